@@ -1,0 +1,252 @@
+// Package encode writes Go values as canonical JSON. docs/formats.md defines the output.
+package encode
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"sync"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+)
+
+// Mode chooses which zero values are left out, and how quantities are written.
+type Mode uint8
+
+const (
+	// Canonical leaves out the zero fields that are tagged optional.
+	Canonical Mode = iota
+	// ByValue leaves out all zero fields, and writes equal quantities alike.
+	ByValue
+	// Object is for comparing API objects. It leaves out metadata.managedFields,
+	// and the fields of custom types follow encoding/json, since the server stores
+	// whatever that sends.
+	Object
+
+	modes
+)
+
+const managedFields = "managedFields"
+
+var errTooDeep = fmt.Errorf("%w, or the value has a cycle", jsondoc.ErrTooDeep)
+
+type encoder struct {
+	mode  Mode
+	depth int // open objects and lists
+	hops  int // pointers being followed, which can loop without any nesting
+
+	// Entries of the maps being written, the innermost last.
+	strings    []mapEntry[string]
+	quantities []mapEntry[quantity]
+	values     []mapEntry[any]
+}
+
+var encoders = sync.Pool{New: func() any { return new(encoder) }}
+
+// Append appends the canonical JSON of v to dst. It never changes v.
+func Append(dst []byte, v any, mode Mode) (out []byte, err error) {
+	defer func() {
+		// Marshal and IsZero methods are the caller's code, and may not expect a zero receiver.
+		if cause := recover(); cause != nil {
+			out, err = dst, fmt.Errorf("encoding %T: a method panicked: %v", v, cause)
+		}
+	}()
+	e := encoders.Get().(*encoder)
+	e.mode = mode
+	if out, err = e.dynamic(dst, v); err != nil {
+		return dst, err // e is in mid-value and is not reused
+	}
+	encoders.Put(e)
+	if len(out) > jsondoc.MaxSize {
+		return dst, jsondoc.ErrTooLarge
+	}
+	return out, nil
+}
+
+// Parse encodes and indexes v in memory lent by arena.
+func Parse(arena *jsondoc.Arena, v any, mode Mode) (jsondoc.Node, error) {
+	w := arena.Writer()
+	var err error
+	if w.Buf, err = Append(w.Buf, v, mode); err != nil {
+		return jsondoc.Node{}, err
+	}
+	return arena.Index(w.Buf), nil
+}
+
+// enter opens an object or a list.
+func (e *encoder) enter(buf []byte) error {
+	if e.depth++; e.depth > jsondoc.MaxDepth {
+		return errTooDeep
+	}
+	if len(buf) > jsondoc.MaxSize {
+		return jsondoc.ErrTooLarge
+	}
+	return nil
+}
+
+// leave closes a container whose members or items were each written after a
+// comma, from start on. The first comma becomes the opening bracket.
+func (e *encoder) leave(buf []byte, start int, opening, closing byte) []byte {
+	e.depth--
+	if len(buf) == start {
+		return append(buf, opening, closing)
+	}
+	buf[start] = opening
+	return append(buf, closing)
+}
+
+// dropNull takes back the member that starts at mark if its value is null.
+// No other JSON value ends in the letter l.
+func dropNull(buf []byte, mark int) []byte {
+	if buf[len(buf)-1] == 'l' {
+		return buf[:mark]
+	}
+	return buf
+}
+
+func appendString(buf []byte, s string) ([]byte, error) {
+	if len(buf)+len(s) > jsondoc.MaxSize {
+		return buf, jsondoc.ErrTooLarge
+	}
+	return jsondoc.AppendString(buf, s), nil
+}
+
+// dynamic writes a value whose type is known only now.
+func (e *encoder) dynamic(buf []byte, v any) ([]byte, error) {
+	switch v := v.(type) {
+	case string:
+		return appendString(buf, v)
+	case map[string]any:
+		return e.dynamicMap(buf, v, false)
+	case []any:
+		return e.dynamicList(buf, v)
+	case int64:
+		return strconv.AppendInt(buf, v, 10), nil
+	case bool:
+		return strconv.AppendBool(buf, v), nil
+	case float64:
+		return jsondoc.AppendFloat(buf, v, 64)
+	case nil:
+		return append(buf, "null"...), nil
+	}
+	value := reflect.ValueOf(v)
+	p := planFor(value.Type())
+	if p.op == opPointer {
+		return e.pointer(buf, p, pointee(value))
+	}
+	return e.value(buf, p, refOf(value))
+}
+
+func (e *encoder) dynamicList(buf []byte, items []any) ([]byte, error) {
+	if items == nil {
+		return append(buf, "null"...), nil
+	}
+	start, err := len(buf), e.enter(buf)
+	for i := 0; err == nil && i < len(items); i++ {
+		if buf, err = e.dynamic(append(buf, ','), items[i]); err != nil {
+			err = jsondoc.InItem(i, err)
+		}
+	}
+	return e.leave(buf, start, '[', ']'), err
+}
+
+func (e *encoder) value(buf []byte, p *plan, r ref) ([]byte, error) {
+	switch p.op {
+	case opString:
+		return appendString(buf, load[string](r))
+	case opBool:
+		return strconv.AppendBool(buf, load[bool](r)), nil
+	case opInt32:
+		return strconv.AppendInt(buf, int64(load[int32](r)), 10), nil
+	case opInt64:
+		return strconv.AppendInt(buf, load[int64](r), 10), nil
+	case opPointer:
+		return e.pointer(buf, p, r.deref())
+	case opStruct:
+		return e.object(buf, p, r)
+	case opSlice:
+		first, n := r.slice()
+		if first.isNil() {
+			return append(buf, "null"...), nil
+		}
+		return e.list(buf, p.elem, first, n)
+	case opArray:
+		return e.list(buf, p.elem, r, p.typ.Len())
+	case opStringMap:
+		return e.stringMap(buf, load[map[string]string](r))
+	case opQuantityMap:
+		return e.quantityMap(buf, load[map[string]quantity](r))
+	case opMap:
+		return e.reflectedMap(buf, p, r.pointer(p.typ).Elem())
+	case opInterface:
+		return e.dynamic(buf, r.pointer(p.typ).Elem().Interface())
+	case opUnsupported:
+		return buf, errors.New("unsupported Go type " + p.typ.String())
+	default:
+		return e.leaf(buf, p, r)
+	}
+}
+
+func (e *encoder) pointer(buf []byte, p *plan, target ref) ([]byte, error) {
+	if target.isNil() {
+		return append(buf, "null"...), nil
+	}
+	if e.hops++; e.hops > 4*jsondoc.MaxDepth {
+		return buf, errTooDeep
+	}
+	buf, err := e.value(buf, p.elem, target)
+	e.hops--
+	return buf, err
+}
+
+func (e *encoder) list(buf []byte, elem *plan, first ref, n int) ([]byte, error) {
+	start, err := len(buf), e.enter(buf)
+	for i := 0; err == nil && i < n; i++ {
+		if buf, err = e.value(append(buf, ','), elem, first.at(uintptr(i)*elem.size)); err != nil {
+			err = jsondoc.InItem(i, err)
+		}
+	}
+	return e.leave(buf, start, '[', ']'), err
+}
+
+func (e *encoder) object(buf []byte, p *plan, r ref) ([]byte, error) {
+	start, err := len(buf), e.enter(buf)
+	if err != nil {
+		return buf, err
+	}
+	for i := range p.fields {
+		f := &p.fields[i]
+		switch f.quick {
+		case skipNilWord:
+			if r.at(f.offset).deref().isNil() {
+				continue
+			}
+		case skipEmptyString:
+			if load[string](r.at(f.offset)) == "" {
+				continue
+			}
+		case skipEmptySlice:
+			if _, n := r.at(f.offset).slice(); n == 0 {
+				continue
+			}
+		case skipFalse:
+			if !load[bool](r.at(f.offset)) {
+				continue
+			}
+		}
+		at := f.locate(r)
+		if at.isNil() || f.mayOmit[e.mode] && f.plan.omitted(at, f.omit[e.mode]) || f.managed && e.mode == Object && e.depth == 2 {
+			continue
+		}
+		mark := len(buf)
+		if buf, err = e.value(append(buf, f.key...), f.plan, at); err != nil {
+			return buf, jsondoc.InMember(f.name, err)
+		}
+		if buf = dropNull(buf, mark); f.quoted && len(buf) > mark {
+			value := mark + len(f.key)
+			buf = jsondoc.AppendString(buf[:value], string(buf[value:]))
+		}
+	}
+	return e.leave(buf, start, '{', '}'), nil
+}

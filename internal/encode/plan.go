@@ -1,0 +1,198 @@
+package encode
+
+import (
+	"encoding"
+	"encoding/json"
+	"reflect"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+)
+
+// op says how values of a type are written.
+type op uint8
+
+const (
+	opUnsupported op = iota
+	opString
+	opBool
+	opInt32
+	opInt64
+	opOtherNumber
+	opNumberText
+	opBytes
+	opPointer
+	opInterface
+	opStruct
+	opSlice
+	opArray
+	opStringMap
+	opQuantityMap
+	opMap
+	opQuantity
+	opIntOrString
+	opTime
+	opUnstructured
+	opJSONMarshaler
+	opTextMarshaler
+)
+
+// plan is what has been learned from one Go type.
+type plan struct {
+	op        op
+	kind      reflect.Kind
+	typ       reflect.Type
+	size      uintptr
+	elem      *plan
+	fields    []field // in key order
+	hasIsZero bool
+}
+
+type field struct {
+	// Fields whose first word tells emptiness skip the general test.
+	quick     quickTest
+	omit      [modes]omission
+	mayOmit   [modes]bool // false where the quick test has settled it
+	offset    uintptr
+	embedded  []uintptr // offsets of embedded pointers to follow first
+	plan      *plan
+	name, key string // key is `,"name":`
+	quoted    bool
+	managed   bool // ObjectMeta.ManagedFields
+}
+
+var (
+	quantityType  = reflect.TypeFor[resource.Quantity]()
+	jsonMarshaler = reflect.TypeFor[json.Marshaler]()
+	textMarshaler = reflect.TypeFor[encoding.TextMarshaler]()
+
+	knownTypes = map[reflect.Type]op{
+		quantityType:                                 opQuantity,
+		reflect.TypeFor[intstr.IntOrString]():        opIntOrString,
+		reflect.TypeFor[metav1.Time]():               opTime,
+		reflect.TypeFor[unstructured.Unstructured](): opUnstructured,
+		reflect.TypeFor[json.Number]():               opNumberText,
+	}
+
+	plans sync.Map // reflect.Type to *plan
+)
+
+func planFor(t reflect.Type) *plan {
+	if p, ok := plans.Load(t); ok {
+		return p.(*plan)
+	}
+	p, _ := plans.LoadOrStore(t, planner{}.plan(t))
+	return p.(*plan)
+}
+
+// planner holds unfinished plans, which recursive types refer back to.
+type planner map[reflect.Type]*plan
+
+func (made planner) plan(t reflect.Type) *plan {
+	if p := made[t]; p != nil {
+		return p
+	}
+	p := &plan{op: opFor(t), kind: t.Kind(), typ: t, size: t.Size(), hasIsZero: implements(t, isZeroerType)}
+	made[t] = p
+	switch p.op {
+	case opPointer, opSlice, opArray, opMap:
+		p.elem = made.plan(t.Elem())
+	case opStruct:
+		for _, f := range gotype.SortedFields(t) {
+			p.fields = append(p.fields, made.field(t, f))
+		}
+	}
+	return p
+}
+
+func (made planner) field(parent reflect.Type, f gotype.Field) field {
+	out := field{
+		plan:    made.plan(f.Type),
+		omit:    omissions(f),
+		name:    f.Name,
+		key:     `,"` + jsondoc.Escape(f.Name) + `":`,
+		quoted:  f.Quoted && !marshalsItself(gotype.Indirect(f.Type)),
+		managed: f.Name == managedFields && f.Owner == reflect.TypeFor[metav1.ObjectMeta](),
+	}
+	for _, i := range f.Index {
+		if parent.Kind() == reflect.Pointer {
+			out.embedded, out.offset, parent = append(out.embedded, out.offset), 0, parent.Elem()
+		}
+		out.offset += parent.Field(i).Offset
+		parent = parent.Field(i).Type
+	}
+	out.quick = quickTestFor(&out)
+	settled := out.quick != noQuickTest && !out.plan.hasIsZero && out.plan.kind != reflect.Map
+	for mode, when := range out.omit {
+		out.mayOmit[mode] = when != 0 && (!settled || when&whenJSONZero != 0)
+	}
+	return out
+}
+
+// implements looks at both receivers. Pointers and interfaces are judged by what they hold.
+func implements(t, iface reflect.Type) bool { return reflect.PointerTo(t).Implements(iface) }
+
+func marshalsItself(t reflect.Type) bool {
+	return implements(t, jsonMarshaler) || implements(t, textMarshaler)
+}
+
+func opFor(t reflect.Type) op {
+	switch known, ok := knownTypes[t]; {
+	case ok:
+		return known
+	case implements(t, jsonMarshaler):
+		return opJSONMarshaler
+	case implements(t, textMarshaler):
+		return opTextMarshaler
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return opString
+	case reflect.Bool:
+		return opBool
+	case reflect.Int32:
+		return opInt32
+	case reflect.Int64:
+		return opInt64
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Float32, reflect.Float64,
+		reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64, reflect.Uintptr:
+		return opOtherNumber
+	case reflect.Pointer:
+		return opPointer
+	case reflect.Interface:
+		return opInterface
+	case reflect.Struct:
+		return opStruct
+	case reflect.Array:
+		return opArray
+	case reflect.Slice:
+		if t.Elem().Kind() == reflect.Uint8 && !marshalsItself(t.Elem()) {
+			return opBytes
+		}
+		return opSlice
+	case reflect.Map:
+		return opForMap(t)
+	default:
+		return opUnsupported
+	}
+}
+
+func opForMap(t reflect.Type) op {
+	key := reflect.Zero(t.Key())
+	switch {
+	case key.Kind() == reflect.String && t.Elem() == reflect.TypeFor[string]():
+		return opStringMap
+	case key.Kind() == reflect.String && t.Elem() == quantityType:
+		return opQuantityMap
+	case key.Kind() == reflect.String, key.CanInt(), key.CanUint(), t.Key().Implements(textMarshaler):
+		return opMap
+	default:
+		return opUnsupported
+	}
+}
