@@ -1,0 +1,120 @@
+package annotation
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/internal/secret"
+)
+
+const (
+	// serverLimit is the most bytes of annotation keys and values that an object may have.
+	serverLimit = 256 << 10
+	// inflatedLimit is the most JSON that a zipped annotation may hold.
+	inflatedLimit = 16 << 20
+	// longestGuessedKey bounds the strings kept because they might be list keys.
+	longestGuessedKey = 1 << 10
+)
+
+// ErrTooLarge is the error for an annotation that fits in no form.
+var ErrTooLarge = errors.New("too large")
+
+// room is how long k's value may be beside the other annotations of object.
+func (k Key) room(object jsondoc.Node) int {
+	annotations := object.Get("metadata").Get("annotations")
+	room := serverLimit - len(k)
+	for entry := range annotations.Children {
+		if name := entry.Name(); Key(name) != k {
+			room -= len(name) + len(entry.Text())
+		}
+	}
+	return room
+}
+
+// Fit returns the value to store for a record beside the other annotations of
+// object: the record itself, the record without its long strings, or that zipped.
+func (k Key) Fit(root *schema.Root, record []byte, object jsondoc.Node) (string, error) {
+	if len(k)+len(record)+len(object.Get("metadata").Get("annotations").Raw()) <= serverLimit {
+		return string(record), nil
+	}
+	room := k.room(object)
+	for _, longest := range []int{64, len(secret.Placeholder)} {
+		if len(record) > room {
+			e := elider{longest: longest, guessKeys: !root.BuiltIn && !root.FromCRD}
+			e.value(root.Type, nil, jsondoc.MustParse(record))
+			record = e.Buf
+		}
+	}
+	if len(record) <= room {
+		return string(record), nil
+	}
+	if len(record) <= inflatedLimit {
+		if zipped := zipBase64(record); len(zipped) <= room {
+			return zipped, nil
+		}
+	}
+	return "", fmt.Errorf("last-applied annotation is %w: even zipped and without values it does not fit the %d bytes left of the server's 256 KiB",
+		ErrTooLarge, max(room, 0))
+}
+
+func zipBase64(record []byte) string {
+	var archive bytes.Buffer
+	zipper := zip.NewWriter(&archive)
+	// Writing to memory cannot fail.
+	entry, _ := zipper.Create("original")
+	_, _ = entry.Write(record)
+	_ = zipper.Close()
+	return base64.StdEncoding.EncodeToString(archive.Bytes())
+}
+
+// elider replaces long strings, except those that identify something.
+type elider struct {
+	jsondoc.Writer
+	longest   int
+	guessKeys bool // a reader may know of list keys that this writer does not
+}
+
+// value copies n. List is the type of the list that n is an item of, if any.
+func (e *elider) value(t, list *schema.Type, n jsondoc.Node) {
+	switch n.Kind() {
+	case jsondoc.Object:
+		e.Open('{')
+		for m := range n.Children {
+			f := t.Member(m.Key())
+			isKey := list != nil && (slices.Contains(list.Keys, string(m.Key())) || list.Label == string(m.Key()) || e.mayBeKey(m))
+			if m.Kind() == jsondoc.String && (isKey || f.Identity || f.Disregarded(n)) {
+				e.Member(m)
+				continue
+			}
+			e.Key(m.Key())
+			e.value(f.Type, nil, m)
+		}
+		e.Close('}')
+	case jsondoc.List:
+		e.Open('[')
+		for item := range n.Children {
+			if t.Set || e.mayBeKey(item) {
+				e.Value(item)
+			} else {
+				e.value(t.Item(), t, item)
+			}
+		}
+		e.Close(']')
+	default:
+		if n.Kind() == jsondoc.String && len(n.Raw()) > e.longest+len(`""`) {
+			e.String(secret.Placeholder)
+		} else {
+			e.Value(n)
+		}
+	}
+}
+
+func (e *elider) mayBeKey(n jsondoc.Node) bool {
+	return e.guessKeys && n.Kind() == jsondoc.String && len(n.Raw()) <= longestGuessedKey
+}

@@ -1,0 +1,103 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// MaxInput is the most bytes that one argument may hold, be it a file, a folder or a stream.
+const MaxInput = 128 << 20
+
+var errTooLarge = fmt.Errorf("the input is larger than the limit of %d MiB", MaxInput>>20)
+
+// Load reads a file, the .yaml, .yml and .json files under a folder, or stdin for "-".
+func Load(name string, stdin io.Reader) ([]Object, error) {
+	if name == "-" {
+		return read("stdin", stdin)
+	}
+	files, err := list(name)
+	if err != nil {
+		return nil, err
+	}
+	var all []Object
+	for _, name := range files {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := read(name, file)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		all = append(all, objects...)
+	}
+	return all, nil
+}
+
+// list finds the files to read, and refuses too much before any is read.
+func list(root string) (files []string, err error) {
+	info, err := os.Stat(root)
+	if err != nil {
+		return nil, err
+	}
+	size := info.Size()
+	if !info.IsDir() {
+		files = []string{root}
+	} else if files, size, err = walk(root); err != nil {
+		return nil, err
+	}
+	if size > MaxInput {
+		return nil, fmt.Errorf("%s: %w", root, errTooLarge)
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s: the folder has no .yaml, .yml or .json files", root)
+	}
+	return files, nil
+}
+
+func walk(root string) (files []string, size int64, err error) {
+	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return fmt.Errorf("%s: %w", root, err)
+		}
+		hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
+		if hidden && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
+			return nil
+		}
+		name = filepath.Join(root, name)
+		info, err := os.Stat(name) // follows a link
+		if err == nil && info.Mode().IsRegular() {
+			files, size = append(files, name), size+info.Size()
+		}
+		return err
+	})
+	return files, size, err
+}
+
+// read collects chunks, so that an endless stream costs no more memory than the limit.
+func read(name string, r io.Reader) ([]Object, error) {
+	var chunks [][]byte
+	for total := 0; ; {
+		chunk := make([]byte, min(max(total, 16<<10), 4<<20))
+		n, err := io.ReadFull(r, chunk)
+		chunks, total = append(chunks, chunk[:n]), total+n
+		switch {
+		case total > MaxInput:
+			return nil, fmt.Errorf("%s: %w", name, errTooLarge)
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return Parse(name, bytes.Join(chunks, nil))
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+}

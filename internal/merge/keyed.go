@@ -1,0 +1,102 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+)
+
+// keyedList writes a list merged item by item, and reports whether it has any.
+func (m *merger) keyedList(t *schema.Type, last, desired, live node) bool {
+	last = last.Only(jsondoc.List)
+	m.w.Open('[')
+	if !inStep(t, last, desired, live) {
+		m.pairedItems(t, last.Items(), desired.Items(), live.Items())
+		return m.w.Close(']')
+	}
+	was, want := last.First(), desired.First()
+	for have := range live.Children {
+		m.item(t, was, want, have)
+		was, want = was.Next(), want.Next()
+	}
+	return m.w.Close(']')
+}
+
+// inStep recognises the usual case, which needs no pairing: live starts with
+// desired's items, and last has no others.
+func inStep(t *schema.Type, last, desired, live node) bool {
+	was, have := last.First(), live.First()
+	for want := range desired.Children {
+		if !have.Exists() || !sameIdentity(t, want, have) || was.Exists() && !sameIdentity(t, was, have) {
+			return false
+		}
+		was, have = was.Next(), have.Next()
+	}
+	return !was.Exists()
+}
+
+func sameIdentity(t *schema.Type, a, b node) bool {
+	return t.SameKey(a, b) && (t.Label == "" || a.Get(t.Label).Equal(b.Get(t.Label)))
+}
+
+func (m *merger) item(t *schema.Type, last, desired, live node) {
+	switch {
+	case !desired.Exists() || desired.Equal(live):
+		m.w.Value(live)
+	case !live.Exists():
+		m.w.Value(desired)
+	default:
+		m.value(t.Elem, last, desired, live)
+	}
+}
+
+func (m *merger) pairedItems(t *schema.Type, last, desired, live []node) {
+	applied := make([]node, len(live)) // for each live item, what the caller last sent
+	for i, at := range pair(t, last, live) {
+		if at != unpaired {
+			applied[at] = last[i]
+		}
+	}
+	foreign := make([]bool, len(live))
+	for at := range live {
+		foreign[at] = !applied[at].Exists()
+	}
+	places := pair(t, desired, live)
+	for i, at := range places {
+		if at == unpaired {
+			continue
+		}
+		foreign[at] = false
+		if !t.SameKey(desired[i], live[at]) {
+			live[at] = withoutKey(t, live[at])
+			for other := range live { // the new key cannot be there twice
+				foreign[other] = foreign[other] && !t.SameKey(desired[i], live[other])
+			}
+		}
+	}
+	for i, at := range weave(places, foreign, t.Ordered || slices.Contains(places, unpaired)) {
+		switch {
+		case i == unpaired:
+			m.w.Value(live[at])
+		case at == unpaired:
+			m.w.Value(desired[i])
+		default:
+			m.item(t, applied[at], desired[i], live[at])
+		}
+	}
+}
+
+// withoutKey prepares a live item to take another key. It keeps what was
+// allocated to it, such as a node port, and loses the defaults of the old key.
+func withoutKey(t *schema.Type, item node) node {
+	var w jsondoc.Writer
+	w.Open('{')
+	for member := range item.Only(jsondoc.Object).Children {
+		if !slices.Contains(t.Keys, string(member.Key())) && !t.Item().Member(member.Key()).DefaultIn(item).Equal(member) {
+			w.Member(member)
+		}
+	}
+	w.Close('}')
+	return jsondoc.MustParse(w.Buf)
+}

@@ -1,0 +1,173 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+)
+
+// View is a value as it is, and as the caller's options left it.
+type View struct{ Full, Filtered node }
+
+func (v View) untouched() bool { return v.Full.Equal(v.Filtered) }
+
+// holds reports whether each side that exists has this kind.
+func (v View) holds(kind jsondoc.Kind) bool {
+	return (!v.Full.Exists() || v.Full.Kind() == kind) && (!v.Filtered.Exists() || v.Filtered.Kind() == kind)
+}
+
+// Mask writes desired with live's value in every place that options removed or
+// rewrote. Merging the result into the full live object leaves those places alone.
+func (r Rules) Mask(w *jsondoc.Writer, desired, live View) {
+	m := merger{r, w}
+	m.maskObject(r.Type, desired, live)
+}
+
+// mask writes one masked value, and reports whether there is one.
+func (m *merger) mask(t *schema.Type, desired, live View) bool {
+	switch {
+	case desired.untouched() && live.untouched():
+		return m.w.Value(desired.Full)
+	case desired.Filtered.Equal(live.Filtered): // both removed, or made equal
+		return m.w.Value(live.Full)
+	case desired.holds(jsondoc.Object) && live.holds(jsondoc.Object):
+		return m.maskObject(t, desired, live) || wantsEmpty(desired, live)
+	case desired.holds(jsondoc.List) && live.holds(jsondoc.List):
+		return m.maskList(t, desired, live) || wantsEmpty(desired, live)
+	case desired.Filtered.Exists() && live.Filtered.Exists() && !live.untouched():
+		// An option that rewrites live to compare it, and still finds a difference,
+		// is normalising. Keeping live here would hide every real change.
+		return m.w.Value(desired.Full)
+	default:
+		return m.w.Value(live.Full)
+	}
+}
+
+// wantsEmpty reports whether a container that masking left empty is still desired.
+func wantsEmpty(desired, live View) bool {
+	return desired.Full.Exists() && (desired.untouched() || live.Full.Exists())
+}
+
+func (m *merger) maskObject(t *schema.Type, desired, live View) bool {
+	m.w.Open('{')
+	rivals := rivalArms(t, desired.Filtered)
+	wants, haves := desired.Filtered.Cursor(), live.Filtered.Cursor()
+	for j := jsondoc.NewJoin(desired.Full, live.Full); j.Next(); {
+		if !j.A.Exists() && slices.Contains(rivals, string(j.Key)) {
+			continue // the server would refuse both arms
+		}
+		mark := m.w.Mark()
+		m.w.Key(j.Key)
+		if !m.mask(t.Member(j.Key).Type, View{j.A, wants.Seek(j.Key)}, View{j.B, haves.Seek(j.Key)}) {
+			m.w.Rewind(mark)
+		}
+	}
+	return m.w.Close('}')
+}
+
+func (m *merger) maskList(t *schema.Type, desired, live View) bool {
+	wants := slices.DeleteFunc(itemViews(t, desired), func(v View) bool { return !v.Filtered.Exists() && !t.Keyed() })
+	haves := itemViews(t, live)
+	hidden := make([]bool, len(haves))
+	for at, have := range haves {
+		hidden[at] = !have.Filtered.Exists()
+	}
+	var compared []View
+	var places []int
+	for i, at := range m.pairViews(t, wants, haves) {
+		switch {
+		case wants[i].Filtered.Exists() && (at == unpaired || !hidden[at]):
+			compared, places = append(compared, wants[i]), append(places, at)
+		case at != unpaired:
+			hidden[at] = true
+		}
+	}
+	m.w.Open('[')
+	for i, at := range weave(places, hidden, true) {
+		mark := m.w.Mark()
+		switch {
+		case i == unpaired:
+			m.w.Value(haves[at].Full)
+		case at == unpaired:
+			m.w.Value(compared[i].Full) // a new item has no live values to keep
+		case !m.mask(t.Item(), compared[i], haves[at]):
+			m.w.Rewind(mark)
+		}
+	}
+	return m.w.Close(']')
+}
+
+// itemViews finds what became of each item of a list.
+func itemViews(t *schema.Type, list View) []View {
+	full, filtered := list.Full.Items(), list.Filtered.Items()
+	views := make([]View, len(full))
+	for i, item := range full {
+		views[i].Full = item
+	}
+	if t.Keyed() {
+		for i, at := range pair(t, full, filtered) {
+			if at != unpaired {
+				views[i].Filtered = filtered[at]
+			}
+		}
+		return views
+	}
+	for i, item := range full {
+		removable := len(full)-i > len(filtered)
+		if len(filtered) > 0 && (!removable || isPartOf(filtered[0], item)) {
+			views[i].Filtered, filtered = filtered[0], filtered[1:]
+		}
+	}
+	return views
+}
+
+// isPartOf reports whether part could be whole with some members removed.
+func isPartOf(part, whole node) bool {
+	if part.Kind() != jsondoc.Object || whole.Kind() != jsondoc.Object {
+		return part.Equal(whole)
+	}
+	for j := jsondoc.NewJoin(part, whole); j.Next(); {
+		if j.A.Exists() && !isPartOf(j.A, j.B) {
+			return false
+		}
+	}
+	return true
+}
+
+// pairViews returns the place in haves of each of wants, or unpaired.
+func (r Rules) pairViews(t *schema.Type, wants, haves []View) []int {
+	if t.Keyed() {
+		full := func(views []View) (items []node) {
+			for _, v := range views {
+				items = append(items, v.Full)
+			}
+			return items
+		}
+		return pair(t, full(wants), full(haves))
+	}
+	// Without keys, an item pairs with one that compares the same, if one is near.
+	const near = 64
+	var free []int
+	for at, have := range haves {
+		if have.Filtered.Exists() {
+			free = append(free, at)
+		}
+	}
+	places, inPlace := slices.Repeat([]int{unpaired}, len(wants)), len(wants) == len(free)
+	for i, want := range wants {
+		for distance := 0; distance < 2*near && places[i] == unpaired; distance++ {
+			k := i + (distance+1)/2*(1-distance%2*2) // i, i-1, i+1, ...
+			if k >= 0 && k < len(free) && free[k] != unpaired && r.same(t.Item(), false, node{}, want.Filtered, haves[free[k]].Filtered) {
+				places[i], free[k], inPlace = free[k], unpaired, inPlace && k == i
+			}
+		}
+	}
+	// Where nothing moved, an item that differs is the old one, edited.
+	for i := range wants {
+		if inPlace && places[i] == unpaired {
+			places[i] = free[i]
+		}
+	}
+	return places
+}

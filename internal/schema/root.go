@@ -1,0 +1,76 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// TypeMeta names a kind. Either part may be missing.
+type TypeMeta struct{ APIVersion, Kind string }
+
+func (m TypeMeta) String() string { return strings.TrimSpace(m.APIVersion + " " + m.Kind) }
+
+// GroupVersionKind converts m.
+func (m TypeMeta) GroupVersionKind() runtimeschema.GroupVersionKind {
+	return runtimeschema.FromAPIVersionAndKind(m.APIVersion, m.Kind)
+}
+
+// unversioned keeps only the group of the API version.
+func (m TypeMeta) unversioned() TypeMeta {
+	return TypeMeta{m.APIVersion[:max(0, strings.IndexByte(m.APIVersion, '/'))], m.Kind}
+}
+
+// Root describes a whole API object.
+type Root struct {
+	TypeMeta
+	Type *Type
+	// BuiltIn marks the kinds that the API server itself defines.
+	BuiltIn bool
+	// FromCRD is true when Type holds every default that the server applies.
+	FromCRD bool
+}
+
+// IsSecret reports whether objects of this kind hold values that must not be shown.
+func (r *Root) IsSecret() bool { return r.Kind == "Secret" && r.unversioned().APIVersion == "" }
+
+var serverOwned = []string{
+	"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp",
+	"generation", "managedFields", "resourceVersion", "selfLink", "uid",
+}
+
+// ServerOwned reports whether key names metadata that only the server writes.
+func ServerOwned(key []byte) bool { return slices.Contains(serverOwned, string(key)) }
+
+// rootMetadata describes an object's own metadata, which is the same for every kind.
+func (c *catalog) rootMetadata() *Field {
+	t := c.structs["meta/v1.ObjectMeta"].clone()
+	for _, key := range serverOwned {
+		t.Fields[key] = ignored(key)
+	}
+	for _, key := range []string{"name", "namespace"} {
+		t.Fields[key] = &Field{Key: key, Type: leaves["scalar"], ZeroIsUnset: true, Identity: true}
+	}
+	annotations := container(Map, leaves["scalar"])
+	annotations.Elem.Annotation = true
+	t.Fields["annotations"] = &Field{Key: "annotations", Type: annotations, ZeroIsUnset: true}
+	return &Field{Key: "metadata", Type: t, ZeroIsUnset: true}
+}
+
+func ignored(key string) *Field { return &Field{Key: key, Type: Any, Discarded: always} }
+
+// asRoot adds what holds at the top of every object.
+func (c *catalog) asRoot(t *Type, comparesStatus bool) *Type {
+	root := t.clone()
+	if root.Kind != Struct {
+		root = &Type{Kind: Struct, Fields: map[string]*Field{}}
+	}
+	root.Atomic = false
+	root.Fields["metadata"] = c.metadata
+	root.Fields["apiVersion"], root.Fields["kind"] = ignored("apiVersion"), ignored("kind")
+	if !comparesStatus {
+		root.Fields["status"] = ignored("status")
+	}
+	return root
+}

@@ -1,0 +1,115 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/base64"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+)
+
+// Unset reports whether value is missing, or a zero that is not stored in f.
+func (f *Field) Unset(value jsondoc.Node) bool {
+	return !value.Exists() || f.ZeroIsUnset && f.Type.isZero(value)
+}
+
+func (t *Type) isZero(value jsondoc.Node) bool {
+	switch t.Kind {
+	case Struct:
+		for m := range value.Children {
+			if !t.Member(m.Key()).Unset(m) {
+				return false
+			}
+		}
+		return value.Kind() == jsondoc.Object
+	case Map, List:
+		return value.IsEmpty()
+	case Quantity, MilliQuantity:
+		q, ok := ParseQuantity(value)
+		return ok && q.IsZero()
+	case IntOrString:
+		return value.Is("0")
+	case Opaque, Unknown:
+		return false
+	default:
+		return isBlank(value)
+	}
+}
+
+func isBlank(value jsondoc.Node) bool {
+	return !value.Exists() || value.Is(`""`) || value.Is("0") || value.Is("false")
+}
+
+// Stores reports whether live is what the server makes of the scalar sent.
+func (t *Type) Stores(sent, live jsondoc.Node) bool {
+	switch t.Kind {
+	case Quantity, MilliQuantity:
+		a, okA := ParseQuantity(sent)
+		b, okB := ParseQuantity(live)
+		if okA && okB && t.Kind == MilliQuantity && a.Cmp(b) != 0 {
+			a.RoundUp(resource.Milli)
+		}
+		return okA && okB && a.Cmp(b) == 0
+	case Bytes:
+		a, errA := base64.StdEncoding.DecodeString(sent.Text())
+		b, errB := base64.StdEncoding.DecodeString(live.Text())
+		return errA == nil && errB == nil && bytes.Equal(a, b)
+	case Time, MicroTime:
+		precision := time.Second
+		if t.Kind == MicroTime {
+			precision = time.Microsecond
+		}
+		a, errA := time.Parse(time.RFC3339, sent.Text())
+		b, errB := time.Parse(time.RFC3339, live.Text())
+		return errA == nil && errB == nil && a.Truncate(precision).Equal(b.Truncate(precision))
+	default:
+		return sent.Equal(live)
+	}
+}
+
+// ParseQuantity reads a string or a number as a quantity. It refuses exponents
+// and lengths so large that arithmetic on them would not finish.
+func ParseQuantity(value jsondoc.Node) (resource.Quantity, bool) {
+	text := strings.TrimSpace(value.Text())
+	if i := strings.IndexAny(text, "eE"); len(text) > 128 || i >= 0 && len(text)-i > len("e-999") {
+		return resource.Quantity{}, false
+	}
+	q, err := resource.ParseQuantity(text)
+	return q, err == nil
+}
+
+// KeyPart returns one part of an item's key, with its default filled in.
+func (t *Type) KeyPart(item jsondoc.Node, name string) jsondoc.Node {
+	if value := item.Get(name); value.Exists() && !isBlank(value) {
+		return value
+	}
+	return t.Item().Field(name).Effective(item)
+}
+
+// SameKey reports whether two items of a keyed list have the same key.
+func (t *Type) SameKey(a, b jsondoc.Node) bool {
+	if equal := a.Equal(b); equal || t.Set || a.Kind() != jsondoc.Object || b.Kind() != jsondoc.Object {
+		return equal
+	}
+	for _, name := range t.Keys {
+		if !t.KeyPart(a, name).Equal(t.KeyPart(b, name)) {
+			return false
+		}
+	}
+	return true
+}
+
+// KeyOf returns text that items share exactly when SameKey holds.
+func (t *Type) KeyOf(item jsondoc.Node) string {
+	if t.Set || item.Kind() != jsondoc.Object {
+		return string(item.Raw())
+	}
+	key := make([]byte, 0, 64)
+	for _, name := range t.Keys {
+		key = append(append(key, 0), t.KeyPart(item, name).Raw()...)
+	}
+	return string(key)
+}
