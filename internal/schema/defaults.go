@@ -12,6 +12,8 @@ import (
 var constantDefaults = map[string]string{
 	"core/v1.PodSpec": `{"dnsPolicy":"ClusterFirst","restartPolicy":"Always","schedulerName":"default-scheduler",
 		"securityContext":{},"terminationGracePeriodSeconds":30}`,
+	"core/v1.PodTemplateSpec":               `{"spec":{}}`,
+	"core/v1.PersistentVolumeClaimTemplate": `{"spec":{}}`,
 	"core/v1.Container":                     containerDefaults,
 	"core/v1.EphemeralContainer":            containerDefaults,
 	"core/v1.ContainerPort":                 tcp,

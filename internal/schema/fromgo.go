@@ -57,6 +57,11 @@ type goReader struct {
 	seen         map[reflect.Type]*Type
 }
 
+// Linked describes a Go type as it is compiled in, with no field added from the tables.
+func Linked(t reflect.Type) *Type {
+	return goReader{catalog: builtins(), seen: map[reflect.Type]*Type{}}.read(t)
+}
+
 func (r goReader) read(t reflect.Type) *Type {
 	if known := r.seen[t]; known != nil {
 		return known

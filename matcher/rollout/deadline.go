@@ -1,0 +1,72 @@
+package rollout
+
+import (
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+)
+
+func (p *planner) hasDeadline(set *appsv1.ReplicaSet) bool {
+	_, found := set.Annotations[p.keys.ScaleDownDeadline]
+	return found
+}
+
+// waits reports whether an old set is stopped by a deadline, rather than by the availability budget.
+func (p *planner) waits(set *appsv1.ReplicaSet) bool {
+	promoted := p.Status.StableRS != "" && p.Status.StableRS == p.Status.CurrentPodHash
+	return p.Strategy.Type == BlueGreen || p.Strategy.Type == RoutedCanary && (promoted || p.hasDeadline(set))
+}
+
+// delay handles the old sets that wait.
+func (p *planner) delay(old []*appsv1.ReplicaSet) {
+	delay, limit := orDefault(p.Strategy.ScaleDownDelay, defaultDelay), p.Strategy.ScaleDownDelayRevisionLimit
+	if p.Strategy.Type == RoutedCanary && p.Strategy.DynamicStableScale {
+		delay = 0
+	}
+	waiting := int32(0)
+	for _, set := range old {
+		switch _, numbered := p.keys.revision(set); {
+		case size(set) == 0 || !p.waits(set):
+		case delay == 0:
+			p.stop(set, "it is old, and there is no scale-down delay")
+		case numbered && limit != nil && waiting >= *limit:
+			p.stop(set, fmt.Sprintf("it is old, and the limit of %d waiting revisions is reached", *limit))
+		case p.await(set, delay, "old"):
+			waiting++
+		}
+	}
+}
+
+// abort handles the aborted set of a rollout that routes traffic.
+func (p *planner) abort(set *appsv1.ReplicaSet) {
+	var stablePods int64
+	for _, other := range p.sets {
+		if p.keys.labelled(other, p.Status.StableRS) {
+			stablePods += int64(available(other))
+		}
+	}
+	drained := p.Status.Weights[p.keys.label(set)] == 0 && !p.keys.labelled(set, p.Status.ActiveSelector)
+	delay := orDefault(p.Strategy.AbortScaleDownDelay, defaultDelay)
+	if size(set) > 0 && delay > 0 && drained && stablePods >= int64(orDefault(p.Replicas, 1)) {
+		p.await(set, delay, "aborted")
+	}
+}
+
+// await stamps a set that has no readable deadline and stops one whose deadline has
+// come. It reports whether the set still runs.
+func (p *planner) await(set *appsv1.ReplicaSet, delay time.Duration, state string) bool {
+	deadline, err := time.Parse(time.RFC3339, set.Annotations[p.keys.ScaleDownDeadline])
+	if err != nil {
+		deadline = p.now.Add(delay + time.Second - 1).Truncate(time.Second).UTC() // as the annotation will hold it
+		p.act(Action{ReplicaSet: set, Verb: SetDeadline, Deadline: deadline, Reason: fmt.Sprintf("it is %s, and runs for %s more", state, delay)})
+	}
+	if !deadline.After(p.now) {
+		p.stop(set, fmt.Sprintf("it is %s, and its deadline has passed", state))
+		return false
+	}
+	if p.plan.RequeueAt.IsZero() || deadline.Before(p.plan.RequeueAt) {
+		p.plan.RequeueAt = deadline
+	}
+	return true
+}

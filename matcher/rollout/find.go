@@ -1,0 +1,175 @@
+package rollout
+
+import (
+	"encoding/hex"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/podhash"
+)
+
+// MatchedBy says how a ReplicaSet is known to run the desired template.
+type MatchedBy string
+
+// The values of MatchedBy.
+const (
+	// ByHash means that the set has the computed hash, or the template's full digest.
+	ByHash MatchedBy = "hash"
+	// ByLegacyHash means that the set has a label that another known algorithm gives.
+	ByLegacyHash MatchedBy = "legacy-hash"
+	// ByTemplate means that ReplicaSetTemplateMatchesRollout holds.
+	ByTemplate MatchedBy = "template"
+	// ByNone means that no set matches, so a new one is needed.
+	ByNone MatchedBy = "none"
+)
+
+// Match is the answer of FindNewReplicaSet.
+type Match struct {
+	// ReplicaSet is one of the sets passed in, or nil.
+	ReplicaSet *appsv1.ReplicaSet
+	By         MatchedBy
+}
+
+// FindNewReplicaSet returns the set that runs r's template.
+//
+// Among matches the set in CurrentPodHash wins, then the stable one, then a label
+// match, then the oldest, so an upgrade never wakes an idle twin. A label match holds
+// even if admission changed the stored template, unless the set's digest shows a
+// collision. A rollout without a template matches nothing.
+func FindNewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) Match {
+	if !r.hasTemplate() {
+		return Match{By: ByNone}
+	}
+	d := newDesired(r)
+	defer d.arena.Release()
+	sets = r.owned(sets)
+	for _, hash := range []string{r.Status.CurrentPodHash, r.Status.StableRS} {
+		for _, set := range sets {
+			if !d.keys.labelled(set, hash) {
+				continue
+			}
+			if by := d.matchLabel(set); by != ByNone {
+				return Match{set, by}
+			}
+			if d.matchesTemplate(set) {
+				return Match{set, ByTemplate}
+			}
+		}
+	}
+	for _, set := range sets {
+		if by := d.matchLabel(set); by != ByNone {
+			return Match{set, by}
+		}
+	}
+	for _, set := range sets {
+		if d.matchesTemplate(set) {
+			return Match{set, ByTemplate}
+		}
+	}
+	return Match{By: ByNone}
+}
+
+// PodHash returns the stored label of the found set, or the computed hash if found
+// is nil. Use it wherever a name or selector needs the hash: an adopted set keeps
+// its old label for good.
+func PodHash(r *Rollout, found *appsv1.ReplicaSet) string {
+	if found != nil && r.keys().label(found) != "" {
+		return r.keys().label(found)
+	}
+	if !r.hasTemplate() {
+		return ""
+	}
+	return (&desired{Rollout: r}).computedHash()
+}
+
+// CheckPodSpecChange reports whether PodHash is other than CurrentPodHash, so that
+// a new revision starts. It is false while CurrentPodHash is empty.
+func CheckPodSpecChange(r *Rollout, found *appsv1.ReplicaSet) bool {
+	return r.hasTemplate() && r.Status.CurrentPodHash != "" && PodHash(r, found) != r.Status.CurrentPodHash
+}
+
+// IsHashCollision reports whether CollisionCount should go up after creating a set
+// failed because existing has its name. It should not if existing is r's own and its
+// digest or template matches: then a cache was behind. The label is never consulted.
+func IsHashCollision(r *Rollout, existing *appsv1.ReplicaSet) bool {
+	if !r.hasTemplate() || existing == nil {
+		return false
+	}
+	d := newDesired(r)
+	defer d.arena.Release()
+	return !r.controls(existing) || existing.Annotations[d.keys.Digest] != d.digestText() && !d.matchesTemplate(existing)
+}
+
+// desired holds what one call has worked out about the rollout's template, each
+// part only once it is needed.
+type desired struct {
+	*Rollout
+	keys  Keys
+	arena *jsondoc.Arena
+
+	digest                          *podhash.Digest
+	computed, before, after, dumped string
+	stored                          []byte
+}
+
+func newDesired(r *Rollout) *desired {
+	return &desired{Rollout: r, keys: r.keys(), arena: jsondoc.NewArena()}
+}
+
+func (d *desired) templateDigest() *podhash.Digest {
+	if d.digest == nil {
+		digest := podhash.TemplateDigest(d.Template)
+		d.digest = &digest
+	}
+	return d.digest
+}
+
+func (d *desired) digestText() string { return hex.EncodeToString(d.templateDigest()[:]) }
+
+func (d *desired) computedHash() string {
+	switch {
+	case d.computed != "":
+	case d.Hash != nil:
+		d.computed = d.Hash(d.Template, d.Status.CollisionCount)
+	default:
+		d.computed = d.templateDigest().Label(d.Status.CollisionCount)
+	}
+	return d.computed
+}
+
+func (d *desired) matchLabel(set *appsv1.ReplicaSet) MatchedBy {
+	label, digest := d.keys.label(set), set.Annotations[d.keys.Digest]
+	switch {
+	case label == "" || digest != "" && digest != d.digestText():
+		return ByNone
+	case label == d.computedHash():
+		return ByHash
+	case d.isOtherHash(label):
+		return ByLegacyHash
+	case digest != "":
+		return ByHash // built from this very template, under an earlier collision count
+	default:
+		return ByNone
+	}
+}
+
+func (d *desired) isOtherHash(label string) bool {
+	count := d.Status.CollisionCount
+	if d.Hash != nil && label == d.templateDigest().Label(count) {
+		return true
+	}
+	if !podhash.MayBeLegacy(label) {
+		return false
+	}
+	if d.before == "" {
+		d.before, d.after = podhash.JSON(d.Template, count)
+	}
+	if label == d.before || label == d.after {
+		return true
+	}
+	if d.dumped == "" {
+		d.dumped = podhash.RecogniseDeployment(d.Template, count)
+	}
+	return label == d.dumped
+}

@@ -1,0 +1,181 @@
+// Package rollout decides which ReplicaSet runs a rollout's template and which
+// should stop, for authors of controllers that own ReplicaSets.
+//
+// It is pure: objects and a time go in, decisions with reasons come out. Only the
+// ReplicaSets that the rollout controls count, nil entries are skipped, and no input
+// is changed or reordered. docs/rollouts.md shows how to embed it.
+package rollout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Rollout is what the decisions need to know about the owner of the ReplicaSets.
+// Fill it from your own resource, or with FromArgo.
+type Rollout struct {
+	// APIVersion, Kind, Name and UID make the owner reference of the sets.
+	APIVersion, Kind string
+	Namespace, Name  string
+	UID              types.UID
+
+	Selector        *metav1.LabelSelector
+	Template        *corev1.PodTemplateSpec
+	Replicas        *int32 // default 1
+	MinReadySeconds int32
+	// RevisionHistoryLimit is how many old sets are kept. The default is 10.
+	RevisionHistoryLimit *int32
+	// Paused holds back a canary's scale-down.
+	Paused bool
+
+	Strategy Strategy
+	Status   Status
+
+	// Keys names the labels and annotations on the sets.
+	Keys Keys
+	// Hash labels new sets. The default is hash.ComputePodTemplateHash.
+	Hash func(t *corev1.PodTemplateSpec, collisionCount *int32) string
+}
+
+// StrategyType says how traffic moves to a new revision.
+type StrategyType string
+
+// The values of StrategyType.
+const (
+	BlueGreen    StrategyType = "blue-green"
+	Canary       StrategyType = "canary" // without traffic routing
+	RoutedCanary StrategyType = "routed-canary"
+)
+
+// Strategy holds the settings that bear on building and stopping sets.
+type Strategy struct {
+	Type StrategyType
+
+	// ScaleDownDelay is how long an old set keeps running. The default is 30 seconds.
+	ScaleDownDelay *time.Duration
+	// ScaleDownDelayRevisionLimit is how many old sets may wait at once. The default is no limit.
+	ScaleDownDelayRevisionLimit *int32
+	// AbortScaleDownDelay is how long an aborted set keeps running. The default is
+	// 30 seconds, and 0 leaves it running.
+	AbortScaleDownDelay *time.Duration
+	// DynamicStableScale stops a routed canary's old sets without a delay.
+	DynamicStableScale bool
+	// MaxUnavailable and MaxSurge set a canary's availability floor. Both default to 25%.
+	MaxUnavailable, MaxSurge *intstr.IntOrString
+
+	// AntiAffinity keeps new pods away from the nodes of stable ones.
+	AntiAffinity *AntiAffinity
+	// NewMetadata goes on canary or preview pods, and StableMetadata on stable or active ones.
+	NewMetadata, StableMetadata PodMetadata
+}
+
+// Status is what the controller has recorded. Its hashes are stored labels.
+type Status struct {
+	CurrentPodHash, StableRS string
+	CollisionCount           *int32
+
+	// ActiveSelector and PreviewSelector are the hashes that a blue-green rollout's Services select.
+	ActiveSelector, PreviewSelector string
+	// Weights is the share of traffic that a router sends to each hash.
+	Weights map[string]int32
+
+	Aborted bool
+	// AnalysisInconclusive holds back every scale-down.
+	AnalysisInconclusive bool
+	// PostPromotionAnalysisUnfinished holds back a blue-green scale-down when no delay is set.
+	PostPromotionAnalysisUnfinished bool
+}
+
+// Keys names what is stored on a ReplicaSet. An empty key takes the default shown,
+// which is Argo Rollouts' own except for Digest.
+type Keys struct {
+	HashLabel         string // rollouts-pod-template-hash
+	Revision          string // rollout.argoproj.io/revision
+	RevisionHistory   string // rollout.argoproj.io/revision-history
+	EphemeralMetadata string // rollout.argoproj.io/ephemeral-metadata
+	ScaleDownDeadline string // scale-down-deadline
+	Digest            string // objectmatcher/template-digest
+}
+
+// WithDefaults returns k with every empty key filled in.
+func (k Keys) WithDefaults() Keys {
+	return Keys{
+		HashLabel:         cmp.Or(k.HashLabel, "rollouts-pod-template-hash"),
+		Revision:          cmp.Or(k.Revision, "rollout.argoproj.io/revision"),
+		RevisionHistory:   cmp.Or(k.RevisionHistory, "rollout.argoproj.io/revision-history"),
+		EphemeralMetadata: cmp.Or(k.EphemeralMetadata, "rollout.argoproj.io/ephemeral-metadata"),
+		ScaleDownDeadline: cmp.Or(k.ScaleDownDeadline, "scale-down-deadline"),
+		Digest:            cmp.Or(k.Digest, "objectmatcher/template-digest"),
+	}
+}
+
+func (r *Rollout) keys() Keys {
+	if r == nil {
+		return Keys{}.WithDefaults()
+	}
+	return r.Keys.WithDefaults()
+}
+
+func (r *Rollout) errorf(format string, args ...any) error {
+	return fmt.Errorf("rollout %s: %w", strings.TrimPrefix(r.Namespace+"/"+r.Name, "/"), fmt.Errorf(format, args...))
+}
+
+func (r *Rollout) hasTemplate() bool { return r != nil && r.Template != nil }
+
+// checkTemplate fails for a rollout whose sets cannot be identified.
+func (r *Rollout) checkTemplate() error {
+	if r == nil {
+		return errors.New("rollout is nil")
+	}
+	if r.Template == nil || len(r.Template.Spec.Containers) == 0 {
+		return r.errorf("it has no pod template with a container")
+	}
+	return nil
+}
+
+func (r *Rollout) controls(set *appsv1.ReplicaSet) bool {
+	if r == nil || set == nil || r.UID == "" || set.Namespace != r.Namespace {
+		return false
+	}
+	owner := metav1.GetControllerOfNoCopy(set)
+	return owner != nil && owner.UID == r.UID
+}
+
+// owned returns the sets that r controls, oldest first.
+func (r *Rollout) owned(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
+	sets = slices.DeleteFunc(slices.Clone(sets), func(set *appsv1.ReplicaSet) bool { return !r.controls(set) })
+	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+	})
+	return sets
+}
+
+// label returns a set's stored hash.
+func (k Keys) label(set *appsv1.ReplicaSet) string {
+	if label := set.Labels[k.HashLabel]; label != "" {
+		return label
+	}
+	return set.Spec.Template.Labels[k.HashLabel]
+}
+
+// labelled reports whether a set has this hash, which an empty hash never is.
+func (k Keys) labelled(set *appsv1.ReplicaSet, hash string) bool {
+	return hash != "" && k.label(set) == hash
+}
+
+func orDefault[T any](value *T, standard T) T {
+	if value == nil {
+		return standard
+	}
+	return *value
+}
