@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/secret"
+	"github.com/objectmatcher/objectmatcher/patch"
+)
+
+func annotationFlag(cmd *cobra.Command, key *string) {
+	cmd.Flags().StringVar(key, "annotation", patch.LastAppliedConfig, "the `key` of the last-applied annotation")
+}
+
+func (a *app) annotateCommand() *cobra.Command {
+	var key string
+	cmd := &cobra.Command{
+		Use:     "annotate FILE...",
+		Short:   "Print the objects with their last-applied annotation",
+		Long:    "Print the objects with their last-applied annotation, ready to be created.\nThe output holds Secret values. The annotation does not.",
+		Example: "  objectmatcher annotate manifests/ | kubectl create -f -",
+	}
+	annotationFlag(cmd, &key)
+	output := formatFlag(cmd, "yaml", "json")
+	return a.withObjects(cmd, func(objects []manifest.Object) error {
+		maker, err := patch.New(patch.WithAnnotator(patch.NewAnnotator(key)))
+		if err != nil {
+			return err
+		}
+		for i, o := range objects {
+			u := o.Unstructured()
+			if err := prepareForCreate(maker, u); err != nil {
+				return fmt.Errorf("%s: %w", o.Source, err)
+			}
+			if output.name == "json" {
+				err = a.out.json(u.Object)
+			} else {
+				err = a.out.yamlDocument(u, i == 0)
+			}
+			if err != nil {
+				return o.Errorf("%w", err)
+			}
+		}
+		return nil
+	})
+}
+
+// prepareForCreate annotates u, and drops the resourceVersion that a create must not have.
+func prepareForCreate(maker *patch.PatchMaker, u *unstructured.Unstructured) error {
+	u.SetResourceVersion("")
+	return maker.SetLastAppliedAnnotation(u)
+}
+
+// yamlDocument prints u as YAML if that reads back exactly and is safe to show, and as JSON otherwise.
+func (p *printer) yamlDocument(u *unstructured.Unstructured, first bool) error {
+	exact, err := encode.Append(nil, u, encode.Canonical)
+	if err != nil {
+		return err
+	}
+	text, err := toYAML(u.Object)
+	if err == nil && !strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && isControl(r) }) {
+		if back, err := manifest.Parse("", []byte(text)); err == nil && len(back) == 1 && back[0].JSON.Is(string(exact)) {
+			if !first {
+				p.WriteString("---\n")
+			}
+			p.WriteString(text)
+			return nil
+		}
+	}
+	p.WriteString("---\n") // even when first, so that readers do not take the whole stream for JSON
+	return p.json(json.RawMessage(exact))
+}
+
+func (a *app) lastAppliedCommand() *cobra.Command {
+	var key string
+	cmd := &cobra.Command{
+		Use:   "last-applied FILE...",
+		Short: "Print the decoded last-applied annotation",
+		Long: `Print each object's last-applied annotation as JSON, whether it is stored plain, in
+base64 or zipped. Secret values are masked. The exit status is 1 if an object has none.`,
+		Example: "  kubectl get deploy web -o yaml | objectmatcher last-applied -",
+	}
+	annotationFlag(cmd, &key)
+	return a.withObjects(cmd, func(objects []manifest.Object) error {
+		for _, o := range objects {
+			original, err := patch.NewAnnotator(key).GetOriginalConfiguration(o.Unstructured())
+			if err != nil {
+				return fmt.Errorf("%s: %w", o.Source, err)
+			}
+			if original == nil {
+				a.complain(exitDifferent, o.Errorf("it has no annotation %s", key))
+				continue
+			}
+			applied, err := jsondoc.Parse(original)
+			if err != nil {
+				return o.Errorf("%w", err)
+			}
+			if o.Kind == "Secret" && o.Group() == "" {
+				applied = secret.Mask(applied)
+			}
+			if err := a.out.json(json.RawMessage(applied.Raw())); err != nil {
+				return o.Errorf("%w", err)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/objectmatcher/objectmatcher/internal/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
+	"github.com/objectmatcher/objectmatcher/matcher/rollout"
+)
+
+const argoGroup = "argoproj.io"
+
+var hashLabel = rollout.Keys{}.WithDefaults().HashLabel
+
+// fleet is a dump of a cluster, indexed so that each rollout costs only its own objects.
+type fleet struct {
+	rollouts []manifest.Object
+	index    map[identity]manifest.Object
+	// conflicts names a second source of the objects that the dump holds in two versions.
+	conflicts map[identity]string
+	sets      map[string][]manifest.Object // by controller UID
+	owners    map[string]bool              // names of the Rollouts that control a set
+	selected  map[[2]string]bool           // namespace and hash
+}
+
+func indexByIdentity(objects []manifest.Object) map[identity]manifest.Object {
+	index := make(map[identity]manifest.Object, len(objects))
+	for _, o := range slices.Backward(objects) { // the first of two stays
+		index[identityOf(o)] = o
+	}
+	return index
+}
+
+func newFleet(objects []manifest.Object) *fleet {
+	f := &fleet{
+		index: indexByIdentity(objects), conflicts: map[identity]string{},
+		sets: map[string][]manifest.Object{}, owners: map[string]bool{}, selected: map[[2]string]bool{},
+	}
+	for _, o := range objects {
+		id := identityOf(o)
+		switch first := f.index[id]; {
+		case id.group == "" && o.Kind == "Service":
+			f.selected[[2]string{o.Namespace, selectedHash(o)}] = true
+		case first.JSON != o.JSON:
+			if !first.JSON.Equal(o.JSON) {
+				f.conflicts[id] = o.Source
+			}
+		case id.group == argoGroup && o.Kind == "Rollout":
+			f.rollouts = append(f.rollouts, o)
+		case id.group == "apps" && o.Kind == "ReplicaSet":
+			f.addSet(o)
+		}
+	}
+	return f
+}
+
+func (f *fleet) addSet(o manifest.Object) {
+	for owner := range o.JSON.Get("metadata").Get("ownerReferences").Children {
+		if uid := owner.Get("uid").Text(); uid != "" && owner.Get("controller").Is("true") {
+			f.sets[uid] = append(f.sets[uid], o)
+			if owner.Get("kind").Is(`"Rollout"`) {
+				f.owners[owner.Get("name").Text()] = true
+			}
+			return
+		}
+	}
+}
+
+func selectedHash(service manifest.Object) string {
+	return service.JSON.Get("spec").Get("selector").Get(hashLabel).Text()
+}
+
+// templateSource returns the workload that o refers to, or o if it refers to none.
+func templateSource(o manifest.Object, index map[identity]manifest.Object) (manifest.Object, bool) {
+	ref := o.JSON.Get("spec").Get("workloadRef")
+	if !ref.Exists() {
+		return o, true
+	}
+	named := manifest.Object{
+		APIVersion: cmp.Or(ref.Get("apiVersion").Text(), "apps/v1"), Kind: ref.Get("kind").Text(),
+		Namespace: o.Namespace, Name: ref.Get("name").Text(),
+	}
+	source, found := index[identityOf(named)]
+	return source, found
+}
+
+// read converts a rollout and its sets, with the template fields that the linked types lack.
+func (f *fleet) read(o manifest.Object) (*rollout.Rollout, []*appsv1.ReplicaSet, error) {
+	u := o.Unstructured()
+	owned := f.sets[string(u.GetUID())]
+	if u.GetUID() == "" && f.owners[o.Name] {
+		return nil, nil, fmt.Errorf("%s has no metadata.uid to find its ReplicaSets by; take it from the cluster", o)
+	}
+	if o.Namespace == "" && len(owned) > 0 {
+		u.SetNamespace(owned[0].Namespace)
+	}
+	owned = slices.DeleteFunc(slices.Clone(owned), func(set manifest.Object) bool { return set.Namespace != u.GetNamespace() })
+	var workload *unstructured.Unstructured
+	source, found := templateSource(o, f.index)
+	if found && source.JSON != o.JSON {
+		workload = source.Unstructured()
+	}
+	for _, part := range append([]manifest.Object{o, source}, owned...) {
+		if other := f.conflicts[identityOf(part)]; other != "" {
+			return nil, nil, fmt.Errorf("%s is in the input in two versions, at %s and %s", part, part.Source, other)
+		}
+	}
+	r, err := rollout.FromArgo(u, workload)
+	if partial := new(rollout.UnknownFieldsError); errors.As(err, &partial) {
+		err = carryUnknown(r.Template, podtemplate.In(source.JSON))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	sets := make([]*appsv1.ReplicaSet, len(owned))
+	for i, set := range owned {
+		if sets[i], err = readSet(set); err != nil {
+			return nil, nil, set.Errorf("%w", err)
+		}
+	}
+	return r, sets, nil
+}
+
+func readSet(o manifest.Object) (*appsv1.ReplicaSet, error) {
+	template := podtemplate.In(o.JSON)
+	unknown, err := podtemplate.UnknownFields(template)
+	if err != nil {
+		return nil, err
+	}
+	set := new(appsv1.ReplicaSet)
+	if err := utiljson.Unmarshal(o.JSON.Raw(), set); err != nil || len(unknown) == 0 {
+		return set, err
+	}
+	return set, carryUnknown(&set.Spec.Template, template)
+}
+
+// referenced returns the hashes of sets that a Service selects. It also tells r
+// where its own production Service sends traffic, which an abort must wait for.
+func (f *fleet) referenced(o manifest.Object, r *rollout.Rollout, sets []*appsv1.ReplicaSet) (hashes []string) {
+	for _, set := range sets {
+		if hash := rollout.PodHash(r, set); f.selected[[2]string{set.Namespace, hash}] {
+			hashes = append(hashes, hash)
+		}
+	}
+	strategy := o.JSON.Get("spec").Get("strategy")
+	name := cmp.Or(strategy.Get("blueGreen").Get("activeService").Text(), strategy.Get("canary").Get("stableService").Text())
+	if hash := selectedHash(f.index[identity{"", "Service", r.Namespace, name}]); hash != "" {
+		r.Status.Weights[hash] = max(r.Status.Weights[hash], 1)
+	}
+	return hashes
+}
+
+// running returns the set to explain a redeploy by: the recorded one, else the newest with pods.
+func running(r *rollout.Rollout, sets []*appsv1.ReplicaSet) *appsv1.ReplicaSet {
+	if len(sets) == 0 {
+		return nil
+	}
+	rank := func(set *appsv1.ReplicaSet) int {
+		hash := rollout.PodHash(r, set)
+		return slices.Index([]bool{hash == r.Status.CurrentPodHash, hash == r.Status.StableRS, set.Status.Replicas > 0, true}, true)
+	}
+	return slices.MinFunc(sets, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(rank(a)-rank(b), b.CreationTimestamp.Compare(a.CreationTimestamp.Time))
+	})
+}
