@@ -9,6 +9,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/merge"
 	"github.com/objectmatcher/objectmatcher/internal/secret"
@@ -46,7 +47,9 @@ type comparison struct {
 	arena  *jsondoc.Arena
 	result *PatchResult
 	// last is missing when there is nothing that desired has dropped.
-	last, desired jsondoc.Node
+	last, desired, live jsondoc.Node
+	// filtered is the canonical text of live and desired after the options.
+	filtered [2][]byte
 }
 
 func (c *comparison) run(p *PatchMaker, current, modified runtime.Object, opts []CalculateOption) (err error) {
@@ -63,12 +66,12 @@ func (c *comparison) run(p *PatchMaker, current, modified runtime.Object, opts [
 	if err := c.read(current, modified); err != nil {
 		return err
 	}
-	from, to, err := c.merge(opts)
+	merged, err := c.merge(opts)
 	if err != nil {
 		return err
 	}
-	if to.Exists() {
-		r.merged, r.Patch = bytes.Clone(to.Raw()), r.diff(from, to)
+	if merged.Exists() {
+		r.merged, r.Patch = bytes.Clone(merged.Raw()), r.diff(c.live, merged)
 	}
 	return p.patchers.consult(r, current)
 }
@@ -76,14 +79,13 @@ func (c *comparison) run(p *PatchMaker, current, modified runtime.Object, opts [
 // read encodes both objects and finds out what was last applied.
 func (c *comparison) read(current, modified runtime.Object) (err error) {
 	r := c.result
-	live := c.arena.Writer()
-	if live.Buf, err = encode.Append(live.Buf, current, encode.Object); err != nil {
+	if c.live, err = encode.Parse(c.arena, current, encode.Object); err != nil {
 		return fmt.Errorf("current: %w", err)
 	}
 	if c.desired, err = encode.Parse(c.arena, modified, encode.Object); err != nil {
 		return fmt.Errorf("modified: %w", err)
 	}
-	if live.Buf[0] != '{' || c.desired.Kind() != jsondoc.Object {
+	if c.live.Kind() != jsondoc.Object || c.desired.Kind() != jsondoc.Object {
 		return errors.New("its JSON is not an object")
 	}
 	stored, err := r.rules.Key.Get(current)
@@ -96,29 +98,35 @@ func (c *comparison) read(current, modified runtime.Object) (err error) {
 		if original, c.last, err = annotation.Decode(c.arena.Doc(), stored); err != nil {
 			return fmt.Errorf("%w; remove the annotation %s to start afresh", err, r.rules.Key)
 		}
-		r.AnnotationStale = c.isStale(stored, original, record, live.Buf)
+		r.AnnotationStale = c.isStale(stored, original, record)
 	}
 	// One allocation holds all the text that outlives the arena.
-	all := bytes.Join([][]byte{live.Buf, c.desired.Raw(), original, []byte(emptyPatch)}, nil)
+	asApplied := bytes.Equal(original, c.desired.Raw())
+	if asApplied {
+		original = nil
+	}
+	all := bytes.Join([][]byte{c.live.Raw(), c.desired.Raw(), original, []byte(emptyPatch)}, nil)
 	take := func(n int) (part []byte) {
 		if n > 0 {
 			part, all = all[:n:n], all[n:]
 		}
 		return part
 	}
-	r.live, r.desired, r.Original, r.Patch = take(len(live.Buf)), take(len(c.desired.Raw())), take(len(original)), take(len(emptyPatch))
-	r.Current, r.Modified = r.live, r.desired
+	r.live, r.desired, r.Original, r.Patch = take(len(c.live.Raw())), take(len(c.desired.Raw())), take(len(original)), take(len(emptyPatch))
+	if r.Current, r.Modified = r.live, r.desired; asApplied {
+		r.Original = r.desired
+	}
 	return nil
 }
 
 // isStale judges an annotation that is not simply desired's record.
-func (c *comparison) isStale(stored string, original, record, live []byte) bool {
+func (c *comparison) isStale(stored string, original, record []byte) bool {
 	rules := c.result.rules
 	if !c.last.Exists() || !bytes.Equal(original, rules.Key.Record(c.arena, rules.Root, c.last)) {
 		return true
 	}
 	if !annotation.IsPlain(stored) {
-		fresh, err := rules.Key.Fit(rules.Root, record, c.arena.Index(live))
+		fresh, err := rules.Key.Fit(rules.Root, record, c.live)
 		if err == nil && annotation.IsPlain(fresh) {
 			return true
 		}
@@ -133,8 +141,8 @@ func (c *comparison) fold(object jsondoc.Node) jsondoc.Node {
 	return object
 }
 
-// merge returns live and the merged object. The second is missing when they are equal.
-func (c *comparison) merge(opts []CalculateOption) (from, to jsondoc.Node, err error) {
+// merge returns the merged object, or the zero Node if that equals live.
+func (c *comparison) merge(opts []CalculateOption) (jsondoc.Node, error) {
 	r := c.result
 	last, desired := c.fold(c.last), c.fold(c.desired)
 	merged := func(desired, live jsondoc.Node) jsondoc.Node {
@@ -144,41 +152,55 @@ func (c *comparison) merge(opts []CalculateOption) (from, to jsondoc.Node, err e
 		}
 		return c.arena.Index(w.Buf)
 	}
+	unfiltered := merged(desired, c.live)
 	if len(opts) == 0 {
-		from = c.arena.Index(r.live)
-		return from, merged(desired, from), nil
+		return unfiltered, nil
 	}
-	seen, wanted, err := c.filter(opts)
-	if err != nil || !merged(wanted, seen).Exists() {
-		return from, to, err
+	if err := c.filter(opts); err != nil || !unfiltered.Exists() { // options can only take differences away
+		return jsondoc.Node{}, err
 	}
-	from = c.arena.Index(r.live)
+	seen, wanted := c.arena.Index(c.filtered[0]), c.fold(c.arena.Index(c.filtered[1]))
+	if !merged(wanted, seen).Exists() {
+		return jsondoc.Node{}, nil
+	}
 	masked := c.arena.Writer()
-	r.rules.Mask(masked, merge.View{Full: desired, Filtered: wanted}, merge.View{Full: from, Filtered: seen})
-	return from, merged(c.arena.Index(masked.Buf), from), nil
+	r.rules.Mask(masked, merge.View{Full: desired, Filtered: wanted}, merge.View{Full: c.live, Filtered: seen})
+	return merged(c.arena.Index(masked.Buf), c.live), nil
 }
 
-// filter runs the options on copies, which they are free to change in place.
-func (c *comparison) filter(opts []CalculateOption) (live, desired jsondoc.Node, err error) {
+// filter runs the options, and sets Current and Modified.
+func (c *comparison) filter(opts []CalculateOption) (err error) {
 	r := c.result
-	r.Current, r.Modified = bytes.Clone(r.live), bytes.Clone(r.desired)
+	if paths, allStock := removedBy(make([]fieldpath.Path, 0, 8), opts); allStock {
+		r.Current, r.Modified = without(c.arena, c.live, r.live, paths), without(c.arena, c.desired, r.desired, paths)
+		c.filtered = [2][]byte{r.Current, r.Modified}
+		return nil
+	}
+	r.Current, r.Modified = bytes.Clone(r.live), bytes.Clone(r.desired) // an option may change them in place
 	for i, opt := range opts {
 		if opt == nil {
 			continue
 		}
 		if r.Current, r.Modified, err = opt(r.Current, r.Modified); err != nil {
-			return live, desired, fmt.Errorf("option %d: %w", i+1, err)
+			return fmt.Errorf("option %d: %w", i+1, err)
 		}
 	}
-	if live, err = parseObject(c.arena.Doc(), r.Current); err != nil {
-		return live, desired, fmt.Errorf("current, as the options left it: %w", err)
+	seen, wanted, err := parseBoth(c.arena, r.Current, r.Modified)
+	if err != nil {
+		return fmt.Errorf("after the options: %w", err)
 	}
-	if desired = c.desired; !bytes.Equal(r.Modified, r.desired) {
-		if desired, err = parseObject(c.arena.Doc(), r.Modified); err != nil {
-			return live, desired, fmt.Errorf("modified, as the options left it: %w", err)
-		}
+	c.filtered = [2][]byte{seen.Raw(), wanted.Raw()}
+	return nil
+}
+
+func parseBoth(arena *jsondoc.Arena, current, modified []byte) (live, desired jsondoc.Node, err error) {
+	if live, err = parseObject(arena.Doc(), current); err != nil {
+		return live, desired, fmt.Errorf("current: %w", err)
 	}
-	return live, c.fold(desired), nil
+	if desired, err = parseObject(arena.Doc(), modified); err != nil {
+		return live, desired, fmt.Errorf("modified: %w", err)
+	}
+	return live, desired, nil
 }
 
 func parseObject(doc *jsondoc.Doc, text []byte) (jsondoc.Node, error) {

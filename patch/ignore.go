@@ -3,7 +3,7 @@ package patch
 import (
 	"bytes"
 	"fmt"
-	"slices"
+	"reflect"
 
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
@@ -36,31 +36,50 @@ func IgnorePaths(paths ...string) CalculateOption {
 	return removing(parsed...)
 }
 
-func removing(paths ...fieldpath.Path) CalculateOption {
-	return func(current, modified []byte) (_, _ []byte, err error) {
-		arena := jsondoc.NewArena()
-		defer arena.Release()
-		if current, err = without(arena, current, paths); err != nil {
-			return nil, nil, fmt.Errorf("current: %w", err)
-		}
-		if modified, err = without(arena, modified, paths); err != nil {
-			return nil, nil, fmt.Errorf("modified: %w", err)
-		}
-		return current, modified, nil
+// removal is what a stock option does.
+type removal struct{ paths []fieldpath.Path }
+
+func removing(paths ...fieldpath.Path) CalculateOption { return (&removal{paths}).filter }
+
+func (r *removal) filter(current, modified []byte) ([]byte, []byte, error) {
+	if current == nil && modified == nil {
+		return nil, nil, r
 	}
+	arena := jsondoc.NewArena()
+	defer arena.Release()
+	live, desired, err := parseBoth(arena, current, modified)
+	if err != nil {
+		return nil, nil, err
+	}
+	return without(arena, live, current, r.paths), without(arena, desired, modified, r.paths), nil
 }
 
-func without(arena *jsondoc.Arena, text []byte, paths []fieldpath.Path) ([]byte, error) {
-	object, err := parseObject(arena.Doc(), text)
-	if err != nil {
-		return nil, err
+// Error makes a removal the error for a call without documents, which is how removedBy gets at it.
+func (*removal) Error() string { return "the option was given no documents" }
+
+// removalCode is the code that every stock option shares.
+var removalCode = reflect.ValueOf(removing()).Pointer()
+
+// removedBy appends the paths that opts remove, if all of them are stock ones. Those
+// can run on the documents that are already indexed, without reading their text again.
+func removedBy(paths []fieldpath.Path, opts []CalculateOption) (_ []fieldpath.Path, allStock bool) {
+	for _, opt := range opts {
+		if reflect.ValueOf(opt).Pointer() != removalCode {
+			return nil, false
+		}
+		_, _, err := opt(nil, nil)
+		paths = append(paths, err.(*removal).paths...) //nolint:errorlint // never wrapped
 	}
-	if !slices.ContainsFunc(paths, func(p fieldpath.Path) bool { return p.Exists(object) }) {
-		return text, nil
-	}
+	return paths, true
+}
+
+// without returns object's text less the paths, which is text itself if they select nothing.
+func without(arena *jsondoc.Arena, object jsondoc.Node, text []byte, paths []fieldpath.Path) []byte {
 	w := arena.Writer()
-	fieldpath.Remove(w, object, paths...)
-	return bytes.Clone(w.Buf), nil
+	if fieldpath.Remove(w, object, paths...); len(w.Buf) == len(object.Raw()) {
+		return text
+	}
+	return bytes.Clone(w.Buf)
 }
 
 // IgnoreField leaves one top-level field out of the comparison.
@@ -90,17 +109,13 @@ var (
 // have the same one. The merge is quiet about that without it.
 func IgnorePDBSelector() CalculateOption {
 	return func(current, modified []byte) ([]byte, []byte, error) {
-		var selectors []jsondoc.Node
-		for _, text := range [][]byte{current, modified} {
-			object, err := parseObject(new(jsondoc.Doc), text)
-			if err != nil {
-				return nil, nil, err
-			}
-			if object.Get("kind").Is(`"PodDisruptionBudget"`) {
-				selectors = append(selectors, object.Get("spec").Get("selector"))
-			}
+		arena := jsondoc.NewArena()
+		defer arena.Release()
+		live, desired, err := parseBoth(arena, current, modified)
+		if err != nil {
+			return nil, nil, err
 		}
-		if len(selectors) == 2 && selectors[0].Equal(selectors[1]) {
+		if live.Get("kind").Is(`"PodDisruptionBudget"`) && live.Get("spec").Get("selector").Equal(desired.Get("spec").Get("selector")) {
 			return ignoreSelector(current, modified)
 		}
 		return current, modified, nil

@@ -36,6 +36,10 @@ type encoder struct {
 	depth int // open objects and lists
 	hops  int // pointers being followed, which can loop without any nesting
 
+	// doc, if set, is indexed along the way. It is unset on meeting text that the
+	// encoder did not write value by value.
+	doc *jsondoc.Doc
+
 	// Entries of the maps being written, the innermost last.
 	strings    []mapEntry[string]
 	quantities []mapEntry[quantity]
@@ -45,7 +49,12 @@ type encoder struct {
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
 // Append appends the canonical JSON of v to dst. It never changes v.
-func Append(dst []byte, v any, mode Mode) (out []byte, err error) {
+func Append(dst []byte, v any, mode Mode) ([]byte, error) {
+	out, _, err := run(dst, v, mode, nil)
+	return out, err
+}
+
+func run(dst []byte, v any, mode Mode, doc *jsondoc.Doc) (out []byte, indexed bool, err error) {
 	defer func() {
 		// Marshal and IsZero methods are the caller's code, and may not expect a zero receiver.
 		if cause := recover(); cause != nil {
@@ -53,25 +62,45 @@ func Append(dst []byte, v any, mode Mode) (out []byte, err error) {
 		}
 	}()
 	e := encoders.Get().(*encoder)
-	e.mode = mode
+	e.mode, e.doc = mode, doc
+	at := e.begin(0, 0)
 	if out, err = e.dynamic(dst, v); err != nil {
-		return dst, err // e is in mid-value and is not reused
+		return dst, false, err // e is in mid-value and is not reused
 	}
+	e.end(at, out)
+	indexed, e.doc = e.doc != nil, nil
 	encoders.Put(e)
 	if len(out) > jsondoc.MaxSize {
-		return dst, jsondoc.ErrTooLarge
+		return dst, false, jsondoc.ErrTooLarge
 	}
-	return out, nil
+	return out, indexed, nil
 }
 
 // Parse encodes and indexes v in memory lent by arena.
 func Parse(arena *jsondoc.Arena, v any, mode Mode) (jsondoc.Node, error) {
-	w := arena.Writer()
-	var err error
-	if w.Buf, err = Append(w.Buf, v, mode); err != nil {
+	w, doc := arena.Writer(), arena.Doc()
+	text, indexed, err := run(w.Buf, v, mode, doc)
+	switch w.Buf = text; {
+	case err != nil:
 		return jsondoc.Node{}, err
+	case indexed:
+		return doc.Root(text), nil
+	default:
+		return doc.Index(text), nil
 	}
-	return arena.Index(w.Buf), nil
+}
+
+func (e *encoder) begin(key, start int) int {
+	if e.doc == nil {
+		return 0
+	}
+	return e.doc.Begin(key, start)
+}
+
+func (e *encoder) end(at int, buf []byte) {
+	if e.doc != nil {
+		e.doc.End(at, len(buf))
+	}
 }
 
 // enter opens an object or a list.
@@ -96,14 +125,20 @@ func (e *encoder) leave(buf []byte, start int, opening, closing byte) []byte {
 	return append(buf, closing)
 }
 
-// dropNull takes back the member that starts at mark if its value is null.
-// No other JSON value ends in the letter l.
-func dropNull(buf []byte, mark int) []byte {
-	if buf[len(buf)-1] == 'l' {
-		return buf[:mark]
+// endMember completes the member that starts at mark, or takes it back if its value is null.
+func (e *encoder) endMember(at int, buf []byte, mark int) []byte {
+	if !endsInNull(buf) {
+		e.end(at, buf)
+		return buf
 	}
-	return buf
+	if e.doc != nil {
+		e.doc.Drop(at)
+	}
+	return buf[:mark]
 }
+
+// endsInNull needs one byte, as no other JSON value ends in the letter l.
+func endsInNull(buf []byte) bool { return buf[len(buf)-1] == 'l' }
 
 func appendString(buf []byte, s string) ([]byte, error) {
 	if len(buf)+len(s) > jsondoc.MaxSize {
@@ -144,9 +179,11 @@ func (e *encoder) dynamicList(buf []byte, items []any) ([]byte, error) {
 	}
 	start, err := len(buf), e.enter(buf)
 	for i := 0; err == nil && i < len(items); i++ {
+		at := e.begin(len(buf)+1, len(buf)+1)
 		if buf, err = e.dynamic(append(buf, ','), items[i]); err != nil {
-			err = jsondoc.InItem(i, err)
+			return buf, jsondoc.InItem(i, err)
 		}
+		e.end(at, buf)
 	}
 	return e.leave(buf, start, '[', ']'), err
 }
@@ -203,9 +240,11 @@ func (e *encoder) pointer(buf []byte, p *plan, target ref) ([]byte, error) {
 func (e *encoder) list(buf []byte, elem *plan, first ref, n int) ([]byte, error) {
 	start, err := len(buf), e.enter(buf)
 	for i := 0; err == nil && i < n; i++ {
+		at := e.begin(len(buf)+1, len(buf)+1)
 		if buf, err = e.value(append(buf, ','), elem, first.at(uintptr(i)*elem.size)); err != nil {
-			err = jsondoc.InItem(i, err)
+			return buf, jsondoc.InItem(i, err)
 		}
+		e.end(at, buf)
 	}
 	return e.leave(buf, start, '[', ']'), err
 }
@@ -239,14 +278,15 @@ func (e *encoder) object(buf []byte, p *plan, r ref) ([]byte, error) {
 		if at.isNil() || f.mayOmit[e.mode] && f.plan.omitted(at, f.omit[e.mode]) || f.managed && e.mode == Object && e.depth == 2 {
 			continue
 		}
-		mark := len(buf)
+		mark, value := len(buf), len(buf)+len(f.key)
+		entry := e.begin(mark+1, value)
 		if buf, err = e.value(append(buf, f.key...), f.plan, at); err != nil {
 			return buf, jsondoc.InMember(f.name, err)
 		}
-		if buf = dropNull(buf, mark); f.quoted && len(buf) > mark {
-			value := mark + len(f.key)
+		if f.quoted && !endsInNull(buf) {
 			buf = jsondoc.AppendString(buf[:value], string(buf[value:]))
 		}
+		buf = e.endMember(entry, buf, mark)
 	}
 	return e.leave(buf, start, '{', '}'), nil
 }

@@ -68,6 +68,9 @@ func (e *encoder) marshaled(buf []byte, p *plan, r ref) ([]byte, error) {
 	if room := jsondoc.MaxDepth - e.depth; len(text) > 2*room && deeperThan(value, room) {
 		return buf, errTooDeep
 	}
+	if value.First().Exists() {
+		e.doc = nil
+	}
 	return append(buf, value.Raw()...), nil
 }
 

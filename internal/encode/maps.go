@@ -70,13 +70,14 @@ func writeEntries[V any](e *encoder, buf []byte, entries []mapEntry[V], write fu
 			return buf, err
 		}
 		if grew := len(buf)-mark > len(entry.key)+len(`,""`); grew && repairKeys(entries[i:]) {
-			e.depth--
+			e.depth, e.doc = e.depth-1, nil
 			return writeEntries(e, buf[:start], entries, write)
 		}
+		at := e.begin(mark+1, len(buf)+1)
 		if buf, err = write(append(buf, ':'), entry); err != nil {
 			return buf, jsondoc.InMember(entry.key, err)
 		}
-		buf = dropNull(buf, mark)
+		buf = e.endMember(at, buf, mark)
 	}
 	return e.leave(buf, start, '{', '}'), nil
 }

@@ -55,13 +55,16 @@ func Remove(w *jsondoc.Writer, n jsondoc.Node, paths ...Path) {
 				deeper, removed = append(deeper, p[1:]), removed || len(p) == 1
 			}
 		}
-		if removed {
-			continue
-		}
-		if kind == jsondoc.Object {
+		switch {
+		case removed:
+		case len(deeper) == 0:
+			w.Member(child)
+		case kind == jsondoc.Object:
 			w.Key(child.Key())
+			fallthrough
+		default:
+			Remove(w, child, deeper...)
 		}
-		Remove(w, child, deeper...)
 	}
 	w.Close(raw[len(raw)-1])
 }

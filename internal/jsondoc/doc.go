@@ -46,6 +46,28 @@ func (d *Doc) Index(text []byte) Node {
 	return Node{doc: d}
 }
 
+// Begin adds a value at offset start to the index, for a writer that indexes as it
+// goes. Key is the offset of its member's opening quote, or else start. The result is
+// for End, or for Drop.
+func (d *Doc) Begin(key, start int) int {
+	d.index = append(d.index, entry{key: uint32(key), start: uint32(start)})
+	return len(d.index) - 1
+}
+
+// End completes a value that ends before offset end.
+func (d *Doc) End(at, end int) {
+	d.index[at].end, d.index[at].after = uint32(end), uint32(len(d.index))
+}
+
+// Drop takes back a value, and all begun after it.
+func (d *Doc) Drop(at int) { d.index = d.index[:at] }
+
+// Root returns the first value begun, now that its text is complete.
+func (d *Doc) Root(text []byte) Node {
+	d.text = text
+	return Node{doc: d}
+}
+
 // maxPooled keeps one huge document from pinning its memory for good.
 const maxPooled = 4 << 20
 
@@ -87,7 +109,7 @@ func (a *Arena) Release() {
 	size := 0
 	for _, d := range a.docs[:a.usedDocs] {
 		size = max(size, len(d.text))
-		d.text = nil
+		d.text, d.index = nil, d.index[:0]
 	}
 	for _, w := range a.writers[:a.written] {
 		size = max(size, cap(w.Buf))

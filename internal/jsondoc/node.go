@@ -29,8 +29,13 @@ const (
 type entry struct {
 	key        uint32 // offset of the member's opening quote; start outside objects
 	start, end uint32
-	next       uint32 // index of the next sibling, or 0
-	kind       Kind
+	after      uint32 // index of the first entry past the value's own children
+}
+
+// kinds tells a value's kind by its first byte.
+var kinds = [256]Kind{
+	'n': Null, 't': Bool, 'f': Bool, '"': String, '[': List, '{': Object, '-': Number,
+	'0': Number, '1': Number, '2': Number, '3': Number, '4': Number, '5': Number, '6': Number, '7': Number, '8': Number, '9': Number,
 }
 
 // Node is a value in a Doc. The zero Node stands for a missing value, and
@@ -48,7 +53,7 @@ func (n Node) Kind() Kind {
 	if n.doc == nil {
 		return Absent
 	}
-	return n.doc.index[n.at].kind
+	return kinds[n.doc.text[n.doc.index[n.at].start]]
 }
 
 // Only returns n if it has the given kind, and the zero Node otherwise.
@@ -103,10 +108,7 @@ func (n Node) Text() string {
 
 // First returns the first member or item of n.
 func (n Node) First() Node {
-	if n.doc == nil {
-		return Node{}
-	}
-	if e := &n.doc.index[n.at]; e.kind < List || e.end-e.start == 2 {
+	if n.doc == nil || n.doc.index[n.at].after == n.at+1 {
 		return Node{}
 	}
 	return Node{n.doc, n.at + 1}
@@ -117,8 +119,8 @@ func (n Node) Next() Node {
 	if n.doc == nil {
 		return Node{}
 	}
-	if next := n.doc.index[n.at].next; next != 0 {
-		return Node{n.doc, next}
+	if e := &n.doc.index[n.at]; int(e.end) < len(n.doc.text) && n.doc.text[e.end] == ',' {
+		return Node{n.doc, e.after}
 	}
 	return Node{}
 }

@@ -23,31 +23,28 @@ func (d *Doc) scanValue(key, i, depth int) int {
 	if i >= len(text) {
 		return notCanonical
 	}
-	at := len(d.index)
-	d.index = append(d.index, entry{})
-	var kind Kind
+	at := d.Begin(key, i)
 	var end int
 	switch text[i] {
 	case '"':
-		kind, end = String, scanString(text, i)
+		end = scanString(text, i)
 	case '{':
-		kind, end = Object, d.scanObject(i+1, depth-1)
+		end = d.scanObject(i+1, depth-1)
 	case '[':
-		kind, end = List, d.scanList(i+1, depth-1)
+		end = d.scanList(i+1, depth-1)
 	case 't':
-		kind, end = Bool, scanWord(text, i, "true")
+		end = scanWord(text, i, "true")
 	case 'f':
-		kind, end = Bool, scanWord(text, i, "false")
+		end = scanWord(text, i, "false")
 	case 'n':
 		if key != i {
 			return notCanonical // null members are dropped
 		}
-		kind, end = Null, scanWord(text, i, "null")
+		end = scanWord(text, i, "null")
 	default:
-		kind, end = Number, scanNumber(text, i)
+		end = scanNumber(text, i)
 	}
-	e := &d.index[at]
-	e.key, e.start, e.end, e.kind = uint32(key), uint32(i), uint32(end), kind
+	d.End(at, end)
 	return end
 }
 
@@ -70,7 +67,6 @@ func (d *Doc) scanObject(i, depth int) int {
 			break
 		}
 		previous = key
-		at := len(d.index)
 		if i = d.scanValue(i, colon+1, depth); uint(i) >= uint(len(text)) {
 			break
 		}
@@ -80,7 +76,6 @@ func (d *Doc) scanObject(i, depth int) int {
 		if text[i] != ',' {
 			break
 		}
-		d.index[at].next = uint32(len(d.index))
 		i++
 	}
 	return notCanonical
@@ -95,7 +90,6 @@ func (d *Doc) scanList(i, depth int) int {
 		return i + 1
 	}
 	for {
-		at := len(d.index)
 		if i = d.scanValue(i, i, depth); uint(i) >= uint(len(text)) {
 			return notCanonical
 		}
@@ -105,7 +99,6 @@ func (d *Doc) scanList(i, depth int) int {
 		if text[i] != ',' {
 			return notCanonical
 		}
-		d.index[at].next = uint32(len(d.index))
 		i++
 	}
 }
@@ -132,7 +125,7 @@ func scanString(text []byte, i int) int {
 			return i + 1
 		case c == '\\':
 			if i+1 < len(text) && unescaped[text[i+1]] != 0 {
-				i += 2
+				i = skipEscapedQuotes(text, i+2)
 			} else if isControlEscape(text[i:]) {
 				i += len(`\u0000`)
 			} else {
@@ -151,6 +144,19 @@ func scanString(text []byte, i int) int {
 		}
 	}
 	return notCanonical
+}
+
+// skipEscapedQuotes moves on, seven or eight bytes at a time, while the only escapes are of quotes.
+func skipEscapedQuotes(text []byte, i int) int {
+	for i+8 <= len(text) {
+		word := binary.LittleEndian.Uint64(text[i:])
+		backslashes := bytesEqualTo(word, '\\')
+		if !printableASCII(word) || bytesEqualTo(word, '"') != backslashes<<8 {
+			break
+		}
+		i += 8 - int(backslashes>>63) // an escape is never cut in two
+	}
+	return i
 }
 
 func isControlEscape(text []byte) bool {

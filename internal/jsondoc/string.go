@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -26,10 +27,17 @@ var escapes = func() (table [utf8.RuneSelf]string) {
 	return table
 }()
 
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// bytesEqualTo sets the top bit of exactly the bytes that are c. All must be ASCII.
+func bytesEqualTo(word uint64, c byte) uint64 { return (highs - (word ^ ones*uint64(c))) & highs }
+
+// printableASCII reports whether none of eight bytes is a control or beyond ASCII.
+func printableASCII(word uint64) bool { return (word|(word-ones*' '))&highs == 0 }
+
 // specialBytes looks at eight bytes at once. The lowest bit set in the result
 // lies in the first byte that is a quote, a backslash, a control or not ASCII.
 func specialBytes(word uint64) uint64 {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	return (word | (word - ones*' ') | (word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones)) & highs
 }
 
@@ -39,11 +47,34 @@ func firstWord(s string) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
+// isPlain reports whether s is ASCII that needs no escapes, as most strings are.
+func isPlain(s string) bool {
+	if len(s) < 8 {
+		word := uint64(0x2020202020202020)
+		for i := range len(s) {
+			word = word<<8 | uint64(s[i])
+		}
+		return specialBytes(word) == 0
+	}
+	for rest := s; len(rest) > 8; rest = rest[8:] {
+		if specialBytes(firstWord(rest)) != 0 {
+			return false
+		}
+	}
+	return specialBytes(firstWord(s[len(s)-8:])) == 0
+}
+
 // AppendString appends s as a canonical string. As in encoding/json, each byte
 // that is not valid UTF-8 becomes U+FFFD.
 func AppendString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
+	if isPlain(s) {
+		return append(append(dst, s...), '"')
+	}
 	for len(s) > 0 {
+		if dst, s = appendQuoted(dst, s); s == "" {
+			break
+		}
 		if len(s) >= 8 {
 			word := firstWord(s)
 			dst = binary.LittleEndian.AppendUint64(dst, word)
@@ -71,6 +102,28 @@ func AppendString(dst []byte, s string) []byte {
 		s = s[size:]
 	}
 	return append(dst, '"')
+}
+
+// appendQuoted appends the start of s for as long as only quotes need escapes, and
+// returns the rest. The last-applied annotation is such a text, and a long one.
+func appendQuoted(dst []byte, s string) ([]byte, string) {
+	for ; len(s) >= 8; s = s[8:] {
+		word := firstWord(s)
+		if !printableASCII(word) || bytesEqualTo(word, '\\') != 0 {
+			break
+		}
+		dst = slices.Grow(dst, 24)
+		out, n, done := (*[24]byte)(dst[len(dst):len(dst)+24]), 0, 0
+		binary.LittleEndian.PutUint64(out[:], word)
+		for quotes := bytesEqualTo(word, '"'); quotes != 0; quotes &= quotes - 1 {
+			at := bits.TrailingZeros64(quotes) / 8
+			n, done = n+at-done+1, at
+			out[n-1] = '\\'
+			binary.LittleEndian.PutUint64(out[n:], word>>(8*at))
+		}
+		dst = dst[:len(dst)+n+8-done]
+	}
+	return dst, s
 }
 
 // Escape returns name as Node.Key would.

@@ -58,7 +58,7 @@ func (w *Writer) Value(n Node) bool {
 	return n.Exists()
 }
 
-// Member copies a member with its key, if it exists.
+// Member copies a member with its key, or a list item, if it exists.
 func (w *Writer) Member(n Node) {
 	if n.Exists() {
 		w.comma()

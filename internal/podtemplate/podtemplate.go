@@ -2,6 +2,7 @@
 package podtemplate
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -42,6 +43,22 @@ func ByValue(template jsondoc.Node) []byte {
 	n := normaliser{w: new(jsondoc.Writer)}
 	n.object(Type(), template)
 	return n.w.Buf
+}
+
+// PlainlyDiffer is a quick test that never holds for templates with the same Stored form.
+func PlainlyDiffer(a, b *corev1.PodTemplateSpec) bool {
+	if !maps.Equal(a.Annotations, b.Annotations) {
+		return true
+	}
+	for key, value := range b.Labels {
+		if a.Labels[key] != value && !slices.Contains(hashLabels, key) {
+			return true
+		}
+	}
+	if x, y := a.Spec.DeprecatedServiceAccount, b.Spec.DeprecatedServiceAccount; x != y && x != "" && y != "" {
+		return false // serviceAccountName may override them
+	}
+	return encode.Contradict(&a.Spec, &b.Spec)
 }
 
 type normaliser struct {

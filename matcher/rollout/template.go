@@ -61,43 +61,34 @@ func Twins(r *Rollout, sets []*appsv1.ReplicaSet) [][]*appsv1.ReplicaSet {
 }
 
 func (d *desired) matchesTemplate(set *appsv1.ReplicaSet) bool {
-	if !slices.EqualFunc(set.Spec.Template.Spec.Containers, d.Template.Spec.Containers, mayBeEqual) {
-		return false
-	}
-	written := d.asWritten(set)
-	if !maps.Equal(written.Annotations, d.Template.Annotations) {
+	written, wanted := d.asWritten(set), d.withoutHashLabel(d.Template)
+	if podtemplate.PlainlyDiffer(written, wanted) {
 		return false
 	}
 	if d.stored == nil {
-		d.stored, _ = podtemplate.Stored(d.arena, d.withoutHashLabel(d.Template)) // nil matches nothing
+		d.stored, _ = podtemplate.Stored(d.arena, wanted) // nil matches nothing
 	}
 	stored, err := podtemplate.Stored(d.arena, written)
 	return err == nil && bytes.Equal(stored, d.stored)
 }
 
-// mayBeEqual looks at the fields that most revisions differ in and that no default touches.
-func mayBeEqual(a, b corev1.Container) bool {
-	return a.Image == b.Image && slices.Equal(a.Args, b.Args) &&
-		slices.EqualFunc(a.Env, b.Env, func(a, b corev1.EnvVar) bool { return a.Name == b.Name && a.Value == b.Value })
-}
-
 // asWritten returns set's template without what was injected. It shares memory with set.
 func (r *Rollout) asWritten(set *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
-	t := r.withoutHashLabel(&set.Spec.Template)
+	t := *r.withoutHashLabel(&set.Spec.Template)
 	injected, _ := r.injectedMetadata(set) // an unreadable record lists nothing
-	r.removeMetadata(t, injected)
+	r.removeMetadata(&t, injected)
 	if affinity, found := r.withoutInjectedTerm(t.Spec.Affinity); found {
 		t.Spec.Affinity = withEmptiesOf(r.affinity(), affinity)
 	}
-	return t
+	return &t
 }
 
-// withoutHashLabel returns a shallow copy of t.
 func (r *Rollout) withoutHashLabel(t *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
-	copied := *t
-	if key := r.Keys.HashLabel; key != "" { // the comparison sets the default one aside itself
-		copied.Labels = maps.Clone(t.Labels)
-		delete(copied.Labels, key)
+	if r.Keys.HashLabel == "" { // the comparison sets the default one aside itself
+		return t
 	}
+	copied := *t
+	copied.Labels = maps.Clone(t.Labels)
+	delete(copied.Labels, r.Keys.HashLabel)
 	return &copied
 }
