@@ -160,6 +160,10 @@ func (c *comparison) merge(opts []CalculateOption) (jsondoc.Node, error) {
 		return jsondoc.Node{}, err
 	}
 	seen, wanted := c.arena.Index(c.filtered[0]), c.fold(c.arena.Index(c.filtered[1]))
+	if r.rules.IsSecret() { // a path into data also covers what came from stringData
+		paths, _ := removedBy(nil, opts)
+		wanted = c.arena.Index(without(c.arena, wanted, wanted.Raw(), paths))
+	}
 	if !merged(wanted, seen).Exists() {
 		return jsondoc.Node{}, nil
 	}

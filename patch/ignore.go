@@ -60,17 +60,19 @@ func (*removal) Error() string { return "the option was given no documents" }
 // removalCode is the code that every stock option shares.
 var removalCode = reflect.ValueOf(removing()).Pointer()
 
-// removedBy appends the paths that opts remove, if all of them are stock ones. Those
+// removedBy appends the paths that the stock ones among opts remove. Those
 // can run on the documents that are already indexed, without reading their text again.
 func removedBy(paths []fieldpath.Path, opts []CalculateOption) (_ []fieldpath.Path, allStock bool) {
+	allStock = true
 	for _, opt := range opts {
 		if reflect.ValueOf(opt).Pointer() != removalCode {
-			return nil, false
+			allStock = false
+			continue
 		}
 		_, _, err := opt(nil, nil)
 		paths = append(paths, err.(*removal).paths...) //nolint:errorlint // never wrapped
 	}
-	return paths, true
+	return paths, allStock
 }
 
 // without returns object's text less the paths, which is text itself if they select nothing.

@@ -15,7 +15,7 @@ func (s *step) selects(parent jsondoc.Kind, index int, child jsondoc.Node) bool 
 	case byMembers:
 		for _, c := range s.conditions {
 			member := child.Get(c.Name)
-			if member.Text() != c.Value && (member.Exists() || omitted[c.Name] != c.Value) {
+			if member.Text() != c.Value && (!member.IsBlank() || omitted[c.Name] != c.Value) {
 				return false
 			}
 		}

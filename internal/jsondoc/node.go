@@ -82,6 +82,9 @@ func (n Node) Is(text string) bool { return string(n.Raw()) == text }
 // IsEmpty reports whether n is {} or [].
 func (n Node) IsEmpty() bool { return n.Kind() >= List && len(n.Raw()) == 2 }
 
+// IsBlank reports whether n is missing, "", 0 or false.
+func (n Node) IsBlank() bool { return !n.Exists() || n.Is(`""`) || n.Is("0") || n.Is("false") }
+
 // Key returns a member's name as it stands between its quotes, still escaped.
 func (n Node) Key() []byte {
 	if n.doc == nil {

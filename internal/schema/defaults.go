@@ -136,7 +136,7 @@ func when(key string, value jsondoc.Node, texts ...string) defaulter {
 
 func copyOf(key string) defaulter {
 	return func(parent jsondoc.Node) jsondoc.Node {
-		if value := parent.Get(key); !isBlank(value) {
+		if value := parent.Get(key); !value.IsBlank() {
 			return value
 		}
 		return jsondoc.Node{}

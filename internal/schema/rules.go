@@ -133,11 +133,11 @@ func (c *catalog) addRules() {
 	// Dotted paths copy structs, so the rules for whole structs come first.
 	c.addChoices()
 	c.structs["core/v1.PodSpec"].Fields["serviceAccount"].Discarded = func(spec jsondoc.Node) bool {
-		return !isBlank(spec.Get("serviceAccountName"))
+		return !spec.Get("serviceAccountName").IsBlank()
 	}
 	c.structs["core/v1.ServiceSpec"].Fields["sessionAffinityConfig"].Discarded = func(spec jsondoc.Node) bool {
 		return spec.Get("sessionAffinity").Is(`"None"`) || !spec.Get("sessionAffinityConfig").Get("clientIP").First().Exists() &&
-			isBlank(spec.Get("sessionAffinity"))
+			spec.Get("sessionAffinity").IsBlank()
 	}
 	c.structs["rbac/v1.ClusterRole"].Fields["rules"].Filled = func(role jsondoc.Node) bool {
 		return role.Get("aggregationRule").Exists()

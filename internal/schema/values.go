@@ -35,12 +35,8 @@ func (t *Type) isZero(value jsondoc.Node) bool {
 	case Opaque, Unknown:
 		return false
 	default:
-		return isBlank(value)
+		return value.IsBlank()
 	}
-}
-
-func isBlank(value jsondoc.Node) bool {
-	return !value.Exists() || value.Is(`""`) || value.Is("0") || value.Is("false")
 }
 
 // Stores reports whether live is what the server makes of the scalar sent.
@@ -83,7 +79,7 @@ func ParseQuantity(value jsondoc.Node) (resource.Quantity, bool) {
 
 // KeyPart returns one part of an item's key, with its default filled in.
 func (t *Type) KeyPart(item jsondoc.Node, name string) jsondoc.Node {
-	if value := item.Get(name); value.Exists() && !isBlank(value) {
+	if value := item.Get(name); !value.IsBlank() {
 		return value
 	}
 	return t.Item().Field(name).Effective(item)
