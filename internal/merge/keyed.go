@@ -62,21 +62,36 @@ func (m *merger) pairedItems(t *schema.Type, last, desired, live []node) {
 	for at := range live {
 		foreign[at] = !applied[at].Exists()
 	}
-	places := pair(t, desired, live)
+	places, rekeyed := pair(t, desired, live), map[string]bool{}
 	for i, at := range places {
 		if at == unpaired {
 			continue
 		}
 		foreign[at] = false
 		if !t.SameKey(desired[i], live[at]) {
-			live[at] = withoutKey(t, live[at])
-			for other := range live { // the new key cannot be there twice
-				foreign[other] = foreign[other] && !t.SameKey(desired[i], live[other])
-			}
+			live[at], rekeyed[t.KeyOf(desired[i])] = withoutKey(t, live[at]), true
 		}
 	}
+	for at := range live { // a new key cannot be there twice
+		foreign[at] = foreign[at] && !rekeyed[t.KeyOf(live[at])]
+	}
+	m.weaveItems(t, applied, desired, live, places, foreign)
+}
+
+func (m *merger) weaveItems(t *schema.Type, applied, desired, live []node, places []int, foreign []bool) {
+	// A foreign item that repeats one of the caller's keys must stay behind the caller's
+	// items, or the next merge would take it for one of them.
+	pending := map[string]int{}
+	if slices.Contains(foreign, true) && !t.Set {
+		for _, item := range desired {
+			pending[t.KeyOf(item)]++
+		}
+	}
+	var behind []node
 	for i, at := range weave(places, foreign, t.Ordered || slices.Contains(places, unpaired)) {
 		switch {
+		case i == unpaired && pending[t.KeyOf(live[at])] > 0 && t.Label == "":
+			behind = append(behind, live[at])
 		case i == unpaired:
 			m.w.Value(live[at])
 		case at == unpaired:
@@ -84,6 +99,12 @@ func (m *merger) pairedItems(t *schema.Type, last, desired, live []node) {
 		default:
 			m.item(t, applied[at], desired[i], live[at])
 		}
+		if i != unpaired && len(pending) > 0 {
+			pending[t.KeyOf(desired[i])]--
+		}
+	}
+	for _, item := range behind {
+		m.w.Value(item)
 	}
 }
 

@@ -136,8 +136,7 @@ func (c *catalog) addRules() {
 		return !spec.Get("serviceAccountName").IsBlank()
 	}
 	c.structs["core/v1.ServiceSpec"].Fields["sessionAffinityConfig"].Discarded = func(spec jsondoc.Node) bool {
-		return spec.Get("sessionAffinity").Is(`"None"`) || !spec.Get("sessionAffinityConfig").Get("clientIP").First().Exists() &&
-			spec.Get("sessionAffinity").IsBlank()
+		return !spec.Get("sessionAffinity").Is(`"ClientIP"`)
 	}
 	c.structs["rbac/v1.ClusterRole"].Fields["rules"].Filled = func(role jsondoc.Node) bool {
 		return role.Get("aggregationRule").Exists()

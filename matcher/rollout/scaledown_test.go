@@ -1,0 +1,192 @@
+package rollout_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/matcher/rollout"
+)
+
+func plan(t *testing.T, r *rollout.Rollout, sets []*appsv1.ReplicaSet, now time.Time, referenced ...string) rollout.Plan {
+	t.Helper()
+	p, err := rollout.PlanScaleDown(r, sets, now, referenced...)
+	require.NoError(t, err)
+	return p
+}
+
+func TestPlanScaleDown(t *testing.T) {
+	type sets = []*appsv1.ReplicaSet
+	passed := noon.Format(time.RFC3339)
+	abort := func(r *rollout.Rollout) { r.Status.Aborted, r.Status.StableRS = true, "old" }
+	for reason, test := range map[string]struct {
+		change func(r *rollout.Rollout, old, current *appsv1.ReplicaSet)
+		want   string
+	}{
+		"an old set waits":                     {func(*rollout.Rollout, *appsv1.ReplicaSet, *appsv1.ReplicaSet) {}, "set-deadline web-old 0"},
+		"a deadline of now has passed":         {func(_ *rollout.Rollout, old, _ *appsv1.ReplicaSet) { old.Annotations[keys.ScaleDownDeadline] = passed }, "scale web-old 0"},
+		"nil replicas count as one":            {func(r *rollout.Rollout, old, _ *appsv1.ReplicaSet) { r.Replicas, old.Spec.Replicas = nil, nil }, "set-deadline web-old 0"},
+		"an inconclusive analysis holds":       {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { r.Status.AnalysisInconclusive = true }, ""},
+		"post-promotion analysis holds":        {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { r.Status.PostPromotionAnalysisUnfinished = true }, ""},
+		"a pause holds a canary":               {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { r.Strategy.Type, r.Paused = rollout.Canary, true }, ""},
+		"a weight of 0 protects":               {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { r.Status.Weights = map[string]int32{"old": 0} }, ""},
+		"a set being deleted is left":          {func(_ *rollout.Rollout, old, _ *appsv1.ReplicaSet) { old.DeletionTimestamp = &old.CreationTimestamp }, ""},
+		"an abort starts its delay":            {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { abort(r) }, "set-deadline web-new 0"},
+		"an abort waits for stable":            {func(r *rollout.Rollout, old, _ *appsv1.ReplicaSet) { abort(r); old.Status.AvailableReplicas = 1 }, ""},
+		"an abort waits for the active switch": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { abort(r); r.Status.ActiveSelector = "new" }, ""},
+		"an aborted plain canary shrinks":      {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { abort(r); r.Strategy.Type = rollout.Canary }, "scale web-new 0"},
+		"a set delay outranks post-promotion analysis": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) {
+			r.Status.PostPromotionAnalysisUnfinished, r.Strategy.ScaleDownDelay = true, pointer(time.Minute)
+		}, "set-deadline web-old 0"},
+		"dynamic stable scale has no delay": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) {
+			r.Strategy.Type, r.Strategy.DynamicStableScale = rollout.RoutedCanary, true
+		}, "scale web-old 0"},
+		"an aborted set stops at its deadline": {func(r *rollout.Rollout, _, current *appsv1.ReplicaSet) {
+			abort(r)
+			current.Annotations[keys.ScaleDownDeadline] = passed
+		}, "scale web-new 0"},
+		"an abort delay of 0 leaves it running": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) {
+			abort(r)
+			r.Strategy.AbortScaleDownDelay = pointer(time.Duration(0))
+		}, ""},
+		"no surge and no unavailability allow one": {func(r *rollout.Rollout, _, current *appsv1.ReplicaSet) {
+			r.Strategy.Type, r.Strategy.MaxSurge, current.Status.AvailableReplicas = rollout.Canary, pointer(intstr.FromInt32(0)), 0
+		}, "scale web-old 1"},
+		"a revision that is no number is never deleted": {func(r *rollout.Rollout, old, _ *appsv1.ReplicaSet) {
+			r.RevisionHistoryLimit, old.Spec.Replicas, old.Status.Replicas, old.Annotations[keys.Revision] = pointer[int32](0), pointer[int32](0), 0, "x"
+		}, ""},
+		"nor cut short": {func(r *rollout.Rollout, old, _ *appsv1.ReplicaSet) {
+			r.Strategy.ScaleDownDelayRevisionLimit, old.Annotations[keys.Revision] = pointer[int32](0), "x"
+		}, "set-deadline web-old 0"},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			r, all := newRollout("web:2"), sets{oldSet("old", "web:1", 1), oldSet("new", "web:2", 2)}
+			r.Status.CurrentPodHash, r.Status.StableRS = "new", "new"
+			test.change(r, all[0], all[1])
+			got := ""
+			for _, a := range plan(t, r, all, noon).Actions {
+				got += fmt.Sprintf("%s %s %d", a.Verb, a.ReplicaSet.Name, a.Replicas)
+			}
+			require.Equal(t, test.want, got)
+		})
+	}
+}
+
+func TestBadSettingsAreErrors(t *testing.T) {
+	for want, spoil := range map[string]func(*rollout.Rollout){
+		"no pod template":           func(r *rollout.Rollout) { r.Template.Spec.Containers = nil },
+		"no known strategy":         func(r *rollout.Rollout) { r.Strategy.Type = "" },
+		"maxUnavailable":            func(r *rollout.Rollout) { r.Strategy.MaxUnavailable = pointer(intstr.FromString("half")) },
+		"history limit is negative": func(r *rollout.Rollout) { r.RevisionHistoryLimit = pointer[int32](-1) },
+	} {
+		r := newRollout("web:1")
+		spoil(r)
+		p, err := rollout.PlanScaleDown(r, []*appsv1.ReplicaSet{oldSet("a", "web:0", 1)}, noon)
+		require.ErrorContains(t, err, "rollout shop/web")
+		require.ErrorContains(t, err, want)
+		require.Empty(t, p.Actions)
+	}
+}
+
+// history is a random rollout with its sets. Sets with a label in protected must never be scaled.
+type history struct {
+	*rollout.Rollout
+	sets                  []*appsv1.ReplicaSet
+	referenced, protected []string
+}
+
+func randomHistory(s *randobj.Source) *history {
+	label := func() string { return fmt.Sprint("h", s.IntN(9)) }
+	h := &history{Rollout: newRollout("web:" + label()), referenced: []string{label()}}
+	h.Replicas, h.RevisionHistoryLimit = pointer(s.Int32N(8)), pointer(s.Int32N(4))
+	h.Strategy = rollout.Strategy{
+		Type:                        randobj.Pick(s, rollout.BlueGreen, rollout.Canary, rollout.RoutedCanary),
+		ScaleDownDelay:              randobj.Pick(s, nil, pointer(time.Duration(0)), pointer(time.Minute)),
+		ScaleDownDelayRevisionLimit: randobj.Pick(s, nil, pointer(s.Int32N(3))),
+		MaxUnavailable:              pointer(intstr.FromInt32(1 + s.Int32N(3))),
+	}
+	h.Status = rollout.Status{CurrentPodHash: label(), StableRS: label(), Aborted: s.IntN(5) == 0, Weights: map[string]int32{}}
+	h.Status.CurrentPodHash = randobj.Pick(s, h.Status.CurrentPodHash, h.Status.StableRS)
+	h.Status.PreviewSelector = randobj.Pick(s, "", label())
+	for i, revision := range s.Perm(s.IntN(9)) {
+		set := oldSet(fmt.Sprint("h", i), fmt.Sprint("web:h", i), revision)
+		set.Spec.Replicas = pointer(randobj.Pick(s, 0, s.Int32N(6)))
+		set.Status.Replicas = randobj.Pick(s, *set.Spec.Replicas, s.Int32N(6))
+		set.Status.AvailableReplicas = s.Int32N(set.Status.Replicas + 1)
+		if s.IntN(3) == 0 {
+			set.Annotations[keys.ScaleDownDeadline] = randobj.Pick(s, "soon", noon.Add(time.Duration(s.IntN(60)-30)*time.Second).Format(time.RFC3339))
+		}
+		h.sets = append(h.sets, set)
+	}
+	found := h.Template.Spec.Containers[0].Image[len("web:"):]
+	h.protected = append([]string{h.Status.CurrentPodHash, h.Status.PreviewSelector, found}, h.referenced...)
+	if h.Status.Aborted {
+		h.protected = slices.DeleteFunc(h.protected, func(l string) bool { return l == found })
+	}
+	h.protected = append(h.protected, h.Status.StableRS)
+	return h
+}
+
+func (h *history) available() (pods int32) {
+	for _, set := range h.sets {
+		pods += min(*set.Spec.Replicas, set.Status.AvailableReplicas)
+	}
+	return pods
+}
+
+// step carries out one plan, and checks what must hold for every plan.
+func (h *history) step(t *testing.T, now time.Time) rollout.Plan {
+	input := fmt.Sprint(h.sets)
+	p, before, expired := plan(t, h.Rollout, h.sets, now, h.referenced...), h.available(), int32(0)
+	require.Equal(t, input, fmt.Sprint(h.sets))
+	for _, a := range p.Actions {
+		set := a.ReplicaSet
+		require.NotEmpty(t, a.Reason)
+		require.True(t, a.Verb == rollout.ClearDeadline || !slices.Contains(h.protected, set.Labels[keys.HashLabel]), "%s %s", a.Verb, set.Name)
+		require.True(t, a.Verb != rollout.Scale || a.Replicas < *set.Spec.Replicas)
+		require.True(t, a.Verb != rollout.Delete || *set.Spec.Replicas+set.Status.Replicas == 0)
+		_, stamped := set.Annotations[keys.ScaleDownDeadline]
+		byClock := h.Strategy.Type == rollout.BlueGreen ||
+			h.Strategy.Type == rollout.RoutedCanary && (stamped || h.Status.StableRS == h.Status.CurrentPodHash)
+		if a.Verb == rollout.Scale && byClock {
+			expired += min(*set.Spec.Replicas, set.Status.AvailableReplicas)
+		}
+		at := slices.Index(h.sets, set)
+		h.sets[at] = a.Updated()
+		h.sets[at].Generation++
+		if a.Verb == rollout.Delete {
+			h.sets = slices.Delete(h.sets, at, at+1)
+		}
+	}
+	require.GreaterOrEqual(t, h.available(), min(before-expired, *h.Replicas-h.Strategy.MaxUnavailable.IntVal), "the availability floor")
+	require.Empty(t, plan(t, h.Rollout, h.sets, now, h.referenced...).Actions, "planning again")
+	require.True(t, p.RequeueAt.IsZero() || p.RequeueAt.After(now))
+	return p
+}
+
+func TestRandomHistories(t *testing.T) {
+	source, actions := randobj.New(1), 0
+	for range 1000 {
+		h := randomHistory(source)
+		now := noon.Add(300 * time.Millisecond)
+		actions += len(h.step(t, now).Actions)
+
+		// Time passes, and a whole stable set takes the traffic.
+		h.sets = slices.DeleteFunc(h.sets, func(set *appsv1.ReplicaSet) bool { return set.Name == "web-"+h.Status.StableRS })
+		stable := oldSet(h.Status.StableRS, "web:"+h.Status.StableRS, 20)
+		stable.Spec.Replicas, stable.Status.AvailableReplicas = h.Replicas, *h.Replicas
+		for h.sets = append(h.sets, stable); !now.IsZero(); {
+			now = h.step(t, now).RequeueAt
+		}
+		for _, set := range h.sets {
+			require.True(t, *set.Spec.Replicas == 0 || slices.Contains(h.protected, set.Labels[keys.HashLabel]), "%s still runs", set.Name)
+		}
+	}
+	require.Greater(t, actions, 1000)
+}
