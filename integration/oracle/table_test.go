@@ -67,7 +67,7 @@ func (structs table) spec(t reflect.Type) string {
 		structs[name] = ""
 		for _, f := range gotype.SortedFields(t) {
 			spec := "opaque" // never compared
-			if f.Name != "managedFields" && (f.Name != "status" || f.Type.Kind() != reflect.Struct) {
+			if f.Name != "status" || f.Type.Kind() != reflect.Struct {
 				spec = structs.spec(f.Type)
 			}
 			line := strings.Join([]string{f.Name, spec, f.Tag.Get("patchStrategy"), f.Tag.Get("patchMergeKey")}, " ")

@@ -1,0 +1,56 @@
+package operator
+
+import (
+	_ "embed"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// CRD defines Site, in YAML.
+//
+//go:embed crd.yaml
+var CRD string
+
+// Site is a web server with a database.
+type Site struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+	Spec              SiteSpec `json:"spec"`
+}
+
+// SiteSpec is what a user asks for.
+type SiteSpec struct {
+	Image    string `json:"image"`
+	Greeting string `json:"greeting,omitempty"`
+}
+
+// SiteList is a list of Sites.
+type SiteList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []Site `json:"items"`
+}
+
+// DeepCopyObject implements runtime.Object.
+func (s *Site) DeepCopyObject() runtime.Object {
+	return &Site{s.TypeMeta, *s.DeepCopy(), s.Spec}
+}
+
+// DeepCopyObject implements runtime.Object.
+func (l *SiteList) DeepCopyObject() runtime.Object {
+	items := slices.Clone(l.Items)
+	for i := range items {
+		items[i].ObjectMeta = *items[i].DeepCopy()
+	}
+	return &SiteList{l.TypeMeta, *l.DeepCopy(), items}
+}
+
+// AddToScheme registers Site.
+func AddToScheme(scheme *runtime.Scheme) {
+	version := schema.GroupVersion{Group: "example.com", Version: "v1"}
+	scheme.AddKnownTypes(version, &Site{}, &SiteList{})
+	metav1.AddToGroupVersion(scheme, version)
+}
