@@ -74,7 +74,7 @@ func TestMarshal(t *testing.T) {
 		}{A: "none", B: byAddr{-1}, C: []int{}, F: &byAddr{-1}}, `{"f":{"N":-1}}`},
 		"embedding follows encoding/json": {struct {
 			*inner
-			rival //nolint:govet // the clash is the point
+			rival
 			*byAddr
 			Q      int `json:",string"`
 			Hidden int `json:"-"`
@@ -143,11 +143,11 @@ func TestMarshalErrorsNameThePath(t *testing.T) {
 
 func TestTransform(t *testing.T) {
 	for text, want := range map[string]string{
-		` { "b" : [ 1.0, 1E2, -0, 0.10 ], "a" : null } `: `{"b":[1,100,0,0.1]}`,
-		`"\u00e9\/\u000A\ud83d\ude80"`:                   `"é/\n🚀"`,
-		`{"\ud800\ud83d\ude80":1}`:                       "{\"\ufffd🚀\":1}",
-		`[9007199254740993,9007199254740993.0,1e-400]`:   `[9007199254740993,9007199254740993,0]`,
-		`123456789012345678901234567890`:                 `1.2345678901234568e+29`,
+		`{ "b" : [ 1.0, 1E2, -0, 0.10 ], "a" : null }`: `{"b":[1,100,0,0.1]}`,
+		`"\u00e9\/\u000A\ud83d\ude80"`:                 `"é/\n🚀"`,
+		`{"\ud800\ud83d\ude80":1}`:                     "{\"\ufffd🚀\":1}",
+		`[9007199254740993,9007199254740993.0,1e-400]`: `[9007199254740993,9007199254740993,0]`,
+		`123456789012345678901234567890`:               `1.2345678901234568e+29`,
 	} {
 		got, err := canonical.Transform([]byte(text))
 		require.NoError(t, err)

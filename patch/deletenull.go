@@ -11,7 +11,7 @@ import (
 //
 // It is here for code written against k8s-objectmatcher. The merge does not use it,
 // since an empty string can mean something.
-func DeleteNullInJson(doc []byte) ([]byte, map[string]any, error) { //nolint:revive,staticcheck // the older library's name
+func DeleteNullInJson(doc []byte) ([]byte, map[string]any, error) { //nolint:revive // the older library's name
 	var object map[string]any
 	if err := json.Unmarshal(doc, &object); err != nil {
 		return nil, nil, fmt.Errorf("DeleteNullInJson: %w", err)

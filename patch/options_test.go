@@ -89,7 +89,7 @@ func TestRequestIsMadeOfTheUnfilteredObjects(t *testing.T) {
 	live := deployment("web:1", 1)
 	live.ResourceVersion = "7"
 	scribble := func(current, modified []byte) ([]byte, []byte, error) {
-		copy(current[bytes.Index(current, []byte("web:1")):], "web:2")
+		copy(current, bytes.ReplaceAll(current, []byte("web:1"), []byte("web:2")))
 		return current, modified, nil
 	}
 	result := calculate(t, live, deployment("web:2", 2), patch.IgnoreField("metadata"), scribble)

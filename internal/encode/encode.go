@@ -91,7 +91,10 @@ func Parse(arena *jsondoc.Arena, v any, mode Mode) (jsondoc.Node, error) {
 }
 
 func (e *encoder) begin(key, start int) int {
-	if e.doc == nil {
+	// An index can outweigh its text, so a large value gets one only once it is known to fit.
+	const largest = 512 << 10
+	if e.doc == nil || start > largest {
+		e.doc = nil
 		return 0
 	}
 	return e.doc.Begin(key, start)
@@ -135,6 +138,13 @@ func (e *encoder) endMember(at int, buf []byte, mark int) []byte {
 		e.doc.Drop(at)
 	}
 	return buf[:mark]
+}
+
+func (e *encoder) endItem(at int, buf []byte) error {
+	if e.end(at, buf); len(buf) > jsondoc.MaxSize {
+		return jsondoc.ErrTooLarge
+	}
+	return nil
 }
 
 // endsInNull needs one byte, as no other JSON value ends in the letter l.
@@ -183,7 +193,7 @@ func (e *encoder) dynamicList(buf []byte, items []any) ([]byte, error) {
 		if buf, err = e.dynamic(append(buf, ','), items[i]); err != nil {
 			return buf, jsondoc.InItem(i, err)
 		}
-		e.end(at, buf)
+		err = e.endItem(at, buf)
 	}
 	return e.leave(buf, start, '[', ']'), err
 }
@@ -244,7 +254,7 @@ func (e *encoder) list(buf []byte, elem *plan, first ref, n int) ([]byte, error)
 		if buf, err = e.value(append(buf, ','), elem, first.at(uintptr(i)*elem.size)); err != nil {
 			return buf, jsondoc.InItem(i, err)
 		}
-		e.end(at, buf)
+		err = e.endItem(at, buf)
 	}
 	return e.leave(buf, start, '[', ']'), err
 }

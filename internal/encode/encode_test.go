@@ -14,7 +14,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/randobj"
 )
 
-// make test also runs this package under -race, which turns on checkptr for ref.go.
+// make race runs this package under -race, which turns on checkptr for ref.go.
 func TestTheIndexBuiltWhileEncodingIsTheScannedOne(t *testing.T) {
 	source := randobj.New(1)
 	values := []any{

@@ -123,15 +123,11 @@ func scanString(text []byte, i int) int {
 		switch c := text[i]; {
 		case c == '"':
 			return i + 1
-		case c == '\\':
-			if i+1 < len(text) && unescaped[text[i+1]] != 0 {
-				i = skipEscapedQuotes(text, i+2)
-			} else if isControlEscape(text[i:]) {
-				i += len(`\u0000`)
-			} else {
-				return notCanonical
-			}
-		case c < ' ':
+		case c == '\\' && i+1 < len(text) && unescaped[text[i+1]] != 0:
+			i = skipEscapedQuotes(text, i+2)
+		case c == '\\' && isControlEscape(text[i:]):
+			i += len(`\u0000`)
+		case c == '\\' || c < ' ':
 			return notCanonical
 		case c < utf8.RuneSelf:
 			i++

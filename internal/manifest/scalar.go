@@ -49,7 +49,7 @@ func scalar(n *yaml.Node) (text string, isString bool, err error) {
 	if json, ok := words[n.Value]; ok {
 		return json, false, nil
 	}
-	if !strings.Contains("0123456789+-.", n.Value[:1]) {
+	if !strings.ContainsAny(n.Value[:1], "0123456789+-.") {
 		return n.Value, true, nil
 	}
 	digits := strings.ReplaceAll(n.Value, "_", "")

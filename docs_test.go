@@ -1,0 +1,53 @@
+package objectmatcher_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/objectmatcher/objectmatcher/internal/cli"
+)
+
+func filesEndingIn(t *testing.T, suffix string) map[string]string {
+	files := map[string]string{}
+	require.NoError(t, filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, suffix) {
+			return err
+		}
+		text, err := os.ReadFile(name)
+		files[name] = string(text)
+		return err
+	}))
+	return files
+}
+
+func TestTheDocsShowRealCodeAndRealOutput(t *testing.T) {
+	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
+	compiled := ""
+	for _, code := range filesEndingIn(t, ".go") {
+		compiled += squeeze(code)
+	}
+	checked := 0
+	for page, text := range filesEndingIn(t, ".md") {
+		for _, block := range regexp.MustCompile("(?s)```(go|console)\n(.*?)```").FindAllStringSubmatch(text, -1) {
+			if checked++; block[1] == "go" {
+				require.True(t, strings.Contains(compiled, squeeze(block[2])), "%s: no Go file has\n%s", page, block[2])
+				continue
+			}
+			command, want, _ := strings.Cut(block[2], "\n")
+			_, args, _ := strings.Cut(command, "objectmatcher ")
+			var got strings.Builder
+			cli.Run(strings.Fields(args), nil, &got, &got)
+			require.Equal(t, want, got.String(), "%s: %s", page, command)
+		}
+		for _, link := range regexp.MustCompile(`\]\(([^)#]+)[^)]*\)`).FindAllStringSubmatch(text, -1) {
+			require.FileExists(t, filepath.Join(filepath.Dir(page), link[1]), page)
+		}
+	}
+	require.NotZero(t, checked)
+}
