@@ -63,6 +63,9 @@ func TestOptionsDecideOnlyWhatIsCompared(t *testing.T) {
 			live: "spec: {volumes: [{name: v, hostPath: {path: /}}]}", desired: "spec: {volumes: [{name: v, emptyDir: {}}]}",
 			merged: "spec: {volumes: [{name: v, emptyDir: {}}]}", opts: ignoring("spec.volumes[*].hostPath.path"),
 		},
+		"an alias does not stand in for an ignored field": {
+			live: "spec: {}", desired: "spec: {serviceAccountName: a, serviceAccount: a}", opts: ignoring("spec.serviceAccountName"),
+		},
 		"what is removed from desired alone is not deleted": {
 			last: "spec: {hostname: a}", live: "spec: {hostname: a}", desired: "spec: {hostname: b, subdomain: s}", merged: "spec: {hostname: a, subdomain: s}",
 			opts: []patch.CalculateOption{replacing(nil, []string{`"hostname":"b",`, " "})},

@@ -79,28 +79,30 @@ func (m *merger) pairedItems(t *schema.Type, last, desired, live []node) {
 }
 
 func (m *merger) weaveItems(t *schema.Type, applied, desired, live []node, places []int, foreign []bool) {
-	// A foreign item that repeats one of the caller's keys must stay behind the caller's
-	// items, or the next merge would take it for one of them.
-	pending := map[string]int{}
-	if slices.Contains(foreign, true) && !t.Set {
-		for _, item := range desired {
-			pending[t.KeyOf(item)]++
-		}
+	// Items with one identity are told apart by their order alone. So the caller's keep
+	// theirs, and a foreign repeat stays behind them, or the next merge would mix them up.
+	identities, pending, lastPlace := make([]string, len(desired)), map[string]int{}, map[string]int{}
+	reorder := t.Ordered
+	for i, item := range desired {
+		identities[i] = identityOf(t, item)
+		reorder = reorder || places[i] < lastPlace[identities[i]] // also true for a new item
+		pending[identities[i]]++
+		lastPlace[identities[i]] = places[i]
 	}
 	var behind []node
-	for i, at := range weave(places, foreign, t.Ordered || slices.Contains(places, unpaired)) {
+	for i, at := range weave(places, foreign, reorder) {
 		switch {
-		case i == unpaired && pending[t.KeyOf(live[at])] > 0 && t.Label == "":
+		case i != unpaired:
+			pending[identities[i]]--
+			if at == unpaired {
+				m.w.Value(desired[i])
+			} else {
+				m.item(t, applied[at], desired[i], live[at])
+			}
+		case pending[identityOf(t, live[at])] > 0:
 			behind = append(behind, live[at])
-		case i == unpaired:
-			m.w.Value(live[at])
-		case at == unpaired:
-			m.w.Value(desired[i])
 		default:
-			m.item(t, applied[at], desired[i], live[at])
-		}
-		if i != unpaired && len(pending) > 0 {
-			pending[t.KeyOf(desired[i])]--
+			m.w.Value(live[at])
 		}
 	}
 	for _, item := range behind {

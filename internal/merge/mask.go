@@ -57,9 +57,13 @@ func (m *merger) maskObject(t *schema.Type, desired, live View) bool {
 		if !j.A.Exists() && slices.Contains(rivals, string(j.Key)) {
 			continue // the server would refuse both arms
 		}
-		mark := m.w.Mark()
+		f, mark := t.Member(j.Key), m.w.Mark()
+		if f.Disregarded(desired.Full) {
+			m.w.Member(j.B) // it must not come into force because what outranks it is masked
+			continue
+		}
 		m.w.Key(j.Key)
-		if !m.mask(t.Member(j.Key).Type, View{j.A, wants.Seek(j.Key)}, View{j.B, haves.Seek(j.Key)}) {
+		if !m.mask(f.Type, View{j.A, wants.Seek(j.Key)}, View{j.B, haves.Seek(j.Key)}) {
 			m.w.Rewind(mark)
 		}
 	}

@@ -34,11 +34,18 @@ func pair(t *schema.Type, items, others []node) []int {
 	}
 	if t.Label != "" {
 		// Exact matches come first, so that labels which repeat cannot cross them.
-		match(func(item node) string { return t.KeyOf(item) + labelOf(t, item) })
+		match(func(item node) string { return identityOf(t, item) })
 		match(func(item node) string { return labelOf(t, item) })
 	}
 	match(t.KeyOf)
 	return places
+}
+
+func identityOf(t *schema.Type, item node) string {
+	if t.Label == "" {
+		return t.KeyOf(item)
+	}
+	return t.KeyOf(item) + labelOf(t, item)
 }
 
 func labelOf(t *schema.Type, item node) string {
