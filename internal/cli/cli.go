@@ -62,7 +62,7 @@ func (a *app) rootCommand() *cobra.Command {
 would redeploy. It never contacts a cluster.
 
 Each input is a YAML or JSON file, a folder of them, or - for standard input, of at
-most 128 MiB. The exit status is 2 after an error.`,
+most 200 MiB. The exit status is 2 after an error.`,
 		Example: `  kubectl get deploy web -o yaml | objectmatcher diff - web.yaml
   kubectl get rollouts,rs,svc,deploy -A -o yaml | objectmatcher rollout -`,
 		Version:            version(),

@@ -13,7 +13,7 @@ import (
 )
 
 // MaxInput is the most bytes that one argument may hold, be it a file, a folder or a stream.
-const MaxInput = 128 << 20
+const MaxInput = 200 << 20
 
 var errTooLarge = fmt.Errorf("the input is larger than the limit of %d MiB", MaxInput>>20)
 

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
 // Object is one object, and where it came from.
@@ -160,6 +162,23 @@ func (o *Object) identify() error {
 		case f.required && o.Kind != "List":
 			return fmt.Errorf("the document has no %s", f.key)
 		}
+	}
+	return checkKind(schema.TypeMeta{APIVersion: o.APIVersion, Kind: o.Kind})
+}
+
+var validKind = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+
+// checkKind refuses a kind that no server has, since the object would silently pair with nothing.
+func checkKind(meta schema.TypeMeta) error {
+	want := meta.Spelling()
+	if strings.HasPrefix(meta.APIVersion, "argoproj.io/") && strings.EqualFold(meta.Kind, "Rollout") {
+		want = "Rollout"
+	}
+	if !validKind.MatchString(meta.Kind) {
+		return fmt.Errorf("%q is not a valid kind", meta.Kind)
+	}
+	if want != meta.Kind {
+		return fmt.Errorf("the kind %s is spelled %s", meta.Kind, want)
 	}
 	return nil
 }

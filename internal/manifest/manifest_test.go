@@ -32,19 +32,23 @@ func inUTF16(order binary.AppendByteOrder, text string) string {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	two := cleanYAML + "---\n" + cleanYAML
+	item := "- " + strings.ReplaceAll(strings.TrimSpace(cleanYAML), "\n", "\n  ") + "\n"
 	bare := `{"data":{"text":"é 🚀\ntwo\n"},"metadata":{"name":"a"}}`
 	for form, text := range map[string]string{
-		"comments and empty documents": "# top\n---\n---\n" + cleanYAML + "...\n--- # next\n" + cleanYAML + "---\n# nothing\n",
-		"CRLF":                         strings.ReplaceAll(two, "\n", "\r\n"),
-		"byte-order marks":             "\ufeff" + cleanYAML + "\ufeff---\n" + cleanYAML,
-		"UTF-16 from PowerShell":       inUTF16(binary.LittleEndian, "\ufeff"+strings.ReplaceAll(two, "\n", "\r\n")),
-		"UTF-16 without a mark":        inUTF16(binary.BigEndian, cleanJSON+cleanJSON),
-		"concatenated JSON":            cleanJSON + "\n\t" + cleanJSON,
-		"JSON in YAML documents":       cleanJSON + "\n---\n" + cleanJSON,
-		"a JSON array":                 "[" + cleanJSON + "," + cleanJSON + "]",
-		"a List":                       `{"apiVersion":"v1","kind":"List","items":[` + cleanJSON + "," + cleanJSON + "]}",
-		"a typed list":                 `{"apiVersion":"v1","kind":"ConfigMapList","items":[` + bare + "," + bare + "]}",
-		"anchors and merges":           "kind: List\nbase: &b {kind: Other, apiVersion: v1}\nitems:\n- &one {<<: [*b, " + bare + "], kind: ConfigMap}\n- *one\n",
+		"comments and empty documents":       "# top\n---\n---\n" + cleanYAML + "...\n--- # next\n" + cleanYAML + "---\n# nothing\n",
+		"CRLF":                               strings.ReplaceAll(two, "\n", "\r\n"),
+		"byte-order marks":                   "\ufeff" + cleanYAML + "\ufeff---\n" + cleanYAML,
+		"UTF-16 from PowerShell":             inUTF16(binary.LittleEndian, "\ufeff"+strings.ReplaceAll(two, "\n", "\r\n")),
+		"UTF-16 without a mark":              inUTF16(binary.BigEndian, cleanJSON+cleanJSON),
+		"concatenated JSON":                  cleanJSON + "\n\t" + cleanJSON,
+		"JSON in YAML documents":             cleanJSON + "\n---\n" + cleanJSON,
+		"a List from kubectl":                "apiVersion: v1\nitems:\n" + item + "# between\n\n" + item + "kind: List\nmetadata: {}\n",
+		"a List with an alias between items": "kind: List\nitems:\n- &one " + cleanJSON + "\n- *one\n",
+		"a List and a further document":      "kind: List\nitems:\n" + item + "---\n" + cleanYAML,
+		"a JSON array":                       "[" + cleanJSON + "," + cleanJSON + "]",
+		"a List":                             `{"apiVersion":"v1","kind":"List","items":[` + cleanJSON + "," + cleanJSON + "]}",
+		"a typed list":                       `{"apiVersion":"v1","kind":"ConfigMapList","items":[` + bare + "," + bare + "]}",
+		"anchors and merges":                 "kind: List\nbase: &b {kind: Other, apiVersion: v1}\nitems:\n- &one {<<: [*b, " + bare + "], kind: ConfigMap}\n- *one\n",
 	} {
 		objects, err := Parse("f", []byte(text))
 		require.NoError(t, err, form)
@@ -93,6 +97,12 @@ func TestBrokenFilesNameThePlaceAndTheCause(t *testing.T) {
 		"kind: Pod\npassword: !hunter2\n":                  "f:2: the value starts with !",
 		"kind: Pod\nratio: .nan\n":                         "f:2: NaN",
 		"apiVersion: v1\nkind: Pod\nmetadata: {name: 123}": "f:1: name is not a string",
+		"apiVersion: v1\nkind: pod":                        "f:1: the kind pod is spelled Pod",
+		"apiVersion: v1\nkind: Pod.":                       `f:1: "Pod." is not a valid kind`,
+		"```yaml\n" + cleanYAML:                            "f:1: the line is a Markdown code fence",
+		"// note\n{\n\"kind\": \"Pod\"}":                   "f:1: neither YAML nor JSON has // comments",
+		"apiVersion:\u00a0v1\nkind: Pod":                   "f:1: a no-break space",
+		"kind: List\nitems:\n- a: 1\n- a: 1\n  a: 2\n":     "f:5: duplicate key",
 		"a: &a [*a]\n":                                     "an alias refers to itself",
 		bomb:                                               "aliases expand to too much data",
 		merges:                                             "aliases expand to too much data",
@@ -119,7 +129,7 @@ func TestLoad(t *testing.T) {
 	require.NoError(t, os.Truncate(filepath.Join(dir, "b.YML"), MaxInput+1))
 	for name, stdin := range map[string]io.Reader{dir: bytes.NewReader(nil), "-": endless{}} {
 		_, err = Load(name, stdin)
-		require.ErrorContains(t, err, "larger than the limit of 128 MiB")
+		require.ErrorContains(t, err, "larger than the limit of 200 MiB")
 	}
 	_, err = Load(t.TempDir(), nil)
 	require.ErrorContains(t, err, "no .yaml, .yml or .json files")

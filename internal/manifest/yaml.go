@@ -24,9 +24,16 @@ var (
 	helmAction = regexp.MustCompile(`\{\{-?\s*(\$?\.(Values|Release|Chart)\b|(include|template) ")`)
 )
 
-func splitYAML(text []byte) (documents []document, err error) {
+func splitYAML(text []byte) ([]document, error) {
 	// Aliases may multiply the input, but not without bound.
 	c := converter{budget: min(2*MaxInput, 16<<20+8*len(text))}
+	if list, ok := listByItem(c, text); ok {
+		return []document{list}, nil
+	}
+	return c.documents(text)
+}
+
+func (c *converter) documents(text []byte) (documents []document, err error) {
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
@@ -59,10 +66,17 @@ func explain(text []byte, line int, cause string) error {
 	number := 0
 	for content := range bytes.Lines(text) {
 		indent := content[:len(content)-len(bytes.TrimLeft(content, " \t"))]
-		switch number++; {
-		case number <= line+1 && number >= line && bytes.Contains(indent, []byte("\t")) && strings.Contains(cause, "YAML"):
+		number++
+		switch near := number == line || number == line+1; {
+		case number <= line && bytes.HasPrefix(content, []byte("```")):
+			return &lineError{number, "the line is a Markdown code fence; remove it"}
+		case number <= line && bytes.HasPrefix(content, []byte("//")):
+			return &lineError{number, "neither YAML nor JSON has // comments"}
+		case number <= line && bytes.Contains(content, []byte(":\u00a0")):
+			return &lineError{number, "a no-break space follows the colon; use a plain one"}
+		case near && bytes.Contains(indent, []byte("\t")) && strings.Contains(cause, "YAML"):
 			return &lineError{number, "the line is indented with a tab; YAML needs spaces"}
-		case number <= line+1 && number >= line && bytes.Contains(content, []byte("{{")),
+		case near && bytes.Contains(content, []byte("{{")),
 			bytes.HasPrefix(content[len(indent):], []byte("{{-")), helmAction.Match(content):
 			return &lineError{number, unrendered}
 		}

@@ -99,7 +99,7 @@ func (m *merger) weaveItems(t *schema.Type, applied, desired, live []node, place
 			} else {
 				m.item(t, applied[at], desired[i], live[at])
 			}
-		case pending[identityOf(t, live[at])] > 0:
+		case pending[t.KeyOf(live[at])] > 0 || pending[identityOf(t, live[at])] > 0:
 			behind = append(behind, live[at])
 		default:
 			m.w.Value(live[at])

@@ -34,7 +34,12 @@ func pair(t *schema.Type, items, others []node) []int {
 	}
 	if t.Label != "" {
 		// Exact matches come first, so that labels which repeat cannot cross them.
-		match(func(item node) string { return identityOf(t, item) })
+		match(func(item node) string {
+			if labelOf(t, item) == "" {
+				return ""
+			}
+			return identityOf(t, item)
+		})
 		match(func(item node) string { return labelOf(t, item) })
 	}
 	match(t.KeyOf)

@@ -35,6 +35,19 @@ type Root struct {
 // IsSecret reports whether objects of this kind hold values that must not be shown.
 func (r *Root) IsSecret() bool { return r.Kind == "Secret" && r.unversioned().APIVersion == "" }
 
+// Spelling returns the built-in kind that m names in any letter case, or else m's own kind.
+func (m TypeMeta) Spelling() string {
+	known := builtins().byKind
+	if known[m] == nil {
+		for other := range known {
+			if other.APIVersion == m.APIVersion && strings.EqualFold(other.Kind, m.Kind) {
+				return other.Kind
+			}
+		}
+	}
+	return m.Kind
+}
+
 var serverOwned = []string{
 	"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp",
 	"generation", "managedFields", "resourceVersion", "selfLink", "uid",
