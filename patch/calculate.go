@@ -9,7 +9,6 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
-	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/merge"
 	"github.com/objectmatcher/objectmatcher/internal/secret"
@@ -170,47 +169,4 @@ func (c *comparison) merge(opts []CalculateOption) (jsondoc.Node, error) {
 	masked := c.arena.Writer()
 	r.rules.Mask(masked, merge.View{Full: desired, Filtered: wanted}, merge.View{Full: c.live, Filtered: seen})
 	return merged(c.arena.Index(masked.Buf), c.live), nil
-}
-
-// filter runs the options, and sets Current and Modified.
-func (c *comparison) filter(opts []CalculateOption) (err error) {
-	r := c.result
-	if paths, allStock := removedBy(make([]fieldpath.Path, 0, 8), opts); allStock {
-		r.Current, r.Modified = without(c.arena, c.live, r.live, paths), without(c.arena, c.desired, r.desired, paths)
-		c.filtered = [2][]byte{r.Current, r.Modified}
-		return nil
-	}
-	r.Current, r.Modified = bytes.Clone(r.live), bytes.Clone(r.desired) // an option may change them in place
-	for i, opt := range opts {
-		if opt == nil {
-			continue
-		}
-		if r.Current, r.Modified, err = opt(r.Current, r.Modified); err != nil {
-			return fmt.Errorf("option %d: %w", i+1, err)
-		}
-	}
-	seen, wanted, err := parseBoth(c.arena, r.Current, r.Modified)
-	if err != nil {
-		return fmt.Errorf("after the options: %w", err)
-	}
-	c.filtered = [2][]byte{seen.Raw(), wanted.Raw()}
-	return nil
-}
-
-func parseBoth(arena *jsondoc.Arena, current, modified []byte) (live, desired jsondoc.Node, err error) {
-	if live, err = parseObject(arena.Doc(), current); err != nil {
-		return live, desired, fmt.Errorf("current: %w", err)
-	}
-	if desired, err = parseObject(arena.Doc(), modified); err != nil {
-		return live, desired, fmt.Errorf("modified: %w", err)
-	}
-	return live, desired, nil
-}
-
-func parseObject(doc *jsondoc.Doc, text []byte) (jsondoc.Node, error) {
-	object, err := doc.Parse(text)
-	if err == nil && object.Kind() != jsondoc.Object {
-		err = errors.New("not a JSON object")
-	}
-	return object, err
 }

@@ -1,9 +1,7 @@
 package patch
 
 import (
-	"bytes"
 	"fmt"
-	"reflect"
 
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
@@ -34,54 +32,6 @@ func IgnorePaths(paths ...string) CalculateOption {
 		}
 	}
 	return removing(parsed...)
-}
-
-// removal is what a stock option does.
-type removal struct{ paths []fieldpath.Path }
-
-func removing(paths ...fieldpath.Path) CalculateOption { return (&removal{paths}).filter }
-
-func (r *removal) filter(current, modified []byte) ([]byte, []byte, error) {
-	if current == nil && modified == nil {
-		return nil, nil, r
-	}
-	arena := jsondoc.NewArena()
-	defer arena.Release()
-	live, desired, err := parseBoth(arena, current, modified)
-	if err != nil {
-		return nil, nil, err
-	}
-	return without(arena, live, current, r.paths), without(arena, desired, modified, r.paths), nil
-}
-
-// Error makes a removal the error for a call without documents, which is how removedBy gets at it.
-func (*removal) Error() string { return "the option was given no documents" }
-
-// removalCode is the code that every stock option shares.
-var removalCode = reflect.ValueOf(removing()).Pointer()
-
-// removedBy appends the paths that the stock ones among opts remove. Those
-// can run on the documents that are already indexed, without reading their text again.
-func removedBy(paths []fieldpath.Path, opts []CalculateOption) (_ []fieldpath.Path, allStock bool) {
-	allStock = true
-	for _, opt := range opts {
-		if reflect.ValueOf(opt).Pointer() != removalCode {
-			allStock = false
-			continue
-		}
-		_, _, err := opt(nil, nil)
-		paths = append(paths, err.(*removal).paths...) //nolint:errorlint // never wrapped
-	}
-	return paths, allStock
-}
-
-// without returns object's text less the paths, which is text itself if they select nothing.
-func without(arena *jsondoc.Arena, object jsondoc.Node, text []byte, paths []fieldpath.Path) []byte {
-	w := arena.Writer()
-	if fieldpath.Remove(w, object, paths...); len(w.Buf) == len(object.Raw()) {
-		return text
-	}
-	return bytes.Clone(w.Buf)
 }
 
 // IgnoreField leaves one top-level field out of the comparison.

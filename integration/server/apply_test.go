@@ -77,10 +77,10 @@ const (
 	imagePath    = "spec.template.spec.containers[name=app].image"
 )
 
-// workload is a Deployment or the like. More is added to its container.
-func workload(t *testing.T, kind, namespace, image, more string) *unstructured.Unstructured {
-	return object(t, `{apiVersion: apps/v1, kind: %s, metadata: {name: app, namespace: %s}, spec: {selector: {matchLabels: {app: app}},
-		template: {metadata: {labels: {app: app}}, spec: {containers: [{name: app, image: "%s", %s}]}}}}`, kind, namespace, image, more)
+// workload is a Deployment. More is added to its container.
+func workload(t *testing.T, namespace, image, more string) *unstructured.Unstructured {
+	return object(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app, namespace: %s}, spec: {selector: {matchLabels: {app: app}},
+		template: {metadata: {labels: {app: app}}, spec: {containers: [{name: app, image: "%s", %s}]}}}}`, namespace, image, more)
 }
 
 // frozen is a cache that shows one state for good.
@@ -104,7 +104,7 @@ func TestApply(t *testing.T) {
 			t.Run(name+"/"+form, func(t *testing.T) {
 				namespace := c.namespace(t)
 				test(t, func(image string) client.Object {
-					return inForm(t, form, workload(t, "Deployment", namespace, image, ""))
+					return inForm(t, form, workload(t, namespace, image, ""))
 				})
 			})
 		}
@@ -152,6 +152,14 @@ func TestApply(t *testing.T) {
 			require.NoError(t, c.Delete(ctx, app("")))
 			recreated := try("app:4", apply.Created) // after NotFound
 			require.Equal(t, recreated.GetUID(), try("app:5", apply.Patched).GetUID(), "the cache still holds the deleted object")
+		})
+		run("a cancelled context", func(t *testing.T, app func(string) client.Object) {
+			cancelled, cancel := context.WithCancel(ctx)
+			cancel()
+			r := c.reconciler(t, nil)
+			_, err := r.Apply(cancelled, app("app:1"))
+			require.ErrorIs(t, err, context.Canceled)
+			require.Zero(t, r.reads.Load()+r.writes.Load())
 		})
 		run("concurrent reconcilers", func(t *testing.T, app func(string) client.Object) {
 			r, desired := c.reconciler(t, nil), []client.Object{app("app:1"), app("app:2")}
@@ -204,8 +212,8 @@ func (c *cluster) testImmutable(t *testing.T) {
 		require.Equal(t, created.GetResourceVersion(), c.read(t, build(test.before)).GetResourceVersion())
 	}
 	r := c.reconciler(t, nil)
-	namespace := r.settle(t, workload(t, "Deployment", c.namespace(t), "app", ""), apply.Created).Object.GetNamespace()
-	_, err := r.Apply(ctx, workload(t, "Deployment", namespace, "app", "imagePullPolicy: Sometimes"))
+	namespace := r.settle(t, workload(t, c.namespace(t), "app", ""), apply.Created).Object.GetNamespace()
+	_, err := r.Apply(ctx, workload(t, namespace, "app", "imagePullPolicy: Sometimes"))
 	require.True(t, apierrors.IsInvalid(err) && !errors.Is(err, apply.ErrImmutable), "%v", err)
 }
 

@@ -49,7 +49,7 @@ func TestAProgramInTheOlderLibrarysStyleConverges(t *testing.T) {
 		own := &auditing{K8sStrategicMergePatcher: &patch.K8sStrategicMergePatcher{}, BaseJSONMergePatcher: &patch.BaseJSONMergePatcher{}}
 		maker := patch.NewPatchMaker(annotator, own, own)
 		app := func(image, more string) client.Object {
-			u := workload(t, "Deployment", namespace, image, more)
+			u := workload(t, namespace, image, more)
 			u.Object["spec"].(map[string]any)["replicas"] = int64(1)
 			return inForm(t, form, u)
 		}

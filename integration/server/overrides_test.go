@@ -38,7 +38,7 @@ func (c *cluster) admit(t *testing.T, mutate func(object json.RawMessage) string
 		name: test.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "%s", caBundle: %s},
 		namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
 		rules: [{apiGroups: ["*"], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, secrets]}]}]}`, namespace, server.URL, bundle))
-	probe := workload(t, "Deployment", namespace, "app", "")
+	probe := workload(t, namespace, "app", "")
 	probe.SetName("probe")
 	eventually(t, "the webhook", func() bool { return c.Create(ctx, probe.DeepCopy(), client.DryRunAll) != nil })
 	return namespace
@@ -98,7 +98,7 @@ func (c *cluster) testOverrides(t *testing.T) {
 			t.Run(name+"/"+form, func(t *testing.T) {
 				namespace, r := c.admit(t, test.mutate), c.reconciler(t, nil)
 				app := func(revision int) client.Object {
-					return inForm(t, form, workload(t, "Deployment", namespace, fmt.Sprint("app:", revision), strings.Replace(test.more, "%d", fmt.Sprint(revision), 1)))
+					return inForm(t, form, workload(t, namespace, fmt.Sprint("app:", revision), strings.Replace(test.more, "%d", fmt.Sprint(revision), 1)))
 				}
 				require.Equal(t, test.overridden, changed(r.settle(t, app(1), apply.Created).Overridden))
 				second := r.settle(t, app(2), apply.Patched)

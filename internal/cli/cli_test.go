@@ -56,6 +56,8 @@ func TestDiff(t *testing.T) {
 ConfigMap b: create
 A write is needed for 2 of 2.
 `, run(t, 1, desired, "diff", live, "-"))
+	require.Equal(t, run(t, 1, strings.Replace(desired, "name: a", "name: a, namespace: shop", 1), "diff", live, "-", "-o", "patch"),
+		run(t, 1, desired, "diff", live, "-", "-o", "patch"), "leaving the namespace out changes nothing")
 	require.JSONEq(t, `{"objects":[
 		{"apiVersion":"v1","kind":"ConfigMap","namespace":"shop","name":"a","action":"patch","annotationStale":true,
 		 "changes":[{"path":"data.conf","op":"changed","old":"1\n2\n3\n4\n5\n","new":"1\n2\n3\n4\nfive\n"}]},

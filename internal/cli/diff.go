@@ -146,6 +146,7 @@ func (a *app) makerFor(flags diffFlags) (_ *patch.PatchMaker, opts []patch.Calcu
 
 func judge(maker *patch.PatchMaker, opts []patch.CalculateOption, p pair) (verdict, error) {
 	desired := p.desired.Unstructured()
+	desired.SetNamespace(p.desired.Namespace)
 	v := verdict{objectName: nameOf(p.desired), Action: actionCreate, Changes: []patch.Change{}, title: p.desired.String()}
 	if p.live == nil {
 		v.request = func() ([]byte, error) {

@@ -58,13 +58,13 @@ func within(step string, err error) error {
 
 // MemberStep writes a member's name as a step of a path: .name or ["na.me"].
 func MemberStep(name string) string {
-	if name != "" && strings.IndexFunc(name, func(r rune) bool { return !IsNameRune(r) }) < 0 {
+	if name != "" && strings.IndexFunc(name, func(r rune) bool { return !isNameRune(r) }) < 0 {
 		return "." + name
 	}
 	return "[" + string(AppendString(nil, name)) + "]"
 }
 
-// IsNameRune reports whether a path shows r without quotes.
-func IsNameRune(r rune) bool {
+// isNameRune reports whether a path shows r without quotes.
+func isNameRune(r rune) bool {
 	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '_' || r == '-'
 }

@@ -12,10 +12,10 @@ import (
 	"strings"
 )
 
-// MaxInput is the most bytes that one argument may hold, be it a file, a folder or a stream.
-const MaxInput = 200 << 20
+// maxInput is the most bytes that one argument may hold, be it a file, a folder or a stream.
+const maxInput = 200 << 20
 
-var errTooLarge = fmt.Errorf("the input is larger than the limit of %d MiB", MaxInput>>20)
+var errTooLarge = fmt.Errorf("the input is larger than the limit of %d MiB", maxInput>>20)
 
 // Load reads a file, the .yaml, .yml and .json files under a folder, or stdin for "-".
 func Load(name string, stdin io.Reader) ([]Object, error) {
@@ -53,7 +53,7 @@ func list(root string) (files []string, err error) {
 	} else if files, size, err = walk(root); err != nil {
 		return nil, err
 	}
-	if size > MaxInput {
+	if size > maxInput {
 		return nil, fmt.Errorf("%s: %w", root, errTooLarge)
 	}
 	if len(files) == 0 {
@@ -92,7 +92,7 @@ func read(name string, r io.Reader) ([]Object, error) {
 		n, err := io.ReadFull(r, chunk)
 		chunks, total = append(chunks, chunk[:n]), total+n
 		switch {
-		case total > MaxInput:
+		case total > maxInput:
 			return nil, fmt.Errorf("%s: %w", name, errTooLarge)
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 			return Parse(name, bytes.Join(chunks, nil))

@@ -70,7 +70,7 @@ func Parse(name string, content []byte) ([]Object, error) {
 	var objects []Object
 	for _, d := range documents {
 		source := fmt.Sprintf("%s:%d", name, d.line)
-		root, err := new(jsondoc.Doc).ParseUpTo(d.json, 2*MaxInput)
+		root, err := new(jsondoc.Doc).ParseUpTo(d.json, 2*maxInput)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}

@@ -126,7 +126,7 @@ func TestLoad(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, objects, 2)
 
-	require.NoError(t, os.Truncate(filepath.Join(dir, "b.YML"), MaxInput+1))
+	require.NoError(t, os.Truncate(filepath.Join(dir, "b.YML"), maxInput+1))
 	for name, stdin := range map[string]io.Reader{dir: bytes.NewReader(nil), "-": endless{}} {
 		_, err = Load(name, stdin)
 		require.ErrorContains(t, err, "larger than the limit of 200 MiB")

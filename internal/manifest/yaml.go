@@ -26,7 +26,7 @@ var (
 
 func splitYAML(text []byte) ([]document, error) {
 	// Aliases may multiply the input, but not without bound.
-	c := converter{budget: min(2*MaxInput, 16<<20+8*len(text))}
+	c := converter{budget: min(2*maxInput, 16<<20+8*len(text))}
 	if list, ok := listByItem(c, text); ok {
 		return []document{list}, nil
 	}

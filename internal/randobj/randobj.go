@@ -52,7 +52,7 @@ func (s *Source) Fill(target any) { s.fill(reflect.ValueOf(target).Elem(), "", 0
 // Mutate refills or clears one random part of *target, or shuffles a list in it.
 func (s *Source) Mutate(target any) {
 	var parts []func()
-	Walk(reflect.ValueOf(target).Elem(), func(name string, v reflect.Value) {
+	walk(reflect.ValueOf(target).Elem(), func(name string, v reflect.Value) {
 		parts = append(parts, func() {
 			switch choice := s.IntN(4); {
 			case choice == 0:
@@ -67,20 +67,20 @@ func (s *Source) Mutate(target any) {
 	Pick(s, parts...)()
 }
 
-// Walk visits every JSON field that v reaches through structs, pointers and lists.
-func Walk(v reflect.Value, visit func(name string, field reflect.Value)) {
+// walk visits every JSON field that v reaches through structs, pointers and lists.
+func walk(v reflect.Value, visit func(name string, field reflect.Value)) {
 	switch {
 	case schema.LeafName(v.Type()) != "":
 	case v.Kind() == reflect.Pointer && !v.IsNil():
-		Walk(v.Elem(), visit)
+		walk(v.Elem(), visit)
 	case v.Kind() == reflect.Slice:
 		for i := range v.Len() {
-			Walk(v.Index(i), visit)
+			walk(v.Index(i), visit)
 		}
 	case v.Kind() == reflect.Struct:
 		for _, f := range settable(v.Type()) {
 			visit(f.Name, v.FieldByIndex(f.Index))
-			Walk(v.FieldByIndex(f.Index), visit)
+			walk(v.FieldByIndex(f.Index), visit)
 		}
 	}
 }
