@@ -3,11 +3,13 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"flag"
 	"fmt"
-	"math"
 	"regexp"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -26,7 +28,7 @@ func main() {
 	fmt.Println("| Operation | Object | Ours | Baseline | Ratio | Allocations |\n|---|---|--:|--:|--:|--:|")
 	for _, r := range rows() {
 		if regexp.MustCompile(*only).MatchString(r.operation) {
-			ours, baseline := fastest(r.ours, r.baseline)
+			ours, baseline := compare(r.ours, r.baseline)
 			fmt.Printf("| %s | %s | %.1f µs | %.1f µs | %.1f× | %.0f |\n",
 				r.operation, r.object, ours, baseline, baseline/ours, testing.AllocsPerRun(20, r.ours))
 		}
@@ -36,13 +38,15 @@ func main() {
 	}
 }
 
-// fastest alternates between a and b, and returns the best microseconds per call of each.
-func fastest(a, b func()) (bestA, bestB float64) {
-	bestA, bestB = math.Inf(1), math.Inf(1)
-	for range 5 {
-		bestA, bestB = min(bestA, measure(a)), min(bestB, measure(b))
+// compare alternates between a and b, and returns the microseconds per call of each
+// in the round with the median ratio. A shared machine changes speed between rounds.
+func compare(a, b func()) (timeA, timeB float64) {
+	rounds := make([][2]float64, 7)
+	for i := range rounds {
+		rounds[i] = [2]float64{measure(a), measure(b)}
 	}
-	return bestA, bestB
+	slices.SortFunc(rounds, func(x, y [2]float64) int { return cmp.Compare(x[0]/x[1], y[0]/y[1]) })
+	return rounds[len(rounds)/2][0], rounds[len(rounds)/2][1]
 }
 
 func measure(f func()) float64 {
@@ -70,24 +74,29 @@ func bytesPerCall(f func()) float64 {
 
 func printScaling() {
 	small, large := reversedEnv(500), reversedEnv(5000)
-	smallTime, largeTime := fastest(small, large)
+	smallTime, largeTime := compare(small, large)
 	fmt.Printf("\n5,000 reversed env vars against 500: %.1f× the time, %.1f× the memory\n",
 		largeTime/smallTime, bytesPerCall(large)/bytesPerCall(small))
 
-	unchanged := load("deployment", true).calculate()
+	deployment := load("deployment", true)
+	fmt.Printf("Two goroutines against one: %.1f× the throughput, where json.Marshal gets %.1f×\n",
+		speedUp(deployment.calculate()), speedUp(func() { must(json.Marshal(deployment.desired)) }))
+}
+
+func speedUp(f func()) float64 {
 	spread := func(goroutines int) func() {
 		return func() {
 			var group sync.WaitGroup
 			for range goroutines {
 				group.Go(func() {
-					for range 400 / goroutines {
-						unchanged()
+					for range 2000 / goroutines {
+						f()
 					}
 				})
 			}
 			group.Wait()
 		}
 	}
-	one, two := fastest(spread(1), spread(2))
-	fmt.Printf("Two goroutines against one: %.1f× the throughput\n", one/two)
+	one, two := compare(spread(1), spread(2))
+	return one / two
 }

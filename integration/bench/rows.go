@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -134,8 +133,8 @@ func templateRows(name string, t *corev1.PodTemplateSpec) []row {
 		{"ComputePodTemplateHash against DeploymentHash", name, ours, func() { hash.DeploymentHash(t, nil) }},
 		{"ComputePodTemplateHash against FNV of JSON", name, ours, func() { must(fnv.New32a().Write(must(json.Marshal(t)))) }},
 		findRow("FindNewReplicaSet, adopted set", name, t, true, func(c *corev1.Container, i int) { c.Image += fmt.Sprint(i) }),
-		findRow("FindNewReplicaSet, worst case", name, t, false, func(c *corev1.Container, i int) {
-			c.Resources.Limits = corev1.ResourceList{"memory": *resource.NewQuantity(int64(i+1), resource.BinarySI)}
+		findRow("FindNewReplicaSet, no set recorded", name, t, false, func(c *corev1.Container, i int) {
+			c.WorkingDir = fmt.Sprint("/", i)
 		}),
 	}
 }

@@ -65,6 +65,8 @@ func TestEqualityAgreesWithRealDefaulting(t *testing.T) {
 		source.Mutate(b)
 		want := equality.Semantic.DeepEqual(defaulted(a), defaulted(b))
 		require.Equal(t, want, matcher.PodTemplateEqualIgnoreHash(a, b), "%v", matcher.PodTemplateChanges(a, b))
+		set := &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Template: *a}}
+		require.Equal(t, want, rollout.ReplicaSetTemplateMatchesRollout(&rollout.Rollout{Template: b}, set))
 		verdicts[want]++
 	})
 	require.Greater(t, min(verdicts[true], verdicts[false]), 1000)

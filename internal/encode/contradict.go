@@ -8,57 +8,54 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Contradict reports whether a and b both set some field to different values, or
-// have a list or a map of different sizes. No default can make such values equal, so
-// this settles most unequal pairs without encoding them. False settles nothing.
-// T must not be a recursive type.
-func Contradict[T any](a, b *T) bool {
-	return planFor(reflect.TypeFor[T]()).contradict(pointee(reflect.ValueOf(a)), pointee(reflect.ValueOf(b)))
+// Contradict reports whether a and b differ in a way that no default can mend, where
+// defaulted holds the JSON name of every field that may get one. That settles most
+// unequal pairs without encoding them. False settles nothing. T must not be a recursive type.
+func Contradict[T any](a, b *T, defaulted map[string]bool) bool {
+	return planFor(reflect.TypeFor[T]()).contradict(pointee(reflect.ValueOf(a)), pointee(reflect.ValueOf(b)), defaulted)
 }
 
-func (p *plan) contradict(a, b ref) bool {
+func (p *plan) contradict(a, b ref, defaulted map[string]bool) bool {
 	switch p.op {
 	case opString:
-		return bothSetAndDiffer[string](a, b)
+		return load[string](a) != load[string](b)
 	case opInt32:
-		return bothSetAndDiffer[int32](a, b)
+		return load[int32](a) != load[int32](b)
 	case opInt64:
-		return bothSetAndDiffer[int64](a, b)
+		return load[int64](a) != load[int64](b)
+	case opBool:
+		return load[bool](a) != load[bool](b)
 	case opIntOrString:
 		x, y := load[intstr.IntOrString](a), load[intstr.IntOrString](b)
-		return x != y && x.String() != y.String() && !p.isZero(a) && !p.isZero(b)
-	case opBool:
-		return load[bool](a) != load[bool](b) // no default is true
+		return x != y && x.String() != y.String()
 	case opStringMap:
 		return !maps.Equal(load[map[string]string](a), load[map[string]string](b))
 	case opQuantityMap:
 		return !maps.EqualFunc(load[map[string]quantity](a), load[map[string]quantity](b), sameWhenRounded)
 	case opPointer:
-		a, b = a.deref(), b.deref()
-		return !a.isNil() && !b.isNil() && p.elem.contradict(a, b)
+		if a, b = a.deref(), b.deref(); a.isNil() || b.isNil() {
+			return a != b && p.elem.op != opTime && p.elem.op != opJSONMarshaler // those may be null
+		}
+		return p.elem.contradict(a, b, defaulted)
 	case opSlice:
 		x, n := a.slice()
 		y, m := b.slice()
 		for i := range uintptr(min(n, m)) {
-			if p.elem.contradict(x.at(i*p.elem.size), y.at(i*p.elem.size)) {
+			if p.elem.contradict(x.at(i*p.elem.size), y.at(i*p.elem.size), defaulted) {
 				return true
 			}
 		}
 		return n != m
 	case opStruct:
 		for i := range p.fields {
-			if f := &p.fields[i]; f.embedded == nil && f.plan.contradict(a.at(f.offset), b.at(f.offset)) {
+			f := &p.fields[i]
+			x, y := a.at(f.offset), b.at(f.offset)
+			if f.embedded == nil && f.plan.contradict(x, y, defaulted) && (!f.plan.isZero(x) && !f.plan.isZero(y) || !defaulted[f.name]) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-func bothSetAndDiffer[T comparable](a, b ref) bool {
-	var zero T
-	x, y := load[T](a), load[T](b)
-	return x != y && x != zero && y != zero
 }
 
 func sameWhenRounded(a, b quantity) bool {

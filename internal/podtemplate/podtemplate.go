@@ -4,6 +4,7 @@ package podtemplate
 import (
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -58,8 +59,25 @@ func PlainlyDiffer(a, b *corev1.PodTemplateSpec) bool {
 	if x, y := a.Spec.DeprecatedServiceAccount, b.Spec.DeprecatedServiceAccount; x != y && x != "" && y != "" {
 		return false // serviceAccountName may override them
 	}
-	return encode.Contradict(&a.Spec, &b.Spec)
+	return encode.Contradict(&a.Spec, &b.Spec, defaultedNames())
 }
+
+// defaultedNames holds the name of each field that has a default somewhere in a template.
+var defaultedNames = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	var collect func(*schema.Type)
+	collect = func(t *schema.Type) {
+		for key, f := range t.Fields {
+			names[key] = names[key] || f.Default != nil
+			collect(f.Type)
+		}
+		if t.Elem != nil {
+			collect(t.Elem.Type)
+		}
+	}
+	collect(Type())
+	return names
+})
 
 type normaliser struct {
 	w        *jsondoc.Writer
