@@ -77,6 +77,7 @@ func TestExampleOperator(t *testing.T) {
 	require.True(t, metav1.IsControlledBy(c.read(t, &appsv1.Deployment{ObjectMeta: meta}), site))
 
 	c.edit(t, &appsv1.Deployment{ObjectMeta: meta}, "replace", "/spec/replicas", "5")
+	idleAfter(6, "created") // an autoscaler's field is no drift
 	c.edit(t, site, "replace", "/spec/image", `"shop:2"`)
 	idleAfter(7, "patched", "containers[name=main].image", "shop:2")
 	require.EqualValues(t, 5, at(c.read(t, &appsv1.Deployment{ObjectMeta: meta}), "/spec/replicas"))
