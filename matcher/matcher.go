@@ -42,7 +42,7 @@ func PodTemplateChanges(live, desired *corev1.PodTemplateSpec) []patch.Change {
 	}
 	var changes []patch.Change
 	for _, c := range diff.Changes(podtemplate.Type(), arena.Index(from), arena.Index(to)) {
-		changes = append(changes, patch.Change{Path: c.Path, Op: patch.Op(c.Op), Old: c.Old.Value(), New: c.New.Value()})
+		changes = append(changes, patch.Change{Path: c.Path, Op: patch.Op(c.Op()), Old: c.Old.Value(), New: c.New.Value()})
 	}
 	return changes
 }

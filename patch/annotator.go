@@ -10,6 +10,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
@@ -49,7 +50,7 @@ func (a *Annotator) key() (annotation.Key, error) {
 
 // use runs one of an annotator's jobs on obj, once both have been checked.
 func (a *Annotator) use(obj runtime.Object, job func(arena *jsondoc.Arena, key annotation.Key) error) error {
-	if isNil(obj) {
+	if gotype.IsNil(obj) {
 		return ErrNilObject
 	}
 	key, err := a.key()
@@ -81,7 +82,7 @@ func (a *Annotator) SetLastAppliedAnnotation(obj runtime.Object) error {
 // annotation, under the rules of SetLastAppliedAnnotation. An empty original
 // changes nothing, and anything but a JSON object is ErrBadAnnotation.
 func (a *Annotator) SetOriginalConfiguration(obj runtime.Object, original []byte) error {
-	if len(original) == 0 && !isNil(obj) {
+	if len(original) == 0 && !gotype.IsNil(obj) {
 		return nil
 	}
 	return a.annotate(&defaultKinds, obj, original)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/merge"
 	"github.com/objectmatcher/objectmatcher/internal/secret"
@@ -27,10 +28,10 @@ func CalculatePatch(current, modified runtime.Object, opts ...CalculateOption) (
 // from a cache. The errors include ErrNilObject, ErrKindMismatch, ErrBadAnnotation
 // and ErrTooLarge.
 func (p *PatchMaker) Calculate(current, modified runtime.Object, opts ...CalculateOption) (*PatchResult, error) {
-	if isNil(current) {
+	if gotype.IsNil(current) {
 		return nil, fmt.Errorf("current %w", ErrNilObject)
 	}
-	if isNil(modified) {
+	if gotype.IsNil(modified) {
 		return nil, fmt.Errorf("modified %w", ErrNilObject)
 	}
 	c := comparison{arena: jsondoc.NewArena(), result: new(PatchResult)}
@@ -47,8 +48,6 @@ type comparison struct {
 	result *PatchResult
 	// last is missing when there is nothing that desired has dropped.
 	last, desired, live jsondoc.Node
-	// filtered is the canonical text of live and desired after the options.
-	filtered [2][]byte
 }
 
 func (c *comparison) run(p *PatchMaker, current, modified runtime.Object, opts []CalculateOption) (err error) {
@@ -155,11 +154,14 @@ func (c *comparison) merge(opts []CalculateOption) (jsondoc.Node, error) {
 	if len(opts) == 0 {
 		return unfiltered, nil
 	}
-	if err := c.filter(opts); err != nil || !unfiltered.Exists() { // options can only take differences away
+	seen, wanted, err := c.filter(opts)
+	if err != nil || !unfiltered.Exists() { // options can only take differences away
 		return jsondoc.Node{}, err
 	}
-	seen, wanted := c.arena.Index(c.filtered[0]), c.fold(c.arena.Index(c.filtered[1]))
-	if r.rules.IsSecret() { // a path into data also covers what came from stringData
+	if !seen.Exists() {
+		seen, wanted = c.arena.Index(r.Current), c.arena.Index(r.Modified)
+	}
+	if wanted = c.fold(wanted); r.rules.IsSecret() { // a path into data also covers what came from stringData
 		paths, _ := removedBy(nil, opts)
 		wanted = c.arena.Index(without(c.arena, wanted, wanted.Raw(), paths))
 	}

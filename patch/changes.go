@@ -64,7 +64,7 @@ func (p *PatchResult) Changes() []Change {
 			}
 			return value.Value()
 		}
-		changes = append(changes, Change{Path: c.Path, Op: Op(c.Op), Old: shown(c.Old), New: shown(c.New)})
+		changes = append(changes, Change{Path: c.Path, Op: Op(c.Op()), Old: shown(c.Old), New: shown(c.New)})
 	}
 	return changes
 }

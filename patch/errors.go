@@ -26,11 +26,6 @@ var (
 	ErrTooLarge = annotation.ErrTooLarge
 )
 
-func isNil(value any) bool {
-	v := reflect.ValueOf(value)
-	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
-}
-
 // describe names an object for an error message.
 func describe(obj runtime.Object) (name string) {
 	name = reflect.Indirect(reflect.ValueOf(obj)).Type().Name()

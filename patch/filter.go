@@ -10,13 +10,13 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
-// filter runs the options, and sets Current and Modified.
-func (c *comparison) filter(opts []CalculateOption) (err error) {
+// filter runs the options, and sets Current and Modified. It returns them indexed only
+// where it had to check them: what stock options leave is canonical, and seldom read again.
+func (c *comparison) filter(opts []CalculateOption) (seen, wanted jsondoc.Node, err error) {
 	r := c.result
 	if paths, allStock := removedBy(make([]fieldpath.Path, 0, 8), opts); allStock {
 		r.Current, r.Modified = without(c.arena, c.live, r.live, paths), without(c.arena, c.desired, r.desired, paths)
-		c.filtered = [2][]byte{r.Current, r.Modified}
-		return nil
+		return seen, wanted, nil
 	}
 	r.Current, r.Modified = bytes.Clone(r.live), bytes.Clone(r.desired) // an option may change them in place
 	for i, opt := range opts {
@@ -24,15 +24,13 @@ func (c *comparison) filter(opts []CalculateOption) (err error) {
 			continue
 		}
 		if r.Current, r.Modified, err = opt(r.Current, r.Modified); err != nil {
-			return fmt.Errorf("option %d: %w", i+1, err)
+			return seen, wanted, fmt.Errorf("option %d: %w", i+1, err)
 		}
 	}
-	seen, wanted, err := parseBoth(c.arena, r.Current, r.Modified)
-	if err != nil {
-		return fmt.Errorf("after the options: %w", err)
+	if seen, wanted, err = parseBoth(c.arena, r.Current, r.Modified); err != nil {
+		return seen, wanted, fmt.Errorf("after the options: %w", err)
 	}
-	c.filtered = [2][]byte{seen.Raw(), wanted.Raw()}
-	return nil
+	return seen, wanted, nil
 }
 
 func parseBoth(arena *jsondoc.Arena, current, modified []byte) (live, desired jsondoc.Node, err error) {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
@@ -83,7 +84,7 @@ func WithScheme(s *runtime.Scheme) Option {
 func WithCRDs(crds ...runtime.Object) Option {
 	return func(c *config) error {
 		for i, crd := range crds {
-			if isNil(crd) {
+			if gotype.IsNil(crd) {
 				return fmt.Errorf("WithCRDs: argument %d: %w", i, ErrNilObject)
 			}
 			text, err := encode.Append(nil, crd, encode.Object)

@@ -9,6 +9,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/mergepatch"
 
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/secret"
 )
@@ -21,7 +22,7 @@ type patchers struct {
 }
 
 func choosePatchers(s StrategicMergePatcher, j JSONMergePatcher) (own patchers) {
-	if !isNil(s) {
+	if !gotype.IsNil(s) {
 		switch stock := s.(type) {
 		case K8sStrategicMergePatcher:
 			own.preconditions = stock.PreconditionFuncs
@@ -34,7 +35,7 @@ func choosePatchers(s StrategicMergePatcher, j JSONMergePatcher) (own patchers) 
 	switch j.(type) {
 	case BaseJSONMergePatcher, *BaseJSONMergePatcher:
 	default:
-		if !isNil(j) {
+		if !gotype.IsNil(j) {
 			own.json = j
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/objectmatcher/objectmatcher/internal/diff"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/merge"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
@@ -105,7 +106,7 @@ func (p *PatchResult) Request() ([]byte, error) {
 // Obj may be typed or unstructured, empty or one of the objects compared. Maps and
 // slices that it held are not written to. After an error it is as it was.
 func (p *PatchResult) Into(obj runtime.Object) error {
-	if isNil(obj) {
+	if gotype.IsNil(obj) {
 		return ErrNilObject
 	}
 	arena := jsondoc.NewArena()

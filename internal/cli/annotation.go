@@ -89,8 +89,9 @@ base64 or zipped. Secret values are masked. The exit status is 1 if an object ha
 	}
 	annotationFlag(cmd, &key)
 	return a.withObjects(cmd, func(objects []manifest.Object) error {
+		annotator := patch.NewAnnotator(key)
 		for _, o := range objects {
-			original, err := patch.NewAnnotator(key).GetOriginalConfiguration(o.Unstructured())
+			original, err := annotator.GetOriginalConfiguration(o.Unstructured())
 			if err != nil {
 				return fmt.Errorf("%s: %w", o.Source, err)
 			}
@@ -102,7 +103,7 @@ base64 or zipped. Secret values are masked. The exit status is 1 if an object ha
 			if err != nil {
 				return o.Errorf("%w", err)
 			}
-			if o.Kind == "Secret" && o.Group() == "" {
+			if o.IsSecret() {
 				applied = secret.Mask(applied)
 			}
 			if err := a.out.json(json.RawMessage(applied.Raw())); err != nil {

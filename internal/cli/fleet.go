@@ -12,6 +12,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
 )
 
@@ -83,11 +84,8 @@ func templateSource(o manifest.Object, index map[identity]manifest.Object) (mani
 	if !ref.Exists() {
 		return o, true
 	}
-	named := manifest.Object{
-		APIVersion: cmp.Or(ref.Get("apiVersion").Text(), "apps/v1"), Kind: ref.Get("kind").Text(),
-		Namespace: o.Namespace, Name: ref.Get("name").Text(),
-	}
-	source, found := index[identityOf(named)]
+	meta := schema.TypeMeta{APIVersion: cmp.Or(ref.Get("apiVersion").Text(), "apps/v1")}
+	source, found := index[identity{meta.Group(), ref.Get("kind").Text(), o.Namespace, ref.Get("name").Text()}]
 	return source, found
 }
 

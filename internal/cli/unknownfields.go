@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/objectmatcher/objectmatcher/internal/diff"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
@@ -45,14 +48,9 @@ func expandUnknown(changes []patch.Change) (expanded []patch.Change) {
 			continue
 		}
 		for j := jsondoc.NewJoin(fields(change.Old), fields(change.New)); j.Next(); {
-			field := patch.Change{Path: j.B.Name(), Op: patch.Changed, Old: j.A.Value(), New: j.B.Value()}
-			if !j.A.Exists() {
-				field.Op = patch.Added
-			} else if !j.B.Exists() {
-				field.Path, field.Op = j.A.Name(), patch.Removed
-			}
 			if !j.A.Equal(j.B) {
-				expanded = append(expanded, field)
+				op := patch.Op(diff.Change{Old: j.A, New: j.B}.Op())
+				expanded = append(expanded, patch.Change{Path: cmp.Or(j.A, j.B).Name(), Op: op, Old: j.A.Value(), New: j.B.Value()})
 			}
 		}
 	}

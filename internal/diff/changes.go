@@ -8,21 +8,22 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-// Op says what happens at a path.
-type Op string
-
-// The kinds of Change.
-const (
-	Added   Op = "added"
-	Changed Op = "changed"
-	Removed Op = "removed"
-)
-
-// Change is one difference. Old is missing for Added, and New for Removed.
+// Change is one difference. Either value may be missing.
 type Change struct {
 	Path     string
-	Op       Op
 	Old, New node
+}
+
+// Op says what happens at the path, in the words of patch.Op.
+func (c Change) Op() string {
+	switch {
+	case !c.Old.Exists():
+		return "added"
+	case !c.New.Exists():
+		return "removed"
+	default:
+		return "changed"
+	}
 }
 
 // Changes lists the differences between two objects. A value that belongs to one
@@ -65,13 +66,7 @@ func (c *collector) value(step string, f *schema.Field, from, to node) {
 		c.items(t, from.Items(), to.Items())
 	}
 	if len(c.changes) == before {
-		change := Change{Path: strings.TrimPrefix(strings.Join(c.path, ""), "."), Op: Changed, Old: from, New: to}
-		if !from.Exists() {
-			change.Op = Added
-		} else if !to.Exists() {
-			change.Op = Removed
-		}
-		c.changes = append(c.changes, change)
+		c.changes = append(c.changes, Change{strings.TrimPrefix(strings.Join(c.path, ""), "."), from, to})
 	}
 	c.path = c.path[:len(c.path)-1]
 }

@@ -51,6 +51,12 @@ func Indirect(t reflect.Type) reflect.Type {
 	return t
 }
 
+// IsNil reports whether value is nil or a nil pointer.
+func IsNil(value any) bool {
+	v := reflect.ValueOf(value)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
 // SortedFields lists the JSON fields of a struct by name. Embedded structs are
 // flattened. Of fields with one name the shallowest wins, then a tagged one, and
 // a tie hides them all.

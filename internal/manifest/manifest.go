@@ -21,11 +21,9 @@ type Object struct {
 	Source string
 	JSON   jsondoc.Node
 
-	APIVersion, Kind, Namespace, Name string
+	schema.TypeMeta
+	Namespace, Name string
 }
-
-// Group returns the API group, which is "" for the core group.
-func (o Object) Group() string { return o.APIVersion[:max(0, strings.IndexByte(o.APIVersion, '/'))] }
 
 func (o Object) String() string {
 	return strings.TrimSpace(o.Kind + " " + path.Join(o.Namespace, o.Name))
@@ -163,7 +161,7 @@ func (o *Object) identify() error {
 			return fmt.Errorf("the document has no %s", f.key)
 		}
 	}
-	return checkKind(schema.TypeMeta{APIVersion: o.APIVersion, Kind: o.Kind})
+	return checkKind(o.TypeMeta)
 }
 
 var validKind = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)

@@ -41,12 +41,9 @@ func sameIdentity(t *schema.Type, a, b node) bool {
 }
 
 func (m *merger) item(t *schema.Type, last, desired, live node) {
-	switch {
-	case !desired.Exists() || desired.Equal(live):
+	if !desired.Exists() || desired.Equal(live) {
 		m.w.Value(live)
-	case !live.Exists():
-		m.w.Value(desired)
-	default:
+	} else {
 		m.value(t.Elem, last, desired, live)
 	}
 }

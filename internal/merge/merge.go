@@ -67,7 +67,7 @@ func (r Rules) leavesAlone(f *schema.Field, key []byte, parent node) bool {
 
 // meant returns value, unless it is a zero that asks for the server's choice.
 func meant(f *schema.Field, parent, value node) node {
-	if (f.Default != nil || f.Filled != nil) && f.Unset(value) && (f.Default != nil || f.Assigned(parent)) {
+	if (f.Default != nil || f.Assigned(parent)) && f.Unset(value) {
 		return node{}
 	}
 	return value

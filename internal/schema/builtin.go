@@ -32,6 +32,8 @@ type catalog struct {
 	// byGroup serves the alpha and beta versions of kinds that have a stable one.
 	byGroup  map[TypeMeta]*Root
 	metadata *Field
+	// schemaless describes an object of any other kind.
+	schemaless *Type
 }
 
 var builtins = sync.OnceValue(func() *catalog {
@@ -56,6 +58,7 @@ var builtins = sync.OnceValue(func() *catalog {
 	c.addDefaults()
 	c.addRules()
 	c.metadata = c.rootMetadata()
+	c.schemaless = c.asRoot(Any, false)
 	for _, kind := range kinds {
 		meta, name := TypeMeta{kind[0], kind[1]}, kind[2]
 		root := &Root{TypeMeta: meta, Type: c.asRoot(c.structs[name], false), BuiltIn: true}

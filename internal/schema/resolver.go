@@ -158,8 +158,12 @@ func (r *Resolver) build(known *catalog, id Identity) (root *Root, learned bool)
 	if crd != nil && !root.BuiltIn {
 		root.TypeMeta, root.Type, root.FromCRD = crd.TypeMeta, fromOpenAPI(crd.schema, root.Type), true
 	}
-	root.Type = known.asRoot(root.Type, root.FromCRD && crd.comparesStatus)
-	return root, goType != nil || root.FromCRD
+	if learned = goType != nil || root.FromCRD; learned {
+		root.Type = known.asRoot(root.Type, root.FromCRD && crd.comparesStatus)
+	} else if !root.BuiltIn {
+		root.Type = known.schemaless
+	}
+	return root, learned
 }
 
 // crdFor finds the CRD version of a kind. A Go type whose kind nothing states is

@@ -17,9 +17,15 @@ func (m TypeMeta) GroupVersionKind() runtimeschema.GroupVersionKind {
 	return runtimeschema.FromAPIVersionAndKind(m.APIVersion, m.Kind)
 }
 
+// Group returns the API group, which is "" for the core group.
+func (m TypeMeta) Group() string { return m.APIVersion[:max(0, strings.IndexByte(m.APIVersion, '/'))] }
+
+// IsSecret reports whether objects of this kind hold values that must not be shown.
+func (m TypeMeta) IsSecret() bool { return m.Kind == "Secret" && m.Group() == "" }
+
 // unversioned keeps only the group of the API version.
 func (m TypeMeta) unversioned() TypeMeta {
-	return TypeMeta{m.APIVersion[:max(0, strings.IndexByte(m.APIVersion, '/'))], m.Kind}
+	return TypeMeta{m.Group(), m.Kind}
 }
 
 // Root describes a whole API object.
@@ -31,9 +37,6 @@ type Root struct {
 	// FromCRD is true when Type holds every default that the server applies.
 	FromCRD bool
 }
-
-// IsSecret reports whether objects of this kind hold values that must not be shown.
-func (r *Root) IsSecret() bool { return r.Kind == "Secret" && r.unversioned().APIVersion == "" }
 
 // Spelling returns the built-in kind that m names in any letter case, or else m's own kind.
 func (m TypeMeta) Spelling() string {

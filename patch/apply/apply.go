@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -52,7 +52,7 @@ type Applier struct {
 
 // New returns an Applier that uses c's scheme, and opts as patch.New does.
 func New(c client.Client, opts ...patch.Option) (*Applier, error) {
-	if isNil(c) {
+	if gotype.IsNil(c) {
 		return nil, errors.New("apply: the client is nil")
 	}
 	maker, err := patch.New(append(slices.Clip(opts), patch.WithScheme(c.Scheme()))...)
@@ -60,11 +60,6 @@ func New(c client.Client, opts ...patch.Option) (*Applier, error) {
 		return nil, fmt.Errorf("apply: %w", err)
 	}
 	return &Applier{client: c, maker: maker, writes: newMemory[name, version](rememberedWrites), overrides: newOverrides()}, nil
-}
-
-func isNil(value any) bool {
-	v := reflect.ValueOf(value)
-	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 // attempts bounds how often Apply tries while other writers get in first.
@@ -79,7 +74,7 @@ const attempts = 10
 // immutable field gives an *ImmutableError. The server's errors are wrapped, so
 // apimachinery's errors.IsForbidden and the like work on them.
 func (a *Applier) Apply(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (Result, error) {
-	if isNil(desired) {
+	if gotype.IsNil(desired) {
 		return Result{}, fmt.Errorf("apply: desired %w", patch.ErrNilObject)
 	}
 	gvk, err := a.client.GroupVersionKindFor(desired)

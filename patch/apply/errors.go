@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/objectmatcher/objectmatcher/internal/schema"
 	"github.com/objectmatcher/objectmatcher/internal/secret"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
@@ -43,7 +44,9 @@ var (
 	selectors  = regexp.MustCompile(`\[[^]]*\]`)
 )
 
-func (c *call) isSecret() bool { return c.name.gvk.Group == "" && c.name.gvk.Kind == "Secret" }
+func (c *call) isSecret() bool {
+	return schema.TypeMeta{APIVersion: c.name.gvk.GroupVersion().String(), Kind: c.name.gvk.Kind}.IsSecret()
+}
 
 // explain turns the server's refusal of these changes into the error for the caller.
 func (c *call) explain(err error, changes []patch.Change) error {
