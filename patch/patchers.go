@@ -85,7 +85,7 @@ func repatch(r *PatchResult, patcher JSONMergePatcher, makes types.PatchType) er
 	if merged == nil {
 		merged = r.live
 	}
-	patch, err := patcher.CreateThreeWayJSONMergePatch(r.Original, bytes.Clone(merged), bytes.Clone(r.live))
+	patch, err := patcher.CreateThreeWayJSONMergePatch(bytes.Clone(r.Original), bytes.Clone(merged), bytes.Clone(r.live))
 	if err != nil {
 		return fmt.Errorf("making the three-way patch: %w", err)
 	}
