@@ -1,11 +1,13 @@
 LINTER_VERSION := v2.15.0
 LINTER := $(CURDIR)/bin/golangci-lint-$(LINTER_VERSION)
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF := $(CURDIR)/bin/apidiff-$(APIDIFF_VERSION)
 MANIFESTS ?= examples
 STEPS ?= 20000
 SEED ?= 1
 FUZZTIME ?= 5m
 
-.PHONY: test race lint build matrix quiet histories fuzz bench schema
+.PHONY: test race lint build matrix quiet histories fuzz bench schema recordings compatible
 
 test:
 	go test ./...
@@ -46,6 +48,17 @@ fuzz:
 
 bench:
 	cd integration && go run ./bench
+
+recordings:
+	rm -rf testdata/recordings
+	cd integration && go test -count=1 -timeout 30m -run TestPatchCases ./server -record
+
+compatible: $(APIDIFF)
+	APIDIFF=$(APIDIFF) .ci/compatible
+
+$(APIDIFF):
+	GOBIN=$(CURDIR)/bin go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+	mv bin/apidiff $@
 
 schema:
 	cd integration && go test ./oracle -run TestBuiltInTableIsCurrent -update

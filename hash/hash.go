@@ -22,6 +22,16 @@ func Sum(v any) (string, error) {
 	return hex.EncodeToString(digest[:]), nil
 }
 
+// Label returns a short hash of any value, fit for a name or a label, or Sum's error. It has
+// the format of ComputePodTemplateHash, and for a pod template the same result.
+func Label(v any, collisionCount *int32) (string, error) {
+	digest, err := podhash.DigestOf(v)
+	if err != nil {
+		return "", fmt.Errorf("hash: %w", err)
+	}
+	return digest.Label(collisionCount), nil
+}
+
 // ComputePodTemplateHash returns the label for the ReplicaSet that runs t. The
 // algorithm is frozen for good.
 //

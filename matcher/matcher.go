@@ -14,7 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/objectmatcher/objectmatcher/internal/diff"
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/podhash"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
@@ -40,11 +40,8 @@ func PodTemplateChanges(live, desired *corev1.PodTemplateSpec) []patch.Change {
 	if err != nil {
 		return []patch.Change{{Op: patch.Changed, New: err.Error()}}
 	}
-	var changes []patch.Change
-	for _, c := range diff.Changes(podtemplate.Type(), arena.Index(from), arena.Index(to)) {
-		changes = append(changes, patch.Change{Path: c.Path, Op: patch.Op(c.Op()), Old: c.Old.Value(), New: c.New.Value()})
-	}
-	return changes
+	o := compare.Between(podtemplate.Root(), arena.Index(from), arena.Index(to))
+	return compare.Show[patch.Change](o, o.Changes())
 }
 
 func stored(arena *jsondoc.Arena, live, desired *corev1.PodTemplateSpec) (from, to []byte, err error) {

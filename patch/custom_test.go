@@ -111,7 +111,7 @@ func TestGoTypesOfCustomResources(t *testing.T) {
 		scenario{
 			live:    "spec: {pod: {containers: [{name: a, resources: {limits: {cpu: '1'}}}, {name: sidecar}]}}",
 			desired: "spec: {pod: {hostPID: false, containers: [{name: a, resources: {limits: {cpu: 1000m}}}]}}",
-			merged:  "spec: {pod: {hostPID: false, containers: [{name: a, resources: {limits: {cpu: '1'}}}, {name: sidecar}]}}",
 		}.run(t, maker, "example.com/v1", "Gadget")
+		scenario{live: "spec: {pod: {hostPID: true}}", desired: "spec: {pod: {hostPID: false}}", merged: "spec: {pod: {hostPID: false}}"}.run(t, maker, "example.com/v1", "Gadget")
 	}
 }

@@ -1,8 +1,11 @@
 package patch
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
@@ -14,6 +17,9 @@ import (
 // are two exceptions. A list item that is new is sent whole. And where an option
 // rewrites the live value and the two still differ, the desired value is sent as
 // the caller wrote it.
+//
+// A Secret's key that you give in stringData is in both documents under stringData and
+// under data. Removing it from either place ignores it.
 type CalculateOption func(current, modified []byte) ([]byte, []byte, error)
 
 // IgnorePaths leaves fields out of the comparison. A path looks like
@@ -24,14 +30,80 @@ type CalculateOption func(current, modified []byte) ([]byte, []byte, error)
 //
 // A path that selects nothing has no effect. Bad syntax makes Calculate fail.
 func IgnorePaths(paths ...string) CalculateOption {
-	parsed := make([]fieldpath.Path, len(paths))
-	for i, text := range paths {
-		var err error
-		if parsed[i], err = fieldpath.Parse(text); err != nil {
-			return func(_, _ []byte) ([]byte, []byte, error) { return nil, nil, fmt.Errorf("IgnorePaths: %w", err) }
-		}
+	parsed, err := parsePaths(paths)
+	if err != nil {
+		return failing(fmt.Errorf("IgnorePaths: %w", err))
 	}
 	return removing(parsed...)
+}
+
+// SetOnce writes these paths when the object is created, and later only where the live
+// object lacks them. A value that is there is never changed or removed, so desired can
+// hold a password that is generated anew on every reconcile:
+//
+//	applier.Apply(ctx, secret, patch.SetOnce("stringData.password"))
+//
+// The paths are in the syntax of IgnorePaths. One that selects nothing in either object
+// makes the comparison fail, since a typo would let the value be overwritten.
+func SetOnce(paths ...string) CalculateOption {
+	parsed, err := parsePaths(paths)
+	if err != nil {
+		return failing(fmt.Errorf("SetOnce: %w", err))
+	}
+	paths = slices.Clone(paths)
+	return filtering(func(live, desired jsondoc.Node, current, modified *jsondoc.Writer) error {
+		var alreadySet []fieldpath.Path
+		for i, path := range parsed {
+			found := path.Expand(live, desired)
+			if len(found) == 0 && !path.Exists(desired) {
+				return fmt.Errorf(`SetOnce: path %s selects nothing in either object; a key with dots is written data["tls.key"]`, paths[i])
+			}
+			alreadySet = append(alreadySet, found...)
+		}
+		fieldpath.Remove(current, live, alreadySet...)
+		fieldpath.Remove(modified, desired, alreadySet...)
+		return nil
+	})
+}
+
+func failing(err error) CalculateOption {
+	return func(_, _ []byte) ([]byte, []byte, error) { return nil, nil, err }
+}
+
+// filtering makes an option of a function that reads both documents and writes what is left of each.
+func filtering(filter func(live, desired jsondoc.Node, current, modified *jsondoc.Writer) error) CalculateOption {
+	return func(current, modified []byte) ([]byte, []byte, error) {
+		arena := jsondoc.NewArena()
+		defer arena.Release()
+		live, err := compare.ParseObject(arena.Doc(), current)
+		if err != nil {
+			return nil, nil, fmt.Errorf("current: %w", err)
+		}
+		desired, err := compare.ParseObject(arena.Doc(), modified)
+		if err != nil {
+			return nil, nil, fmt.Errorf("modified: %w", err)
+		}
+		a, b := arena.Writer(), arena.Writer()
+		if err := filter(live, desired, a, b); err != nil {
+			return nil, nil, err
+		}
+		return copyIfChanged(current, a.Buf), copyIfChanged(modified, b.Buf), nil
+	}
+}
+
+func copyIfChanged(before, after []byte) []byte {
+	if bytes.Equal(before, after) {
+		return before
+	}
+	return bytes.Clone(after)
+}
+
+func removing(paths ...fieldpath.Path) CalculateOption {
+	return filtering(func(live, desired jsondoc.Node, current, modified *jsondoc.Writer) error {
+		fieldpath.Remove(current, live, paths...)
+		fieldpath.Remove(modified, desired, paths...)
+		return nil
+	})
 }
 
 // IgnoreField leaves one top-level field out of the comparison.
@@ -49,7 +121,6 @@ func IgnoreVolumeClaimTemplateTypeMetaAndStatus() CalculateOption { return ignor
 
 var (
 	ignoreStatus     = IgnoreField("status")
-	ignoreSelector   = IgnorePaths("spec.selector")
 	ignoreClaimParts = IgnorePaths(
 		"spec.volumeClaimTemplates[*].apiVersion",
 		"spec.volumeClaimTemplates[*].kind",
@@ -60,16 +131,13 @@ var (
 // IgnorePDBSelector leaves out a PodDisruptionBudget's selector while both objects
 // have the same one. The merge is quiet about that without it.
 func IgnorePDBSelector() CalculateOption {
-	return func(current, modified []byte) ([]byte, []byte, error) {
-		arena := jsondoc.NewArena()
-		defer arena.Release()
-		live, desired, err := parseBoth(arena, current, modified)
-		if err != nil {
-			return nil, nil, err
+	return filtering(func(live, desired jsondoc.Node, current, modified *jsondoc.Writer) error {
+		var paths []fieldpath.Path
+		if live.Get("kind").Is(`"PodDisruptionBudget"`) && live.At("spec", "selector").Equal(desired.At("spec", "selector")) {
+			paths = append(paths, fieldpath.Member("spec", "selector"))
 		}
-		if live.Get("kind").Is(`"PodDisruptionBudget"`) && live.Get("spec").Get("selector").Equal(desired.Get("spec").Get("selector")) {
-			return ignoreSelector(current, modified)
-		}
-		return current, modified, nil
-	}
+		fieldpath.Remove(current, live, paths...)
+		fieldpath.Remove(modified, desired, paths...)
+		return nil
+	})
 }

@@ -9,6 +9,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/mergepatch"
 
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/secret"
@@ -60,56 +61,54 @@ func (s strategicSteps) CreateThreeWayJSONMergePatch(original, modified, current
 	return s.patcher.CreateThreeWayMergePatch(original, modified, current, s.object)
 }
 
-// consult lets the caller's patcher and preconditions have the last word on r.
-func (own patchers) consult(r *PatchResult, current runtime.Object) (err error) {
-	typed := r.identity.Typed()
+// patch returns o's patch. The caller's patcher and preconditions have the last word, and may change o.
+func (own patchers) patch(o *compare.Outcome, current runtime.Object) (patch []byte, err error) {
 	switch {
-	case own.json != nil && r.Type == types.MergePatchType:
-		err = repatch(r, own.json, types.MergePatchType)
-	case own.strategic != nil && typed:
-		err = repatch(r, strategicSteps{own.strategic, current}, types.StrategicMergePatchType)
+	case own.json != nil && o.PatchType() == types.MergePatchType:
+		patch, err = repatch(o, own.json, types.MergePatchType)
+	case own.strategic != nil && o.Typed():
+		patch, err = repatch(o, strategicSteps{own.strategic, current}, types.StrategicMergePatchType)
+	default:
+		patch = o.Patch()
 	}
-	if err == nil && typed && len(own.preconditions) > 0 {
-		err = own.check(r.Patch)
+	if err == nil && o.Typed() && len(own.preconditions) > 0 {
+		err = own.check(patch)
 	}
-	if err != nil && r.rules.IsSecret() {
-		return secret.Conceal("the patcher or a precondition failed", err)
+	if err != nil && o.Root.IsSecret() {
+		err = secret.Conceal("the patcher or a precondition failed", err)
 	}
-	return err
+	return patch, err
 }
 
 // repatch makes the calls that k8s-objectmatcher made: a three-way patch, applied,
-// then reduced to what it really changed.
-func repatch(r *PatchResult, patcher JSONMergePatcher, makes types.PatchType) error {
-	merged := r.merged
-	if merged == nil {
-		merged = r.live
-	}
-	patch, err := patcher.CreateThreeWayJSONMergePatch(bytes.Clone(r.Original), bytes.Clone(merged), bytes.Clone(r.live))
+// then reduced to what it really changed. The patcher gets copies, which it may keep.
+func repatch(o *compare.Outcome, patcher JSONMergePatcher, makes types.PatchType) ([]byte, error) {
+	live := o.Live.Raw()
+	patch, err := patcher.CreateThreeWayJSONMergePatch(bytes.Clone(o.Original), bytes.Clone(o.Merged.Raw()), bytes.Clone(live))
 	if err != nil {
-		return fmt.Errorf("making the three-way patch: %w", err)
+		return nil, fmt.Errorf("making the three-way patch: %w", err)
 	}
-	r.Patch, r.merged = []byte(emptyPatch), nil
-	if string(patch) == emptyPatch {
-		return nil
+	if o.Merged = o.Live; string(patch) == compare.EmptyPatch {
+		return patch, nil
 	}
-	if merged, err = patcher.MergePatch(bytes.Clone(r.live), patch); err != nil {
-		return fmt.Errorf("applying the three-way patch: %w", err)
-	}
-	object, err := parseObject(new(jsondoc.Doc), bytes.Clone(merged))
+	merged, err := patcher.MergePatch(bytes.Clone(live), patch)
 	if err != nil {
-		return fmt.Errorf("the patcher's result: %w", err)
+		return nil, fmt.Errorf("applying the three-way patch: %w", err)
 	}
-	if patch, err = patcher.CreateMergePatch(bytes.Clone(r.live), merged); err != nil {
-		return fmt.Errorf("making the two-way patch: %w", err)
+	object, err := compare.ParseObject(new(jsondoc.Doc), bytes.Clone(merged))
+	if err != nil {
+		return nil, fmt.Errorf("the patcher's result: %w", err)
 	}
-	if string(patch) != emptyPatch {
-		r.Patch, r.merged = patch, object.Raw()
-		if makes != r.Type { // a custom resource accepts no strategic patch
-			r.Patch = r.diff(jsondoc.MustParse(r.live), object)
-		}
+	if patch, err = patcher.CreateMergePatch(bytes.Clone(live), merged); err != nil {
+		return nil, fmt.Errorf("making the two-way patch: %w", err)
 	}
-	return nil
+	if string(patch) == compare.EmptyPatch {
+		return patch, nil
+	}
+	if o.Merged = object; makes != o.PatchType() { // a custom resource accepts no strategic patch
+		patch = o.Patch()
+	}
+	return patch, nil
 }
 
 func (own patchers) check(patch []byte) error {

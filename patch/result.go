@@ -1,25 +1,18 @@
 package patch
 
 import (
-	"errors"
-	"fmt"
-	"reflect"
-
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/objectmatcher/objectmatcher/internal/diff"
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/merge"
-	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-const emptyPatch = "{}"
-
-// PatchResult is the outcome of a comparison. Its byte slices hold a Secret's real
-// values, and are for reading: its methods do not follow changes to them.
+// PatchResult says whether an object needs a write, and gives that write.
+//
+// Its byte slices hold a Secret's real values. They are read-only: they share memory
+// with each other and with what the methods read. Printing or logging the result itself
+// masks a Secret's values.
 type PatchResult struct {
 	// Patch turns the live object into the merged one. It leaves the last-applied
 	// annotation alone; Request includes it.
@@ -37,68 +30,40 @@ type PatchResult struct {
 	// than desired sets, or has an older form. A write refreshes it. IsEmpty ignores it.
 	AnnotationStale bool
 
-	rules    merge.Rules
-	kinds    *schema.Resolver
-	identity schema.Identity // of the live object
-	// live and desired are unfiltered. merged is nil when it equals live.
-	live, desired, merged []byte
+	saved compare.Saved
 }
 
 // IsEmpty reports whether the object needs no write: Patch is "{}".
-func (p *PatchResult) IsEmpty() bool { return p != nil && string(p.Patch) == emptyPatch }
+func (p *PatchResult) IsEmpty() bool { return p != nil && string(p.Patch) == compare.EmptyPatch }
 
-func (p *PatchResult) patchType() types.PatchType {
-	if p.rules.BuiltIn && p.identity.Typed() {
-		return types.StrategicMergePatchType
+// use calls f with the outcome behind p.
+func (p *PatchResult) use(f func(*compare.Outcome) error) error {
+	if p == nil {
+		p = new(PatchResult)
 	}
-	return types.MergePatchType
+	return p.saved.Use(f)
 }
 
-func (p *PatchResult) diff(from, to jsondoc.Node) []byte {
-	if p.patchType() == types.StrategicMergePatchType {
-		return diff.Strategic(p.rules.Type, from, to)
-	}
-	return diff.MergePatch(from, to)
-}
-
-// documents returns live and the merged object.
-func (p *PatchResult) documents(arena *jsondoc.Arena) (live, merged jsondoc.Node, err error) {
-	if p == nil || p.live == nil {
-		return live, merged, errors.New("this PatchResult did not come from Calculate")
-	}
-	if live, err = arena.Doc().Parse(p.live); err != nil || p.merged == nil {
-		return live, live, err
-	}
-	return live, arena.Index(p.merged), nil
-}
-
-// annotated returns live, and the merged object with a fresh annotation.
-func (p *PatchResult) annotated(arena *jsondoc.Arena) (live, merged jsondoc.Node, err error) {
-	if live, merged, err = p.documents(arena); err != nil {
-		return live, merged, err
-	}
-	desired, err := arena.Doc().Parse(p.desired)
-	if err == nil {
-		merged, err = p.rules.Key.Annotated(p.rules.Root, p.rules.Key.Record(arena, p.rules.Root, desired), merged)
-	}
-	if err != nil {
-		err = fmt.Errorf("%s %s: %w", p.identity, live.Get("metadata").Get("name").Text(), err)
-	}
-	return live, merged, err
+func (p *PatchResult) body(write func(*compare.Outcome) ([]byte, error)) (body []byte, err error) {
+	err = p.use(func(o *compare.Outcome) error {
+		body, err = write(o)
+		return err
+	})
+	return body, err
 }
 
 // Request returns a patch of type Type that is ready to send: Patch, a fresh
 // last-applied annotation, and the live resourceVersion, so that the server answers
 // Conflict if the object has changed since. The error may be ErrTooLarge.
-func (p *PatchResult) Request() ([]byte, error) {
-	arena := jsondoc.NewArena()
-	defer arena.Release()
-	live, merged, err := p.annotated(arena)
-	if err != nil {
-		return nil, err
-	}
-	return p.diff(jsondoc.With(live, nil, "metadata", "resourceVersion"), merged), nil
-}
+//
+// A merge patch cannot store a null: it removes the field instead. The next comparison
+// is empty all the same. Use JSONPatch or Into where a custom resource needs its nulls.
+func (p *PatchResult) Request() ([]byte, error) { return p.body((*compare.Outcome).Request) }
+
+// JSONPatch is Request as an RFC 6902 patch, to be sent as types.JSONPatchType. It can
+// store a null. If the object has changed since it was read, the server answers Conflict,
+// or Invalid if a path of the patch is gone.
+func (p *PatchResult) JSONPatch() ([]byte, error) { return p.body((*compare.Outcome).JSONPatch) }
 
 // Into replaces obj with the merged, annotated object, ready for Update. It has
 // the live resourceVersion, and no managedFields, which the server then keeps.
@@ -109,43 +74,15 @@ func (p *PatchResult) Into(obj runtime.Object) error {
 	if gotype.IsNil(obj) {
 		return ErrNilObject
 	}
-	arena := jsondoc.NewArena()
-	defer arena.Release()
-	_, merged, err := p.annotated(arena)
-	if err != nil {
-		return err
-	}
-	target := p.kinds.Identify(obj)
-	for _, source := range []schema.Identity{p.identity, {TypeMeta: p.rules.TypeMeta}} {
-		if _, err := p.kinds.Resolve(source, target); err != nil {
-			return about(obj, err)
-		}
-	}
-	kind := obj.GetObjectKind().GroupVersionKind()
-	if u, ok := obj.(runtime.Unstructured); ok {
-		u.SetUnstructuredContent(merged.Value().(map[string]any))
-		if p.rules.APIVersion != "" {
-			kind = p.rules.GroupVersionKind()
-		}
-	} else if err := decodeInto(obj, merged.Raw()); err != nil {
-		return about(obj, err)
-	}
-	if obj.GetObjectKind().GroupVersionKind().Empty() && !kind.Empty() {
-		obj.GetObjectKind().SetGroupVersionKind(kind)
-	}
-	return nil
+	return compare.About(obj, p.use(func(o *compare.Outcome) error { return o.Into(obj) }))
 }
 
-// decodeInto decodes into a new value, as decoding in place would write to shared maps.
-func decodeInto(obj runtime.Object, text []byte) error {
-	target := reflect.ValueOf(obj)
-	if target.Kind() != reflect.Pointer {
-		return errors.New("the object must be a pointer")
-	}
-	fresh := reflect.New(target.Type().Elem())
-	if err := utiljson.Unmarshal(text, fresh.Interface()); err != nil {
-		return err
-	}
-	target.Elem().Set(fresh.Elem())
-	return nil
+// Changes lists what the patch does, and is empty exactly when the patch is. An
+// unkeyed list is one change, and so is a keyed list that is reordered. It is safe to log.
+func (p *PatchResult) Changes() (changes []Change) {
+	_ = p.use(func(o *compare.Outcome) error { // a result that did not come from Calculate has none
+		changes = compare.Show[Change](o, o.Changes())
+		return nil
+	})
+	return changes
 }

@@ -69,7 +69,7 @@ func changed(changes []patch.Change) (paths []string) {
 func (c *cluster) edit(t *testing.T, obj client.Object, op, pointer, value string) {
 	t.Helper()
 	body := fmt.Sprintf(`[{"op":%q,"path":%q,"value":%s}]`, op, pointer, value)
-	require.NoError(t, c.Patch(ctx, obj.DeepCopyObject().(client.Object), client.RawPatch(types.JSONPatchType, []byte(body))))
+	require.NoError(t, c.Patch(ctx, obj.DeepCopyObject().(client.Object), client.RawPatch(types.JSONPatchType, []byte(body)), client.FieldOwner("other")))
 }
 
 const (

@@ -1,81 +1,27 @@
 package server
 
 import (
-	"encoding/base64"
+	"cmp"
 	"encoding/json"
-	"math/rand/v2"
+	"flag"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
+	"github.com/objectmatcher/objectmatcher/internal/patchcase"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
-// patchCase is a file of testdata/cases/patch. testdata/README.md explains the fields.
-type patchCase struct {
-	About   string                       `json:"about"`
-	Setup   []*unstructured.Unstructured `json:"setup"`
-	Create  *unstructured.Unstructured   `json:"create"`
-	Desired *unstructured.Unstructured   `json:"desired"`
-	Others  []struct {
-		Type        string          `json:"type"`
-		Patch       json.RawMessage `json:"patch"`
-		Subresource string          `json:"subresource"`
-	} `json:"others"`
-	Want  string         `json:"want"`
-	After map[string]any `json:"after"`
-	Only  string         `json:"only"`
-	Pad   *struct {
-		Pointer string `json:"pointer"`
-		Bytes   int    `json:"bytes"`
-	} `json:"pad"`
-}
+const testdata = "../../testdata"
 
-var patchTypes = map[string]types.PatchType{
-	"merge": types.MergePatchType, "strategic": types.StrategicMergePatchType, "json": types.JSONPatchType,
-}
+var record = flag.Bool("record", false, "rewrite testdata/recordings")
 
-func loadCase(t *testing.T, file, id string) *patchCase {
-	text, err := os.ReadFile(file)
-	require.NoError(t, err)
-	data, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(string(text), "case-id", id)))
-	require.NoError(t, err)
-	c := new(patchCase)
-	require.NoError(t, utiljson.Unmarshal(data, c))
-	if c.Desired == nil {
-		c.Desired = c.Create.DeepCopy()
-	}
-	for _, u := range append(c.Setup, c.Create, c.Desired) {
-		u.SetNamespace(id)
-	}
-	if c.Pad != nil {
-		padding, path := noise(c.Pad.Bytes), strings.Split(c.Pad.Pointer, "/")[1:]
-		for _, u := range []*unstructured.Unstructured{c.Create, c.Desired} {
-			require.NoError(t, unstructured.SetNestedField(u.Object, at(u, c.Pad.Pointer).(string)+padding, path...))
-		}
-		if text, ok := c.After[c.Pad.Pointer].(string); ok {
-			c.After[c.Pad.Pointer] = text + padding
-		}
-	}
-	return c
-}
-
-// noise returns text that does not compress.
-func noise(size int) string {
-	random := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{byte(size)}).Read(random)
-	return base64.StdEncoding.EncodeToString(random)[:size]
-}
-
-// writers are the three ways to act on a result.
+// writers are the ways to act on a result.
 var writers = map[string]func(*testing.T, *cluster, *patch.PatchResult, client.Object){
 	"patch-then-annotation": func(t *testing.T, c *cluster, result *patch.PatchResult, desired client.Object) {
 		require.NoError(t, c.Patch(ctx, desired.DeepCopyObject().(client.Object), client.RawPatch(result.Type, result.Patch)))
@@ -91,6 +37,11 @@ var writers = map[string]func(*testing.T, *cluster, *patch.PatchResult, client.O
 		require.NoError(t, err)
 		require.NoError(t, c.Patch(ctx, desired, client.RawPatch(result.Type, body)), "%.2000s", body)
 	},
+	"json-patch": func(t *testing.T, c *cluster, result *patch.PatchResult, desired client.Object) {
+		body, err := result.JSONPatch()
+		require.NoError(t, err)
+		require.NoError(t, c.Patch(ctx, desired, client.RawPatch(types.JSONPatchType, body)), "%.2000s", body)
+	},
 	"into": func(t *testing.T, c *cluster, result *patch.PatchResult, desired client.Object) {
 		require.NoError(t, result.Into(desired))
 		require.NoError(t, c.Update(ctx, desired))
@@ -99,39 +50,54 @@ var writers = map[string]func(*testing.T, *cluster, *patch.PatchResult, client.O
 
 func TestPatchCases(t *testing.T) {
 	c := start(t)
-	files, err := filepath.Glob("../../testdata/cases/patch/*.yaml")
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	for _, file := range files {
-		outline := loadCase(t, file, "outline")
+	names := patchcase.Names(testdata)
+	require.NotEmpty(t, names)
+	for _, name := range names {
+		outline, err := patchcase.Load(testdata, name, patchcase.ID)
+		require.NoError(t, err)
 		for _, form := range forms {
 			if inForm(t, form, outline.Create) == nil || outline.Only != "" && outline.Only != form {
 				continue
 			}
 			for way := range writers {
 				if outline.Want == "change" || way == "request" {
-					t.Run(strings.TrimSuffix(filepath.Base(file), ".yaml")+"/"+form+"/"+way, func(t *testing.T) {
-						c.runCase(t, loadCase(t, file, c.namespace(t)), form, way)
-					})
+					t.Run(name+"/"+form+"/"+way, func(t *testing.T) { c.runCase(t, name, form, way) })
 				}
 			}
 		}
 	}
 }
 
-func (c *cluster) runCase(t *testing.T, test *patchCase, form, way string) {
+// editAs sends another writer's patch.
+func (c *cluster) editAs(t *testing.T, obj client.Object, edit patchcase.Edit) {
+	t.Helper()
+	require.NoError(t, c.SubResource(edit.Subresource).Patch(ctx, obj.DeepCopyObject().(client.Object),
+		client.RawPatch(edit.PatchType(), edit.Patch), client.FieldOwner(cmp.Or(edit.Manager, "other"))))
+}
+
+func (c *cluster) runCase(t *testing.T, name, form, way string) {
+	id := c.namespace(t)
+	test, err := patchcase.Load(testdata, name, id)
+	require.NoError(t, err)
 	for _, u := range test.Setup {
 		c.setUp(t, u)
 	}
 	desired, dryRun := inForm(t, form, test.Desired), dryRunIfRemote(test.Create)
 	live, err := c.createAnnotated(t, inForm(t, form, test.Create), dryRun...)
 	require.NoError(t, err)
-	if dryRun == nil {
+	stored := func() *unstructured.Unstructured { return c.read(t, test.Create).(*unstructured.Unstructured) }
+	steps := []patchcase.Step{{By: "create", Sent: live.GetAnnotations()[patch.LastAppliedConfig]}}
+	if dryRun != nil {
+		steps[0].Stored = &unstructured.Unstructured{Object: plain(live).(map[string]any)}
+		steps[0].Stored.SetGroupVersionKind(test.Create.GroupVersionKind())
+	} else {
 		// Frees a node port that the next run of the case asks for.
 		t.Cleanup(func() { _ = c.Delete(ctx, test.Create) })
+		c.awaitConditions(t, test.Create)
+		steps[0].Stored = stored()
 		for _, other := range test.Others {
-			edit := client.RawPatch(patchTypes[other.Type], other.Patch)
-			require.NoError(t, c.SubResource(other.Subresource).Patch(ctx, test.Create.DeepCopy(), edit))
+			c.editAs(t, test.Create, other)
+			steps = append(steps, patchcase.Step{By: "other", Stored: stored()})
 		}
 		live = c.read(t, desired)
 	}
@@ -140,13 +106,43 @@ func (c *cluster) runCase(t *testing.T, test *patchCase, form, way string) {
 	require.NoError(t, err)
 	require.Equal(t, test.Want == "quiet", result.IsEmpty(), "%s\n%v", test.About, result.Changes())
 	require.Equal(t, result.IsEmpty(), len(result.Changes()) == 0)
-	if result.IsEmpty() {
-		return
+	if !result.IsEmpty() {
+		reply := test.Desired.DeepCopy()
+		request, err := result.Request()
+		require.NoError(t, err)
+		if way == "request" { // the reply, unlike a later read, holds nothing of the server's own controllers
+			require.NoError(t, c.Patch(ctx, reply, client.RawPatch(result.Type, request)), "%.2000s", request)
+			steps = append(steps, patchcase.Step{By: "request", Sent: string(request), Stored: reply})
+		} else {
+			writers[way](t, c, result, desired.DeepCopyObject().(client.Object))
+		}
+		for pointer, want := range test.After {
+			require.Equal(t, want, at(stored(), pointer), "%s: %s", test.About, pointer)
+		}
+		requireQuiet(t, c.read(t, desired), desired)
 	}
-	writers[way](t, c, result, desired.DeepCopyObject().(client.Object))
-	stored := c.read(t, test.Desired)
-	for pointer, want := range test.After {
-		require.Equal(t, want, at(stored, pointer), "%s: %s", test.About, pointer)
+	if way == "request" {
+		text, err := test.Record(steps, id)
+		require.NoError(t, err)
+		checkRecording(t, patchcase.RecordingFile(testdata, name, form), text)
 	}
-	requireQuiet(t, c.read(t, desired), desired)
+}
+
+// awaitConditions waits until the server's own controllers have had their say on a new CRD.
+func (c *cluster) awaitConditions(t *testing.T, u *unstructured.Unstructured) {
+	if u.GetKind() == "CustomResourceDefinition" {
+		eventually(t, "the CRD's conditions", func() bool {
+			stored := c.read(t, u)
+			return at(stored, "/status/conditions/0/status") == "False" || at(stored, "/status/conditions/1/status") == "True"
+		})
+	}
+}
+
+func checkRecording(t *testing.T, file string, text []byte) {
+	if *record {
+		require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o755))
+		require.NoError(t, os.WriteFile(file, text, 0o644))
+	}
+	committed, _ := os.ReadFile(file) // a missing one is out of date too
+	require.Equal(t, string(committed), string(text), "the recording is out of date; run `make recordings`")
 }

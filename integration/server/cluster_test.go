@@ -2,10 +2,8 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"reflect"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,13 +14,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/objectmatcher/objectmatcher/integration/internal/controlplane"
 	"github.com/objectmatcher/objectmatcher/integration/internal/kinds"
+	"github.com/objectmatcher/objectmatcher/internal/patchcase"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -36,6 +34,7 @@ type cluster struct {
 
 func start(t *testing.T) *cluster {
 	config := controlplane.Start(t)
+	config.UserAgent = "tests" // and so the field manager, whatever the binary is called
 	c, err := client.New(config, client.Options{Scheme: kinds.NewScheme()})
 	require.NoError(t, err)
 	return &cluster{c, config}
@@ -45,7 +44,7 @@ var names atomic.Int64
 
 // namespace makes a new namespace, with the service account that a controller would add.
 func (c *cluster) namespace(t *testing.T) string {
-	name := fmt.Sprintf("t%d", names.Add(1))
+	name := fmt.Sprintf("t-%05d", names.Add(1)) // as long as patchcase.ID, which stands for it in recordings
 	require.NoError(t, c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 	require.NoError(t, c.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default", Namespace: name}}))
 	return name
@@ -136,53 +135,17 @@ func object(t *testing.T, text string, args ...any) *unstructured.Unstructured {
 	return u
 }
 
-// forms are the two ways in which callers hold an object.
-var forms = []string{"typed", "unstructured"}
+var (
+	forms = patchcase.Forms
+	plain = patchcase.Plain
+	at    = patchcase.At
+)
 
 // inForm converts u. It returns nil where the form does not exist, as for a typed custom resource.
 func inForm(t *testing.T, form string, u *unstructured.Unstructured) client.Object {
 	t.Helper()
-	if form == "unstructured" {
-		return u.DeepCopy()
-	}
-	if !kinds.Scheme.Recognizes(u.GroupVersionKind()) {
-		return nil
-	}
-	typed, err := kinds.Scheme.New(u.GroupVersionKind())
+	converted, err := patchcase.InForm(kinds.Scheme, form, u)
 	require.NoError(t, err)
-	data, err := u.MarshalJSON()
-	require.NoError(t, err)
-	require.NoError(t, utiljson.Unmarshal(data, typed))
-	return typed.(client.Object)
-}
-
-// plain converts a value to what unstructured objects hold.
-func plain(value any) (out any) {
-	data, err := json.Marshal(value)
-	if err == nil {
-		err = utiljson.Unmarshal(data, &out)
-	}
-	if err != nil {
-		panic(err)
-	}
-	return out
-}
-
-// at follows a JSON Pointer, and returns nil where there is nothing.
-func at(obj any, pointer string) any {
-	value := plain(obj)
-	for _, token := range strings.Split(pointer, "/")[1:] {
-		switch parent := value.(type) {
-		case map[string]any:
-			value = parent[strings.NewReplacer("~1", "/", "~0", "~").Replace(token)]
-		case []any:
-			value = nil
-			if i, err := strconv.Atoi(token); err == nil && i < len(parent) {
-				value = parent[i]
-			}
-		default:
-			return nil
-		}
-	}
-	return value
+	obj, _ := converted.(client.Object)
+	return obj
 }

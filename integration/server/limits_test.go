@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/objectmatcher/objectmatcher/internal/patchcase"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -14,7 +15,7 @@ func TestTheLargestObjectsAnnotateCompareAndPatch(t *testing.T) {
 	c := start(t)
 	configMap := func(keys, size int) func(namespace, edition string) *unstructured.Unstructured {
 		return func(namespace, edition string) *unstructured.Unstructured {
-			u, data, text := object(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: big, namespace: %s}}", namespace), map[string]any{}, noise(keys*size)
+			u, data, text := object(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: big, namespace: %s}}", namespace), map[string]any{}, patchcase.Noise(keys*size)
 			for i := range keys {
 				data[fmt.Sprintf("configuration-%05d", i)] = text[i*size:][:size]
 			}
@@ -25,7 +26,7 @@ func TestTheLargestObjectsAnnotateCompareAndPatch(t *testing.T) {
 	crd := func(group, edition string) *unstructured.Unstructured {
 		u := object(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: bigs.%s.example.com},
 			spec: {group: %[1]s.example.com, scope: Cluster, names: {kind: Big, plural: bigs}, versions: [{name: v1, served: true, storage: true}]}}`, group)
-		properties, text := map[string]any{edition: map[string]any{"type": "string"}}, noise(1<<20)
+		properties, text := map[string]any{edition: map[string]any{"type": "string"}}, patchcase.Noise(1<<20)
 		for i := range 2048 {
 			properties[fmt.Sprint("field", i)] = map[string]any{"type": "string", "description": text[i*512:][:512]}
 		}

@@ -2,14 +2,10 @@ package server
 
 import (
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,26 +17,10 @@ import (
 
 // admit runs a mutating webhook on loopback for one new namespace. Mutate returns a JSON patch operation, or "".
 func (c *cluster) admit(t *testing.T, mutate func(object json.RawMessage) string) (namespace string) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var review admissionv1.AdmissionReview
-		assert.NoError(t, json.NewDecoder(r.Body).Decode(&review))
-		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: review.Request.Name != "probe"}
-		if operation := mutate(review.Request.Object.Raw); operation != "" {
-			review.Response.Patch, review.Response.PatchType = []byte("["+operation+"]"), new(admissionv1.PatchTypeJSONPatch)
-		}
-		assert.NoError(t, json.NewEncoder(w).Encode(review))
-	}))
-	t.Cleanup(server.Close)
 	namespace = c.namespace(t)
-	bundle, err := json.Marshal(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	require.NoError(t, err)
-	c.setUp(t, object(t, `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: %s}, webhooks: [{
-		name: test.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "%s", caBundle: %s},
-		namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
-		rules: [{apiGroups: ["*"], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, secrets]}]}]}`, namespace, server.URL, bundle))
-	probe := workload(t, namespace, "app", "")
-	probe.SetName("probe")
-	eventually(t, "the webhook", func() bool { return c.Create(ctx, probe.DeepCopy(), client.DryRunAll) != nil })
+	c.serveAdmission(t, namespace, "{matchLabels: {kubernetes.io/metadata.name: "+namespace+"}}", func(request *admissionv1.AdmissionRequest) []byte {
+		return []byte("[" + mutate(request.Object.Raw) + "]")
+	})
 	return namespace
 }
 

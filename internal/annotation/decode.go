@@ -34,7 +34,7 @@ func Decode(doc *jsondoc.Doc, value string) ([]byte, jsondoc.Node, error) {
 
 // ParseObject indexes the JSON of a last-applied object.
 func ParseObject(doc *jsondoc.Doc, text []byte) (jsondoc.Node, error) {
-	object, err := doc.Parse(text)
+	object, err := doc.ParseWithNulls(text)
 	switch {
 	case errors.Is(err, jsondoc.ErrTooLarge):
 		return object, fmt.Errorf("last-applied annotation is %w: %w", ErrTooLarge, err)

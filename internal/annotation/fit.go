@@ -37,13 +37,16 @@ func (k Key) room(object jsondoc.Node) int {
 	return room
 }
 
+// Form says where and how a record is stored.
+type Form struct{ Key }
+
 // Fit returns the value to store for a record beside the other annotations of
 // object: the record itself, the record without its long strings, or that zipped.
-func (k Key) Fit(root *schema.Root, record []byte, object jsondoc.Node) (string, error) {
-	if len(k)+len(record)+len(object.Get("metadata").Get("annotations").Raw()) <= serverLimit {
+func (f Form) Fit(root *schema.Root, record []byte, object jsondoc.Node) (string, error) {
+	if len(f.Key)+len(record)+len(object.Get("metadata").Get("annotations").Raw()) <= serverLimit {
 		return string(record), nil
 	}
-	room := k.room(object)
+	room := f.room(object)
 	for _, longest := range []int{64, len(secret.Placeholder)} {
 		if len(record) > room {
 			e := elider{longest: longest, guessKeys: !root.BuiltIn && !root.FromCRD}
@@ -88,7 +91,7 @@ func (e *elider) value(t, list *schema.Type, n jsondoc.Node) {
 		for m := range n.Children {
 			f := t.Member(m.Key())
 			isKey := list != nil && (slices.Contains(list.Keys, string(m.Key())) || list.Label == string(m.Key()) || e.mayBeKey(m))
-			if m.Kind() == jsondoc.String && (isKey || f.Identity || f.Disregarded(n)) {
+			if m.Kind() == jsondoc.String && (isKey || f.Identity || f.ServerIgnores(n)) {
 				e.Member(m)
 				continue
 			}

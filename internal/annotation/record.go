@@ -26,7 +26,7 @@ func (k Key) HoldsLastApplied(name []byte) bool {
 // metadata, last-applied annotations and a Secret's values. The text is the arena's.
 func (k Key) Record(arena *jsondoc.Arena, root *schema.Root, object jsondoc.Node) []byte {
 	if root.IsSecret() {
-		object = secret.Mask(object)
+		object = secret.Redact(nil, object)
 	}
 	w := arena.Writer()
 	w.Open('{')

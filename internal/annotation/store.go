@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
@@ -90,13 +92,21 @@ func asMap(value any, path string) (map[string]any, error) {
 	}
 }
 
-// Annotated returns a copy of object that holds record under k.
-func (k Key) Annotated(root *schema.Root, record []byte, object jsondoc.Node) (jsondoc.Node, error) {
-	value, err := k.Fit(root, record, object)
+// Check returns an error if k cannot be the key of an annotation.
+func (k Key) Check() error {
+	if problems := validation.IsQualifiedName(strings.ToLower(string(k))); len(problems) > 0 {
+		return fmt.Errorf("annotation key %q is invalid: %s", string(k), problems[0])
+	}
+	return nil
+}
+
+// Annotated returns a copy of object that holds record under f's key.
+func (f Form) Annotated(root *schema.Root, record []byte, object jsondoc.Node) (jsondoc.Node, error) {
+	value, err := f.Fit(root, record, object)
 	if err != nil {
 		return jsondoc.Node{}, err
 	}
-	return jsondoc.With(object, jsondoc.AppendString(nil, value), "metadata", "annotations", string(k)), nil
+	return jsondoc.With(object, jsondoc.AppendString(nil, value), "metadata", "annotations", string(f.Key)), nil
 }
 
 // Without returns object without k, and without an annotations map left empty.

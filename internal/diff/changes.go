@@ -1,16 +1,16 @@
 package diff
 
 import (
-	"strings"
+	"slices"
 
-	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
 // Change is one difference. Either value may be missing.
 type Change struct {
-	Path     string
+	Path     schema.Path
+	Field    *schema.Field
 	Old, New node
 }
 
@@ -35,38 +35,33 @@ func Changes(t *schema.Type, from, to node) []Change {
 }
 
 type collector struct {
-	path    []string
+	path    schema.Path
 	changes []Change
 }
 
 func (c *collector) members(t *schema.Type, from, to node) {
 	for j := jsondoc.NewJoin(from, to); j.Next(); {
-		if j.A.Equal(j.B) {
-			continue
+		if !j.A.Equal(j.B) {
+			c.value(schema.Step{Key: j.Key}, t.Member(j.Key), j.A, j.B)
 		}
-		member := j.A
-		if !member.Exists() {
-			member = j.B
-		}
-		c.value(jsondoc.MemberStep(member.Name()), t.Member(j.Key), j.A, j.B)
 	}
 }
 
-func (c *collector) value(step string, f *schema.Field, from, to node) {
+func (c *collector) value(step schema.Step, f *schema.Field, from, to node) {
 	c.path = append(c.path, step)
-	// A map or list that comes or goes with its entries is reported entry by entry.
-	holds := func(kind jsondoc.Kind) bool {
-		return both(kind, from, to) || f.ZeroIsUnset && from.Kind()+to.Kind() == kind && from.Exists() != to.Exists()
-	}
+	kind := from.Or(to).Kind()
+	// Where an empty map or list is the same as none, its coming or going is that of its entries.
+	comesOrGoes := f.ZeroIsUnset && from.Exists() != to.Exists()
 	before := len(c.changes)
 	switch t := f.Type; {
-	case holds(jsondoc.Object) && !t.Atomic:
+	case from.Kind() != to.Kind() && !comesOrGoes:
+	case kind == jsondoc.Object && !t.Atomic:
 		c.members(t, from, to)
-	case holds(jsondoc.List) && len(t.Keys) > 0:
+	case kind == jsondoc.List && len(t.Keys) > 0:
 		c.items(t, from.Items(), to.Items())
 	}
-	if len(c.changes) == before {
-		c.changes = append(c.changes, Change{strings.TrimPrefix(strings.Join(c.path, ""), "."), from, to})
+	if described := len(c.changes) > before; !described {
+		c.changes = append(c.changes, Change{slices.Clone(c.path), f, from, to})
 	}
 	c.path = c.path[:len(c.path)-1]
 }
@@ -78,27 +73,23 @@ func (c *collector) items(t *schema.Type, from, to []node) {
 	if !uniqueBefore || !uniqueAfter {
 		return
 	}
-	previous := -1
-	for _, item := range to {
+	olds, previous := make([]node, len(to)), -1
+	for i, item := range to {
 		if at, ok := old[t.KeyOf(item)]; ok {
-			if at < previous {
+			if reordered := at < previous; reordered {
 				return
 			}
-			previous = at
+			olds[i], previous = from[at], at
 		}
 	}
 	for _, item := range from {
 		if _, ok := now[t.KeyOf(item)]; !ok {
-			c.value(itemStep(t, item), t.Elem, item, node{})
+			c.value(schema.Step{Item: item, List: t}, t.Elem, item, node{})
 		}
 	}
-	for _, item := range to {
-		var before node
-		if at, ok := old[t.KeyOf(item)]; ok {
-			before = from[at]
-		}
-		if !before.Equal(item) {
-			c.value(itemStep(t, item), t.Elem, before, item)
+	for i, item := range to {
+		if !olds[i].Equal(item) {
+			c.value(schema.Step{Item: olds[i].Or(item), List: t}, t.Elem, olds[i], item)
 		}
 	}
 }
@@ -112,12 +103,4 @@ func placesByKey(t *schema.Type, items []node) (places map[string]int, unique bo
 		places[t.KeyOf(item)] = i
 	}
 	return places, len(places) == len(items)
-}
-
-func itemStep(t *schema.Type, item node) string {
-	conditions := make([]fieldpath.Condition, len(t.Keys))
-	for i, name := range t.Keys {
-		conditions[i] = fieldpath.Condition{Name: name, Value: t.KeyPart(item, name).Text()}
-	}
-	return fieldpath.ItemStep(conditions)
 }

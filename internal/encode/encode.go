@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strconv"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
@@ -19,9 +20,9 @@ const (
 	Canonical Mode = iota
 	// ByValue leaves out all zero fields, and writes equal quantities alike.
 	ByValue
-	// Object is for comparing API objects. It leaves out metadata.managedFields,
-	// and the fields of custom types follow encoding/json, since the server stores
-	// whatever that sends.
+	// Object is for comparing API objects. It leaves out metadata.managedFields. The
+	// fields of custom types follow encoding/json, and nulls in maps stay, since the
+	// server may store whatever is sent.
 	Object
 
 	modes
@@ -31,10 +32,23 @@ const managedFields = "managedFields"
 
 var errTooDeep = fmt.Errorf("%w, or the value has a cycle", jsondoc.ErrTooDeep)
 
+// ErrInvalidText is the error of ParseExact for a string that JSON cannot hold.
+var ErrInvalidText = errors.New("it is not valid UTF-8, and JSON would corrupt it; put such bytes in a Secret's data or a ConfigMap's binaryData")
+
+// findings are what a run learns besides the text.
+type findings struct {
+	indexed, hasNulls bool
+	// repaired is true if invalid UTF-8 was replaced.
+	repaired bool
+}
+
 type encoder struct {
-	mode  Mode
-	depth int // open objects and lists
-	hops  int // pointers being followed, which can loop without any nesting
+	findings
+	mode Mode
+	// strict makes invalid UTF-8 an error.
+	strict bool
+	depth  int // open objects and lists
+	hops   int // pointers being followed, which can loop without any nesting
 
 	// doc, if set, is indexed along the way. It is unset on meeting text that the
 	// encoder did not write value by value.
@@ -50,11 +64,11 @@ var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
 // Append appends the canonical JSON of v to dst. It never changes v.
 func Append(dst []byte, v any, mode Mode) ([]byte, error) {
-	out, _, err := run(dst, v, mode, nil)
+	out, _, err := run(dst, v, mode, false, nil)
 	return out, err
 }
 
-func run(dst []byte, v any, mode Mode, doc *jsondoc.Doc) (out []byte, indexed bool, err error) {
+func run(dst []byte, v any, mode Mode, strict bool, doc *jsondoc.Doc) (out []byte, found findings, err error) {
 	defer func() {
 		// Marshal and IsZero methods are the caller's code, and may not expect a zero receiver.
 		if cause := recover(); cause != nil {
@@ -62,46 +76,69 @@ func run(dst []byte, v any, mode Mode, doc *jsondoc.Doc) (out []byte, indexed bo
 		}
 	}()
 	e := encoders.Get().(*encoder)
-	e.mode, e.doc = mode, doc
+	e.findings, e.mode, e.strict, e.doc = findings{}, mode, strict, doc
 	at := e.begin(0, 0)
 	if out, err = e.dynamic(dst, v); err != nil {
-		return dst, false, err // e is in mid-value and is not reused
+		return dst, found, err // e is in mid-value and is not reused
 	}
 	e.end(at, out)
-	indexed, e.doc = e.doc != nil, nil
+	e.indexed, e.doc = e.doc != nil, nil
+	found = e.findings
 	encoders.Put(e)
 	if len(out) > jsondoc.MaxSize {
-		return dst, false, jsondoc.ErrTooLarge
+		return dst, found, jsondoc.ErrTooLarge
 	}
-	return out, indexed, nil
+	return out, found, nil
 }
 
 // Parse encodes and indexes v in memory lent by arena.
 func Parse(arena *jsondoc.Arena, v any, mode Mode) (jsondoc.Node, error) {
+	n, _, err := parse(arena, v, mode)
+	return n, err
+}
+
+// ParseExact is Parse for an API object. If a string in it had to be repaired, the
+// object comes with an error that names the place and matches ErrInvalidText.
+func ParseExact(arena *jsondoc.Arena, v any) (jsondoc.Node, error) {
+	n, found, err := parse(arena, v, Object)
+	if err == nil && found.repaired {
+		_, _, err = run(nil, v, Object, true, nil) // only a failing run knows its path
+	}
+	return n, err
+}
+
+func parse(arena *jsondoc.Arena, v any, mode Mode) (jsondoc.Node, findings, error) {
 	w, doc := arena.Writer(), arena.Doc()
-	text, indexed, err := run(w.Buf, v, mode, doc)
+	text, found, err := run(w.Buf, v, mode, false, doc)
 	switch w.Buf = text; {
 	case err != nil:
-		return jsondoc.Node{}, err
-	case indexed:
-		return doc.Root(text), nil
+		return jsondoc.Node{}, found, err
+	case found.indexed:
+		return doc.Root(text, found.hasNulls), found, nil
 	default:
-		return doc.Index(text), nil
+		return doc.Index(text), found, nil
 	}
 }
 
-func appendString(buf []byte, s string) ([]byte, error) {
-	if len(buf)+len(s) > jsondoc.MaxSize {
+func (e *encoder) string(buf []byte, s string) ([]byte, error) {
+	plainEnd := len(buf) + len(s) + len(`""`)
+	if plainEnd > jsondoc.MaxSize {
 		return buf, jsondoc.ErrTooLarge
 	}
-	return jsondoc.AppendString(buf, s), nil
+	// A repair always lengthens the text, so most strings need no second look.
+	if buf = jsondoc.AppendString(buf, s); len(buf) > plainEnd && !utf8.ValidString(s) {
+		if e.repaired = true; e.strict {
+			return buf, ErrInvalidText
+		}
+	}
+	return buf, nil
 }
 
 // dynamic writes a value whose type is known only now.
 func (e *encoder) dynamic(buf []byte, v any) ([]byte, error) {
 	switch v := v.(type) {
 	case string:
-		return appendString(buf, v)
+		return e.string(buf, v)
 	case map[string]any:
 		return e.dynamicMap(buf, v, false)
 	case []any:
@@ -141,7 +178,7 @@ func (e *encoder) dynamicList(buf []byte, items []any) ([]byte, error) {
 func (e *encoder) value(buf []byte, p *plan, r ref) ([]byte, error) {
 	switch p.op {
 	case opString:
-		return appendString(buf, load[string](r))
+		return e.string(buf, load[string](r))
 	case opBool:
 		return strconv.AppendBool(buf, load[bool](r)), nil
 	case opInt32:
@@ -236,7 +273,7 @@ func (e *encoder) object(buf []byte, p *plan, r ref) ([]byte, error) {
 		if f.quoted && !endsInNull(buf) {
 			buf = jsondoc.AppendString(buf[:value], string(buf[value:]))
 		}
-		buf = e.endMember(entry, buf, mark)
+		buf = e.endMember(entry, buf, mark, false) // a nil field is an unset one
 	}
 	return e.leave(buf, start, '{', '}'), nil
 }

@@ -32,9 +32,10 @@ func TestTheIndexBuiltWhileEncodingIsTheScannedOne(t *testing.T) {
 			arena := jsondoc.NewArena()
 			root, err := encode.Parse(arena, value, mode)
 			require.NoError(t, err)
-			scanned, err := jsondoc.Parse(root.Raw())
+			scanned, err := new(jsondoc.Doc).ParseWithNulls(root.Raw())
 			require.NoError(t, err)
 			require.Equal(t, scanned.Value(), root.Value())
+			require.Equal(t, scanned.MayHoldNull(), root.MayHoldNull())
 			arena.Release()
 		}
 	}

@@ -25,7 +25,7 @@ func (e *encoder) leaf(buf []byte, p *plan, r ref) ([]byte, error) {
 		q := load[quantity](r) // String caches its result in the receiver
 		return e.quantity(buf, &q), nil
 	case opIntOrString:
-		return appendIntOrString(buf, load[intstr.IntOrString](r))
+		return e.intOrString(buf, load[intstr.IntOrString](r))
 	case opTime:
 		t := load[metav1.Time](r).Time
 		if t.IsZero() {
@@ -48,7 +48,7 @@ func (e *encoder) leaf(buf []byte, p *plan, r ref) ([]byte, error) {
 		if err != nil {
 			return buf, fmt.Errorf("%s.MarshalText: %w", p.typ, err)
 		}
-		return appendString(buf, string(text))
+		return e.string(buf, string(text))
 	default:
 		return e.marshaled(buf, p, r)
 	}
@@ -61,7 +61,11 @@ func (e *encoder) marshaled(buf []byte, p *plan, r ref) ([]byte, error) {
 	}
 	arena := jsondoc.NewArena()
 	defer arena.Release()
-	value, err := arena.Doc().Parse(text)
+	parse := arena.Doc().Parse
+	if e.mode == Object {
+		parse = arena.Doc().ParseWithNulls
+	}
+	value, err := parse(text)
 	if err != nil {
 		return buf, err
 	}
@@ -83,12 +87,12 @@ func deeperThan(n jsondoc.Node, levels int) bool {
 	return n.Kind() >= jsondoc.List && levels <= 0
 }
 
-func appendIntOrString(buf []byte, v intstr.IntOrString) ([]byte, error) {
+func (e *encoder) intOrString(buf []byte, v intstr.IntOrString) ([]byte, error) {
 	switch v.Type {
 	case intstr.Int:
 		return strconv.AppendInt(buf, int64(v.IntVal), 10), nil
 	case intstr.String:
-		return appendString(buf, v.StrVal)
+		return e.string(buf, v.StrVal)
 	default:
 		return buf, errors.New("IntOrString is neither an int nor a string")
 	}

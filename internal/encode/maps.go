@@ -66,7 +66,7 @@ func writeEntries[V any](e *encoder, buf []byte, entries []mapEntry[V], write fu
 			return buf, jsondoc.InMember(entry.key, jsondoc.ErrDuplicateKey)
 		}
 		mark := len(buf)
-		if buf, err = appendString(append(buf, ','), entry.key); err != nil {
+		if buf, err = e.string(append(buf, ','), entry.key); err != nil {
 			return buf, err
 		}
 		if grew := len(buf)-mark > len(entry.key)+len(`,""`); grew && repairKeys(entries[i:]) {
@@ -77,7 +77,7 @@ func writeEntries[V any](e *encoder, buf []byte, entries []mapEntry[V], write fu
 		if buf, err = write(append(buf, ':'), entry); err != nil {
 			return buf, jsondoc.InMember(entry.key, err)
 		}
-		buf = e.endMember(at, buf, mark)
+		buf = e.endMember(at, buf, mark, e.mode == Object)
 	}
 	return e.leave(buf, start, '{', '}'), nil
 }
@@ -99,7 +99,7 @@ func (e *encoder) stringMap(buf []byte, m map[string]string) ([]byte, error) {
 		return append(buf, "null"...), nil
 	}
 	buf, err := writeEntries(e, buf, push(&e.strings, m), func(buf []byte, entry *mapEntry[string]) ([]byte, error) {
-		return appendString(buf, entry.value)
+		return e.string(buf, entry.value)
 	})
 	pop(&e.strings, len(m))
 	return buf, err
@@ -121,10 +121,11 @@ func (e *encoder) dynamicMap(buf []byte, m map[string]any, isMetadata bool) ([]b
 		return append(buf, "null"...), nil
 	}
 	isRoot := e.depth == 0 && e.mode == Object
-	buf, err := writeEntries(e, buf, push(&e.values, m), func(buf []byte, entry *mapEntry[any]) ([]byte, error) {
-		if isMetadata && entry.key == managedFields {
-			return append(buf, "null"...), nil
-		}
+	entries := push(&e.values, m)
+	if isMetadata {
+		entries = slices.DeleteFunc(entries, func(entry mapEntry[any]) bool { return entry.key == managedFields })
+	}
+	buf, err := writeEntries(e, buf, entries, func(buf []byte, entry *mapEntry[any]) ([]byte, error) {
 		if inner, ok := entry.value.(map[string]any); ok {
 			return e.dynamicMap(buf, inner, isRoot && entry.key == "metadata")
 		}

@@ -42,9 +42,10 @@ func (e *encoder) leave(buf []byte, start int, opening, closing byte) []byte {
 	return append(buf, closing)
 }
 
-// endMember completes the member that starts at mark, or takes it back if its value is null.
-func (e *encoder) endMember(at int, buf []byte, mark int) []byte {
-	if !endsInNull(buf) {
+// endMember completes the member that starts at mark. One that is null is taken back unless keepNull is set.
+func (e *encoder) endMember(at int, buf []byte, mark int, keepNull bool) []byte {
+	if null := endsInNull(buf); !null || keepNull {
+		e.hasNulls = e.hasNulls || null
 		e.end(at, buf)
 		return buf
 	}
@@ -55,6 +56,7 @@ func (e *encoder) endMember(at int, buf []byte, mark int) []byte {
 }
 
 func (e *encoder) endItem(at int, buf []byte) error {
+	e.hasNulls = e.hasNulls || endsInNull(buf)
 	if e.end(at, buf); len(buf) > jsondoc.MaxSize {
 		return jsondoc.ErrTooLarge
 	}

@@ -2,9 +2,10 @@ package fieldpath
 
 import "github.com/objectmatcher/objectmatcher/internal/jsondoc"
 
-// omitted holds the values of list keys that manifests leave out. Paths are
-// applied without a schema, and must select the same port before and after defaulting.
-var omitted = map[string]string{"protocol": "TCP"}
+// Protocol is the one list key that manifests leave out, and DefaultProtocol is its
+// value then. Paths are applied without a schema, and must select the same port
+// before and after defaulting.
+const Protocol, DefaultProtocol = "protocol", "TCP"
 
 func (s *step) selects(parent jsondoc.Kind, index int, child jsondoc.Node) bool {
 	switch s.kind {
@@ -15,7 +16,8 @@ func (s *step) selects(parent jsondoc.Kind, index int, child jsondoc.Node) bool 
 	case byMembers:
 		for _, c := range s.conditions {
 			member := child.Get(c.Name)
-			if member.Text() != c.Value && (!member.IsBlank() || omitted[c.Name] != c.Value) {
+			byDefault := member.IsBlank() && (c.Value == "" || c == Condition{Protocol, DefaultProtocol})
+			if member.Text() != c.Value && !byDefault {
 				return false
 			}
 		}
@@ -38,6 +40,71 @@ func (p Path) Exists(n jsondoc.Node) bool {
 	return false
 }
 
+// Descend follows paths one step, to the child at this index of a parent of this kind.
+// It appends what is left of them to rest, and reports whether one ends at the child.
+func Descend(rest, paths []Path, parent jsondoc.Kind, index int, child jsondoc.Node) (_ []Path, ends bool) {
+	for _, p := range paths {
+		if p[0].selects(parent, index, child) {
+			rest, ends = append(rest, p[1:]), ends || len(p) == 1
+		}
+	}
+	return rest, ends
+}
+
+// Expand returns a path without wildcards for each value that p selects in n. Where
+// one lies in a list item that other lacks, the path ends at that item.
+func (p Path) Expand(n, other jsondoc.Node) (paths []Path) {
+	if len(p) == 0 {
+		return []Path{nil}
+	}
+	for i, child := 0, n.First(); child.Exists(); i, child = i+1, child.Next() {
+		if !p[0].selects(n.Kind(), i, child) {
+			continue
+		}
+		exact := p[0].exactly(n.Kind(), i, child)
+		counterpart := exact.first(other)
+		for _, rest := range p[1:].Expand(child, counterpart) {
+			if n.Kind() == jsondoc.List && !counterpart.Exists() {
+				rest = nil
+			}
+			paths = append(paths, append(Path{exact}, rest...))
+		}
+	}
+	return paths
+}
+
+// exactly returns a step for one child that s selects. Without a schema, a name is the best guess at an item's key.
+func (s step) exactly(parent jsondoc.Kind, index int, child jsondoc.Node) step {
+	switch name := child.Get("name"); {
+	case s.kind != everything:
+		return s
+	case parent == jsondoc.Object:
+		return step{kind: byName, key: string(child.Key())}
+	case name.Exists():
+		return step{kind: byMembers, conditions: []Condition{{"name", name.Text()}}}
+	default:
+		return step{kind: byIndex, index: index}
+	}
+}
+
+func (s *step) first(parent jsondoc.Node) jsondoc.Node {
+	child := parent.First()
+	for i := 0; child.Exists() && !s.selects(parent.Kind(), i, child); i++ {
+		child = child.Next()
+	}
+	return child
+}
+
+// Keys returns the escaped member names on p, and leaves out its other steps.
+func (p Path) Keys() (keys []string) {
+	for _, s := range p {
+		if s.kind == byName {
+			keys = append(keys, s.key)
+		}
+	}
+	return keys
+}
+
 // Remove copies n to w without what the paths select.
 func Remove(w *jsondoc.Writer, n jsondoc.Node, paths ...Path) {
 	kind := n.Kind()
@@ -49,12 +116,7 @@ func Remove(w *jsondoc.Writer, n jsondoc.Node, paths ...Path) {
 	w.Open(raw[0])
 	var scratch [4]Path
 	for i, child := 0, n.First(); child.Exists(); i, child = i+1, child.Next() {
-		deeper, removed := scratch[:0], false
-		for _, p := range paths {
-			if p[0].selects(kind, i, child) {
-				deeper, removed = append(deeper, p[1:]), removed || len(p) == 1
-			}
-		}
+		deeper, removed := Descend(scratch[:0], paths, kind, i, child)
 		switch {
 		case removed:
 		case len(deeper) == 0:

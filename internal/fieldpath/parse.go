@@ -176,5 +176,11 @@ func (p *parser) word() (word string, err error) {
 	return word, nil
 }
 
-// Member returns the path of one top-level member.
-func Member(name string) Path { return Path{{kind: byName, key: jsondoc.Escape(name)}} }
+// Member returns the path that leads through the members with these names.
+func Member(names ...string) Path {
+	path := make(Path, len(names))
+	for i, name := range names {
+		path[i] = step{kind: byName, key: jsondoc.Escape(name)}
+	}
+	return path
+}

@@ -1,12 +1,19 @@
 package jsondoc
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // Doc is an indexed document. Parsing again reuses its memory, and invalidates
 // the nodes it gave out before.
 type Doc struct {
 	text  []byte
 	index []entry
+	// keepsNulls is true where a member may be null, which canonical JSON does not allow.
+	keepsNulls, hasNulls bool
+	// lastMismatch is the offset at which Equal last found a long value to differ.
+	lastMismatch atomic.Uint32
 }
 
 // Parse indexes JSON text in a new Doc.
@@ -20,27 +27,33 @@ func MustParse(text []byte) Node { return new(Doc).Index(text) }
 func (d *Doc) Parse(text []byte) (Node, error) { return d.ParseUpTo(text, MaxSize) }
 
 // ParseUpTo is Parse with another size limit, for text that holds many objects.
-func (d *Doc) ParseUpTo(text []byte, limit int) (Node, error) {
+func (d *Doc) ParseUpTo(text []byte, limit int) (Node, error) { return d.parse(text, limit, false) }
+
+// ParseWithNulls is Parse, but members that are null stay.
+func (d *Doc) ParseWithNulls(text []byte) (Node, error) { return d.parse(text, MaxSize, true) }
+
+func (d *Doc) parse(text []byte, limit int, keepNulls bool) (Node, error) {
+	d.keepsNulls = keepNulls
 	if len(text) > limit {
 		return Node{}, ErrTooLarge
 	}
 	if d.scan(text, MaxDepth) {
 		return Node{doc: d}, nil
 	}
-	text, err := rewrite(text, limit)
+	text, err := rewrite(text, limit, keepNulls)
 	if err != nil {
 		return Node{}, err
 	}
 	return d.Index(text), nil
 }
 
-// Index indexes text that is known to be canonical, whatever its size.
+// Index indexes text that is known to be canonical but for null members, whatever its size.
 // Empty text gives the zero Node.
 func (d *Doc) Index(text []byte) Node {
 	if len(text) == 0 {
 		return Node{}
 	}
-	if !d.scan(text, 2*MaxDepth) {
+	if d.keepsNulls = true; !d.scan(text, 2*MaxDepth) {
 		panic("jsondoc: text written by this module is not canonical")
 	}
 	return Node{doc: d}
@@ -63,8 +76,8 @@ func (d *Doc) End(at, end int) {
 func (d *Doc) Drop(at int) { d.index = d.index[:at] }
 
 // Root returns the first value begun, now that its text is complete.
-func (d *Doc) Root(text []byte) Node {
-	d.text = text
+func (d *Doc) Root(text []byte, hasNulls bool) Node {
+	d.text, d.hasNulls = text, hasNulls
 	return Node{doc: d}
 }
 

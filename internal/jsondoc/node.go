@@ -74,7 +74,44 @@ func (n Node) Raw() []byte {
 }
 
 // Equal reports whether both nodes hold the same value, or both are missing.
-func (n Node) Equal(other Node) bool { return bytes.Equal(n.Raw(), other.Raw()) }
+func (n Node) Equal(other Node) bool {
+	const chunk = 1024
+	a, b := n.Raw(), other.Raw()
+	if len(a) != len(b) || len(a) <= 4*chunk {
+		return bytes.Equal(a, b)
+	}
+	// A walk asks again at each level on its way down to a difference. Looking first
+	// where the last answer was found keeps the work linear however deep that is.
+	start := int(n.doc.index[n.at].start)
+	differsAt := func(i int) bool { return !bytes.Equal(a[i:min(i+chunk, len(a))], b[i:min(i+chunk, len(a))]) }
+	if i := int(n.doc.lastMismatch.Load()) - start; i >= 0 && i < len(a) && differsAt(i) {
+		return false
+	}
+	for i := 0; i < len(a); i += chunk {
+		if differsAt(i) {
+			n.doc.lastMismatch.Store(uint32(start + i))
+			return false
+		}
+	}
+	return true
+}
+
+// Or returns n, or other if n is missing.
+func (n Node) Or(other Node) Node {
+	if n.doc == nil {
+		return other
+	}
+	return n
+}
+
+// Top returns the whole document that n is part of.
+func (n Node) Top() Node { return Node{doc: n.doc} }
+
+// MayHoldNull is false if there is no null anywhere in n's document.
+func (n Node) MayHoldNull() bool { return n.doc != nil && n.doc.hasNulls }
+
+// IsContainer reports whether n is an object or a list.
+func (n Node) IsContainer() bool { return n.Kind() >= List }
 
 // Is reports whether n's canonical text is text.
 func (n Node) Is(text string) bool { return string(n.Raw()) == text }
@@ -98,7 +135,7 @@ func (n Node) Key() []byte {
 }
 
 // Name returns a member's name.
-func (n Node) Name() string { return unescape(n.Key()) }
+func (n Node) Name() string { return Unescape(n.Key()) }
 
 // Text returns the content of a string, and the JSON text of anything else.
 func (n Node) Text() string {
@@ -106,7 +143,7 @@ func (n Node) Text() string {
 	if n.Kind() != String {
 		return string(raw)
 	}
-	return unescape(raw[1 : len(raw)-1])
+	return Unescape(raw[1 : len(raw)-1])
 }
 
 // First returns the first member or item of n.
@@ -166,6 +203,27 @@ func (n Node) Get(key string) Node {
 		}
 	}
 	return Node{}
+}
+
+// At follows a path of escaped keys.
+func (n Node) At(keys ...string) Node {
+	for _, key := range keys {
+		n = n.Get(key)
+	}
+	return n
+}
+
+// Any reports whether holds is true of n or of any value inside it.
+func (n Node) Any(holds func(Node) bool) bool {
+	if n.Exists() && holds(n) {
+		return true
+	}
+	for child := n.First(); child.Exists(); child = child.Next() {
+		if child.Any(holds) {
+			return true
+		}
+	}
+	return false
 }
 
 // Value decodes n as unstructured objects hold values: numbers are int64 where

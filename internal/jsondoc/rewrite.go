@@ -22,6 +22,8 @@ type rewriter struct {
 	out    []byte
 	pieces []piece
 	limit  int
+	// keepNulls keeps the members that are null.
+	keepNulls bool
 }
 
 // piece is a range of the output, and the index of the piece that follows it.
@@ -34,7 +36,7 @@ type member struct {
 	null        bool
 }
 
-func rewrite(text []byte, limit int) ([]byte, error) {
+func rewrite(text []byte, limit int, keepNulls bool) ([]byte, error) {
 	// The tokenizer accepts some malformed text, so encoding/json decides what is JSON.
 	if !json.Valid(text) {
 		return nil, syntaxError(text)
@@ -43,7 +45,7 @@ func rewrite(text []byte, limit int) ([]byte, error) {
 		tokens: jsoniter.ParseBytes(jsoniter.ConfigDefault, pairSurrogates(text)),
 		out:    make([]byte, 0, len(text)+8),
 		pieces: []piece{{}},
-		limit:  limit,
+		limit:  limit, keepNulls: keepNulls,
 	}
 	if err := r.value(); err != nil {
 		return nil, err
@@ -153,7 +155,7 @@ func (r *rewriter) object() (err error) {
 		if i > 0 && m.name == members[i-1].name {
 			return InMember(m.name, ErrDuplicateKey)
 		}
-		if !m.null {
+		if !m.null || r.keepNulls {
 			r.pieces[m.first].from += comma
 			r.pieces[tail].next, tail, comma = m.first, m.last, 0
 		}

@@ -13,7 +13,7 @@ const notCanonical = -1
 
 // scan indexes text and reports whether it is canonical JSON.
 func (d *Doc) scan(text []byte, depth int) bool {
-	d.text, d.index = text, d.index[:0]
+	d.text, d.index, d.hasNulls = text, d.index[:0], false
 	return d.scanValue(0, 0, depth) == len(text)
 }
 
@@ -37,9 +37,10 @@ func (d *Doc) scanValue(key, i, depth int) int {
 	case 'f':
 		end = scanWord(text, i, "false")
 	case 'n':
-		if key != i {
-			return notCanonical // null members are dropped
+		if isMember := key != i; isMember && !d.keepsNulls {
+			return notCanonical
 		}
+		d.hasNulls = true
 		end = scanWord(text, i, "null")
 	default:
 		end = scanNumber(text, i)

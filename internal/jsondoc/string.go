@@ -132,8 +132,8 @@ func Escape(name string) string {
 	return string(quoted[1 : len(quoted)-1])
 }
 
-// unescape decodes the inside of a canonical string.
-func unescape(text []byte) string {
+// Unescape returns the text that an escaped key, or the inside of a canonical string, stands for.
+func Unescape(text []byte) string {
 	if bytes.IndexByte(text, '\\') < 0 {
 		return string(text)
 	}
@@ -162,7 +162,7 @@ func compareKeys(a, b []byte) int {
 	}
 	for i := range min(len(a), len(b)) {
 		if a[i] == '\\' || b[i] == '\\' {
-			return strings.Compare(unescape(a), unescape(b))
+			return strings.Compare(Unescape(a), Unescape(b))
 		}
 		if a[i] != b[i] {
 			return int(a[i]) - int(b[i])

@@ -11,14 +11,14 @@ import (
 func (m *merger) keyedList(t *schema.Type, last, desired, live node) bool {
 	last = last.Only(jsondoc.List)
 	m.w.Open('[')
-	if !inStep(t, last, desired, live) {
-		m.pairedItems(t, last.Items(), desired.Items(), live.Items())
-		return m.w.Close(']')
-	}
-	was, want := last.First(), desired.First()
-	for have := range live.Children {
-		m.item(t, was, want, have)
-		was, want = was.Next(), want.Next()
+	if inStep(t, last, desired, live) {
+		was, want := last.First(), desired.First()
+		for have := range live.Children {
+			m.item(t, was, want, have, have)
+			was, want = was.Next(), want.Next()
+		}
+	} else {
+		m.writeItems(t, pairItems(t, last.Items(), desired.Items(), live.Items()))
 	}
 	return m.w.Close(']')
 }
@@ -40,70 +40,106 @@ func sameIdentity(t *schema.Type, a, b node) bool {
 	return t.SameKey(a, b) && (t.Label == "" || a.Get(t.Label).Equal(b.Get(t.Label)))
 }
 
-func (m *merger) item(t *schema.Type, last, desired, live node) {
-	if !desired.Exists() || desired.Equal(live) {
-		m.w.Value(live)
-	} else {
-		m.value(t.Elem, last, desired, live)
+// item merges desired into base, which is the live item or what is left of it under a new key.
+func (m *merger) item(t *schema.Type, last, desired, base, live node) {
+	if !desired.Exists() || desired.Equal(base) {
+		m.w.Value(base)
+		return
 	}
+	m.enter(schema.Step{Item: live, List: t})
+	m.value(t.Elem, last, desired, base)
+	m.leave()
 }
 
-func (m *merger) pairedItems(t *schema.Type, last, desired, live []node) {
-	applied := make([]node, len(live)) // for each live item, what the caller last sent
-	for i, at := range pair(t, last, live) {
-		if at != unpaired {
-			applied[at] = last[i]
-		}
-	}
-	foreign := make([]bool, len(live))
-	for at := range live {
-		foreign[at] = !applied[at].Exists()
-	}
-	places, rekeyed := pair(t, desired, live), map[string]bool{}
-	for i, at := range places {
-		if at == unpaired {
-			continue
-		}
-		foreign[at] = false
-		if !t.SameKey(desired[i], live[at]) {
-			live[at], rekeyed[t.KeyOf(desired[i])] = withoutKey(t, live[at]), true
-		}
-	}
-	for at := range live { // a new key cannot be there twice
-		foreign[at] = foreign[at] && !rekeyed[t.KeyOf(live[at])]
-	}
-	m.weaveItems(t, applied, desired, live, places, foreign)
+// pairing relates the items of the three lists.
+type pairing struct {
+	desired, live []node
+	// places gives each desired item's place in live, or schema.Unpaired for a new one.
+	places []int
+	// applied gives, for each live item, what we last sent for it.
+	applied []node
+	// foreign marks the live items that stay as they are. Any other that no desired item pairs with goes.
+	foreign []bool
 }
 
-func (m *merger) weaveItems(t *schema.Type, applied, desired, live []node, places []int, foreign []bool) {
-	// Items with one identity are told apart by their order alone. So the caller's keep
-	// theirs, and a foreign repeat stays behind them, or the next merge would mix them up.
-	identities, pending, lastPlace := make([]string, len(desired)), map[string]int{}, map[string]int{}
-	reorder := t.Ordered
-	for i, item := range desired {
-		identities[i] = identityOf(t, item)
-		reorder = reorder || places[i] < lastPlace[identities[i]] // also true for a new item
-		pending[identities[i]]++
-		lastPlace[identities[i]] = places[i]
+func pairItems(t *schema.Type, last, desired, live []node) pairing {
+	if t.StoredOnce {
+		desired = withoutRepeats(desired)
 	}
-	var behind []node
-	for i, at := range weave(places, foreign, reorder) {
-		switch {
-		case i != unpaired:
-			pending[identities[i]]--
-			if at == unpaired {
-				m.w.Value(desired[i])
-			} else {
-				m.item(t, applied[at], desired[i], live[at])
-			}
-		case pending[t.KeyOf(live[at])] > 0 || pending[identityOf(t, live[at])] > 0:
-			behind = append(behind, live[at])
-		default:
-			m.w.Value(live[at])
+	p := pairing{desired, live, t.Pair(desired, live), make([]node, len(live)), make([]bool, len(live))}
+	for i, at := range t.Pair(last, live) {
+		if at != schema.Unpaired {
+			p.applied[at] = last[i]
 		}
 	}
-	for _, item := range behind {
+	// A port that follows its name to another number displaces the port that has that number.
+	newKeys := map[string]bool{}
+	for i, at := range p.places {
+		if at != schema.Unpaired && !t.SameKey(desired[i], live[at]) {
+			newKeys[t.KeyOf(desired[i])] = true
+		}
+	}
+	for at, have := range live {
+		displaced := len(newKeys) > 0 && newKeys[t.KeyOf(have)] ||
+			t.Succeeds != nil && slices.ContainsFunc(desired, func(want node) bool { return t.Succeeds(want, have) })
+		p.foreign[at] = !p.applied[at].Exists() && !displaced
+	}
+	for _, at := range p.places {
+		if at != schema.Unpaired {
+			p.foreign[at] = false
+		}
+	}
+	return p
+}
+
+func withoutRepeats(items []node) []node {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(items, func(item node) bool {
+		repeated := seen[string(item.Raw())]
+		seen[string(item.Raw())] = true
+		return repeated
+	})
+}
+
+// writeItems writes the merged list.
+//
+// Items that share an identity, such as two variables with one name, pair up by their
+// order alone. For the next merge to pair them in the same way, ours must keep their
+// order, and a foreign one must come after all of ours.
+func (m *merger) writeItems(t *schema.Type, p pairing) {
+	identities, unwritten, previousPlace := make([]string, len(p.desired)), map[string]int{}, map[string]int{}
+	inOurOrder := t.Ordered
+	for i, item := range p.desired {
+		id := t.IdentityOf(item)
+		// Live's order has no place for a new item, and would swap namesakes that have crossed.
+		inOurOrder = inOurOrder || p.places[i] == schema.Unpaired || p.places[i] < previousPlace[id]
+		identities[i], previousPlace[id] = id, p.places[i]
+		unwritten[id]++
+	}
+	var postponed []node
+	for i, at := range weave(p.places, p.foreign, inOurOrder) {
+		if i != schema.Unpaired {
+			unwritten[identities[i]]--
+			m.ourItem(t, p, i, at)
+		} else if have := p.live[at]; unwritten[t.KeyOf(have)] > 0 || unwritten[t.IdentityOf(have)] > 0 {
+			postponed = append(postponed, have)
+		} else {
+			m.w.Value(have)
+		}
+	}
+	for _, item := range postponed {
 		m.w.Value(item)
+	}
+}
+
+func (m *merger) ourItem(t *schema.Type, p pairing, i, at int) {
+	switch want := p.desired[i]; {
+	case at == schema.Unpaired:
+		m.w.Value(want)
+	case t.SameKey(want, p.live[at]):
+		m.item(t, p.applied[at], want, p.live[at], p.live[at])
+	default:
+		m.item(t, p.applied[at], want, withoutKey(t, p.live[at]), p.live[at])
 	}
 }
 

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
@@ -20,7 +21,7 @@ func (v View) holds(kind jsondoc.Kind) bool {
 // Mask writes desired with live's value in every place that options removed or
 // rewrote. Merging the result into the full live object leaves those places alone.
 func (r Rules) Mask(w *jsondoc.Writer, desired, live View) {
-	m := merger{r, w}
+	m := merger{Rules: r, w: w}
 	m.maskObject(r.Type, desired, live)
 }
 
@@ -58,7 +59,7 @@ func (m *merger) maskObject(t *schema.Type, desired, live View) bool {
 			continue // the server would refuse both arms
 		}
 		f, mark := t.Member(j.Key), m.w.Mark()
-		if f.Disregarded(desired.Full) {
+		if f.ServerIgnores(desired.Full) {
 			m.w.Member(j.B) // it must not come into force because what outranks it is masked
 			continue
 		}
@@ -73,7 +74,7 @@ func (m *merger) maskObject(t *schema.Type, desired, live View) bool {
 func (m *merger) maskList(t *schema.Type, desired, live View) bool {
 	wants := slices.DeleteFunc(itemViews(t, desired), func(v View) bool { return !v.Filtered.Exists() && !t.Keyed() })
 	haves := itemViews(t, live)
-	hidden := make([]bool, len(haves))
+	hidden := make([]bool, len(haves)) // the live items that an option removed from either side
 	for at, have := range haves {
 		hidden[at] = !have.Filtered.Exists()
 	}
@@ -81,9 +82,9 @@ func (m *merger) maskList(t *schema.Type, desired, live View) bool {
 	var places []int
 	for i, at := range m.pairViews(t, wants, haves) {
 		switch {
-		case wants[i].Filtered.Exists() && (at == unpaired || !hidden[at]):
+		case wants[i].Filtered.Exists() && (at == schema.Unpaired || !hidden[at]):
 			compared, places = append(compared, wants[i]), append(places, at)
-		case at != unpaired:
+		case at != schema.Unpaired:
 			hidden[at] = true
 		}
 	}
@@ -91,9 +92,9 @@ func (m *merger) maskList(t *schema.Type, desired, live View) bool {
 	for i, at := range weave(places, hidden, true) {
 		mark := m.w.Mark()
 		switch {
-		case i == unpaired:
+		case i == schema.Unpaired:
 			m.w.Value(haves[at].Full)
-		case at == unpaired:
+		case at == schema.Unpaired:
 			m.w.Value(compared[i].Full) // a new item has no live values to keep
 		case !m.mask(t.Item(), compared[i], haves[at]):
 			m.w.Rewind(mark)
@@ -110,13 +111,13 @@ func itemViews(t *schema.Type, list View) []View {
 		views[i].Full = item
 	}
 	if t.Keyed() {
-		for i, at := range pair(t, full, filtered) {
-			if at != unpaired {
-				views[i].Filtered = filtered[at]
-			}
+		for i, item := range t.Counterparts(full, filtered) {
+			views[i].Filtered = item
 		}
 		return views
 	}
+	// Options keep the order. So an item is the next filtered one if it looks like it,
+	// or if too few items are left for it to have been removed.
 	for i, item := range full {
 		removable := len(full)-i > len(filtered)
 		if len(filtered) > 0 && (!removable || isPartOf(filtered[0], item)) {
@@ -139,39 +140,56 @@ func isPartOf(part, whole node) bool {
 	return true
 }
 
-// pairViews returns the place in haves of each of wants, or unpaired.
+// pairViews returns the place in haves of each of wants, or schema.Unpaired.
 func (r Rules) pairViews(t *schema.Type, wants, haves []View) []int {
-	if t.Keyed() {
-		full := func(views []View) (items []node) {
-			for _, v := range views {
-				items = append(items, v.Full)
-			}
-			return items
-		}
-		return pair(t, full(wants), full(haves))
+	if !t.Keyed() {
+		return r.pairByLooks(t, wants, haves)
 	}
-	// Without keys, an item pairs with one that compares the same, if one is near.
-	const near = 64
-	var free []int
+	full := func(views []View) (items []node) {
+		for _, v := range views {
+			items = append(items, v.Full)
+		}
+		return items
+	}
+	return t.Pair(full(wants), full(haves))
+}
+
+// pairByLooks pairs items that have no keys, so that an ignored member follows its
+// item when that moves. Each pairs with the nearest live item that compares the same.
+func (r Rules) pairByLooks(t *schema.Type, wants, haves []View) []int {
+	var candidates []int // the places of the live items that options left
 	for at, have := range haves {
 		if have.Filtered.Exists() {
-			free = append(free, at)
+			candidates = append(candidates, at)
 		}
 	}
-	places, inPlace := slices.Repeat([]int{unpaired}, len(wants)), len(wants) == len(free)
+	places, taken := slices.Repeat([]int{schema.Unpaired}, len(wants)), make([]bool, len(candidates))
+	nothingMoved := len(wants) == len(candidates)
 	for i, want := range wants {
-		for distance := 0; distance < 2*near && places[i] == unpaired; distance++ {
-			k := i + (distance+1)/2*(1-distance%2*2) // i, i-1, i+1, ...
-			if k >= 0 && k < len(free) && free[k] != unpaired && r.same(t.Item(), false, node{}, want.Filtered, haves[free[k]].Filtered) {
-				places[i], free[k], inPlace = free[k], unpaired, inPlace && k == i
+		for k := range nearestFirst(i, len(candidates)) {
+			if !taken[k] && r.same(t.Item(), false, node{}, want.Filtered, haves[candidates[k]].Filtered) {
+				places[i], taken[k], nothingMoved = candidates[k], true, nothingMoved && k == i
+				break
 			}
 		}
 	}
-	// Where nothing moved, an item that differs is the old one, edited.
-	for i := range wants {
-		if inPlace && places[i] == unpaired {
-			places[i] = free[i]
-		}
+	if nothingMoved { // an item that differs is then the old one, edited
+		return candidates
 	}
 	return places
+}
+
+// nearestFirst yields i, i-1, i+1, i-2 and so on, from 0 to below n. It stops at a
+// fixed distance, or a long list would take quadratic time.
+func nearestFirst(i, n int) iter.Seq[int] {
+	const farthest = 64
+	return func(yield func(int) bool) {
+		for distance := range farthest {
+			for _, k := range []int{i + distance, i - distance - 1} {
+				if k >= 0 && k < n && !yield(k) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -1,13 +1,16 @@
-// Package merge computes the object as it should be stored, from last-applied,
-// desired and live. docs/merge.md states the rules.
+// Package merge computes the object as it should be stored, from last-applied, desired,
+// live and the record of who wrote live. docs/merge.md states the rules.
 //
 // The result is canonical text in which everything that needs no change is live's
 // own text, so a write is needed exactly when the result differs from live.
 package merge
 
 import (
+	"bytes"
+
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
@@ -18,17 +21,41 @@ type Rules struct {
 	*schema.Root
 	// Key is the annotation that holds last-applied.
 	Key annotation.Key
+	// SendsNulls is true for a caller who is known not to be limited to merge patches.
+	SendsNulls bool
+	// GoWhole holds the paths of dropped blocks that go whoever else has written in them.
+	GoWhole map[string]bool
 }
+
+// Witness tells who wrote the live object. Reading that takes time, so the merge asks
+// only when the answer matters. It is nil if managedFields are missing.
+type Witness interface{ Owners() *ownership.Tree }
 
 type merger struct {
 	Rules
-	w *jsondoc.Writer
+	w       *jsondoc.Writer
+	witness Witness
+	// path leads to the live value that is being merged.
+	path schema.Path
+	// shared lists the dropped blocks that stay for another writer's sake.
+	shared []string
 }
 
-// Merge writes the merged object to w. Last may be missing.
-func (r Rules) Merge(w *jsondoc.Writer, last, desired, live node) {
-	m := merger{r, w}
+// Merge writes the merged object to w. Last may be missing. It returns the paths of
+// the blocks that desired has dropped and that stay because of another writer's member.
+func (r Rules) Merge(w *jsondoc.Writer, last, desired, live node, witness Witness) (shared []string) {
+	m := merger{Rules: r, w: w, witness: witness, path: make(schema.Path, 0, 8)}
 	m.object(r.Type, last, desired, live)
+	return m.shared
+}
+
+func (m *merger) enter(step schema.Step) { m.path = append(m.path, step) }
+func (m *merger) leave()                 { m.path = m.path[:len(m.path)-1] }
+
+// ownedBy reports whether a writer that matches owns the live value at m.path.
+func (m *merger) ownedBy(matches func(*ownership.Writer) bool) bool {
+	owners := m.witness.Owners()
+	return owners != nil && owners.Covering(m.path).OwnedBy(matches)
 }
 
 // object writes a merged object and reports whether it has any member.
@@ -37,24 +64,26 @@ func (m *merger) object(t *schema.Type, last, desired, live node) bool {
 	start := m.w.Mark() - 1
 	lasts := last.Cursor()
 	for j := jsondoc.NewJoin(desired, live); j.Next(); {
-		was := lasts.Seek(j.Key)
-		if !j.A.Exists() && !was.Exists() || j.A.Equal(j.B) {
-			m.w.Member(j.B)
+		was, want, have := lasts.Seek(j.Key), j.A, j.B
+		if neverOurs := !want.Exists() && !was.Exists(); neverOurs || want.Equal(have) {
+			m.w.Member(have)
 			continue
 		}
 		f := t.Member(j.Key)
-		if m.leavesAlone(f, j.Key, desired) || f.Identity && (f.Unset(j.A) || f.Unset(j.B)) {
-			m.w.Member(j.B)
+		if m.leavesAlone(f, j.Key, desired) || f.Identity && (f.Unset(want) || f.Unset(have)) {
+			m.w.Member(have)
 			continue
 		}
 		mark := m.w.Mark()
 		m.w.Key(j.Key)
-		if !m.member(f, was, meant(f, desired, j.A), j.B) {
+		m.enter(schema.Step{Key: j.Key})
+		if !m.member(f, was, meant(f, desired, want), have) {
 			m.w.Rewind(mark)
 		}
+		m.leave()
 	}
 	m.w.Close('}')
-	if t.Kind == schema.Struct && string(m.w.Buf[start:]) != string(live.Raw()) {
+	if leavesLeftovers(t) && !bytes.Equal(m.w.Buf[start:], live.Raw()) {
 		m.clearLeftovers(t, start, desired, live)
 	}
 	return m.w.Mark()-start > len("{}")
@@ -62,12 +91,12 @@ func (m *merger) object(t *schema.Type, last, desired, live node) bool {
 
 // leavesAlone reports whether a member is never the caller's to set.
 func (r Rules) leavesAlone(f *schema.Field, key []byte, parent node) bool {
-	return f.Disregarded(parent) || f.Annotation && r.Key.HoldsLastApplied(key)
+	return f.ServerIgnores(parent) || f.Annotation && r.Key.HoldsLastApplied(key)
 }
 
 // meant returns value, unless it is a zero that asks for the server's choice.
 func meant(f *schema.Field, parent, value node) node {
-	if (f.Default != nil || f.Assigned(parent)) && f.Unset(value) {
+	if (f.Default != nil || f.ServerPicks(parent)) && f.Unset(value) {
 		return node{}
 	}
 	return value
@@ -79,13 +108,16 @@ func (m *merger) member(f *schema.Field, last, desired, live node) bool {
 	switch {
 	case !desired.Exists():
 		return m.dropped(f, last, live)
+	case desired.Kind() == jsondoc.Null:
+		return m.null(f, last, desired, live)
 	case live.Exists():
 		m.value(f, last, desired, live)
 		return true
 	case f.ZeroIsUnset && desired.Kind() == jsondoc.Object && !t.Atomic:
+		// Live lacks a struct of zeros just as it lacks a zero, so this goes member by member.
 		return m.object(t, node{}, desired, live)
 	default:
-		return !f.Unset(desired) && m.w.Value(desired)
+		return !f.Unset(desired) && !f.Vanishes(desired) && m.w.Value(desired)
 	}
 }
 
@@ -101,20 +133,5 @@ func (m *merger) value(f *schema.Field, last, desired, live node) {
 		m.w.Value(live)
 	default:
 		m.w.Value(desired)
-	}
-}
-
-// dropped writes what is left of a member that desired does not set.
-func (m *merger) dropped(f *schema.Field, last, live node) bool {
-	t := f.Type
-	switch kind := live.Kind(); {
-	case f.Unset(last) || f.Unset(live):
-		return m.w.Value(live)
-	case kind == jsondoc.Object && last.Kind() == kind && !f.Whole && !t.Atomic:
-		return m.object(t, last, node{}, live)
-	case kind == jsondoc.List && t.Keyed():
-		return m.keyedList(t, last, node{}, live)
-	default:
-		return false
 	}
 }

@@ -6,13 +6,16 @@ import (
 )
 
 // SameShape reports whether two objects set the same fields and list items,
-// whatever their values. Such objects serve equally well as last-applied.
+// whatever their values. Such objects serve equally well as last-applied. An empty
+// string and a null are shapes of their own, since dropping one has other effects.
 func (r Rules) SameShape(a, b node) bool { return r.sameShape(r.Type, a, b) }
 
 func (r Rules) sameShape(t *schema.Type, a, b node) bool {
 	switch {
-	case a.Kind() < jsondoc.List && b.Kind() < jsondoc.List, a.Equal(b):
+	case a.Equal(b):
 		return true
+	case !a.IsContainer() && !b.IsContainer():
+		return isValue(a) && isValue(b) && !a.Is(`""`) && !b.Is(`""`)
 	case a.Kind() != b.Kind():
 		return false
 	case a.Kind() == jsondoc.List:
@@ -25,7 +28,7 @@ func (r Rules) sameShape(t *schema.Type, a, b node) bool {
 		}
 		x, y := j.A, j.B
 		if f.ZeroIsUnset && (x.Kind() == jsondoc.Object || y.Kind() == jsondoc.Object) {
-			x, y = orEmpty(x), orEmpty(y)
+			x, y = x.Or(jsondoc.EmptyObject), y.Or(jsondoc.EmptyObject)
 		} else if f.Unset(x) || f.Unset(y) {
 			if f.Unset(x) != f.Unset(y) {
 				return false
@@ -39,25 +42,18 @@ func (r Rules) sameShape(t *schema.Type, a, b node) bool {
 	return true
 }
 
-func orEmpty(n node) node {
-	if n.Exists() {
-		return n
-	}
-	return emptyObject
-}
-
 func (r Rules) sameItems(t *schema.Type, a, b []node) bool {
 	if len(a) != len(b) {
 		return false
 	}
 	var places []int
 	if t.Keyed() {
-		places = pair(t, a, b)
+		places = t.Pair(a, b)
 	}
 	for i, item := range a {
 		at := i
 		if places != nil {
-			if at = places[i]; at == unpaired || !t.SameKey(item, b[at]) {
+			if at = places[i]; at == schema.Unpaired || !t.SameKey(item, b[at]) {
 				return false
 			}
 		}

@@ -5,8 +5,6 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-var emptyObject = jsondoc.MustParse([]byte("{}"))
-
 // same judges a value that belongs to the caller whole, such as an unkeyed list.
 // It reports whether live differs from desired only by what the server fills in.
 // Where extended, the server may have added any member and trailing items.
@@ -14,9 +12,9 @@ func (r Rules) same(t *schema.Type, extended bool, last, desired, live node) boo
 	switch kind := desired.Kind(); {
 	case desired.Equal(live):
 		return true
-	case kind < jsondoc.List:
+	case !desired.IsContainer():
 		return t.Stores(desired, live)
-	case kind != live.Kind() || t.Kind == schema.Opaque:
+	case kind != live.Kind():
 		return false
 	case kind == jsondoc.Object:
 		return r.sameObject(t, extended, last, desired, live)
@@ -28,6 +26,7 @@ func (r Rules) same(t *schema.Type, extended bool, last, desired, live node) boo
 		}
 		was, have = was.Next(), have.Next()
 	}
+	// A further item is the server's only if we did not put it there.
 	return !have.Exists() || extended && !was.Exists()
 }
 
@@ -39,33 +38,53 @@ func (r Rules) sameObject(t *schema.Type, extended bool, last, desired, live nod
 			continue
 		}
 		f := t.Member(j.Key)
-		if f.Disregarded(desired) || f.Unset(want) && f.Unset(have) {
+		if f.ServerIgnores(desired) || f.Unset(want) && f.Unset(have) {
 			continue
 		}
-		if want = meant(f, desired, want); !want.Exists() {
-			if !f.Unset(was) || !extended && !r.filledIn(f, desired, have) {
-				return false
+		var agrees bool
+		switch want = meant(f, desired, want); {
+		case !want.Exists():
+			agrees = f.Unset(was) && (extended || r.mayBeFilledIn(f, desired, have))
+		case want.Kind() == jsondoc.Null:
+			agrees = r.nullHasSettled(f, was, have)
+		case !have.Exists():
+			agrees = f.Vanishes(want)
+		default:
+			if r.BuiltIn && f.Type.Kind == schema.Map {
+				want = f.DefaultIn(desired).Or(want) // the server completes a LimitRange's maps entry by entry
 			}
-			continue
+			agrees = r.same(f.Type, extended || f.Extended, was, want, have)
 		}
-		if r.BuiltIn && f.Type.Kind == schema.Map && f.DefaultIn(desired).Exists() {
-			want = f.DefaultIn(desired) // completed entry by entry
-		}
-		if !have.Exists() || !r.same(f.Type, extended || f.Extended, was, want, have) {
+		if !agrees {
 			return false
 		}
 	}
 	return true
 }
 
-// filledIn reports whether the server may have put value in a field that parent leaves unset.
-func (r Rules) filledIn(f *schema.Field, parent, value node) bool {
-	switch standard := f.DefaultIn(parent); {
-	case !r.BuiltIn && !r.FromCRD, r.BuiltIn && !f.Known(), f.Assigned(parent):
-		return true // its default is unknown
-	case standard.Exists():
-		return r.same(f.Type, false, node{}, standard, value)
-	default:
-		return f.ZeroIsUnset && f.Type.Kind == schema.Struct && r.same(f.Type, false, node{}, emptyObject, value)
+// mayBeFilledIn reports whether value, in a field that parent leaves unset, may be the
+// server's doing. Where the defaults are unknown, anything may.
+func (r Rules) mayBeFilledIn(f *schema.Field, parent, value node) bool {
+	defaultUnknown := !r.BuiltIn && !r.FromCRD || r.BuiltIn && !f.Known()
+	return defaultUnknown || value.Kind() == jsondoc.Null || r.IsFilledIn(f, parent, value)
+}
+
+// IsFilledIn reports whether the schema shows value to be what the server gives a field that parent leaves unset.
+func (r Rules) IsFilledIn(f *schema.Field, parent, value node) bool {
+	switch {
+	case f.ServerPicks(parent):
+		return true
+	case f.DefaultIn(parent).Exists():
+		return r.isDefault(f, parent, value)
+	default: // a struct that is always there may hold defaults of its own
+		return f.Vanishes(value) || f.ZeroIsUnset && f.Type.Kind == schema.Struct && r.same(f.Type, false, node{}, jsondoc.EmptyObject, value)
 	}
+}
+
+func (r Rules) isDefault(f *schema.Field, parent, value node) bool {
+	standard := f.DefaultIn(parent)
+	if standard.Kind() == jsondoc.Object && !r.BuiltIn && !r.FromCRD {
+		return !value.Any(func(n node) bool { return isValue(n) && !n.IsBlank() }) // a Go struct that holds only zeros
+	}
+	return standard.Exists() && r.same(f.Type, false, node{}, standard, value)
 }

@@ -3,10 +3,9 @@ package podtemplate
 import (
 	"errors"
 	"fmt"
-	"reflect"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -20,8 +19,6 @@ type Unknown struct {
 	Path  string
 	Value jsondoc.Node
 }
-
-var linked = sync.OnceValue(func() *schema.Type { return schema.Linked(reflect.TypeFor[corev1.PodTemplateSpec]()) })
 
 // Decode converts a template from JSON, and lists the fields that this loses.
 func Decode(template jsondoc.Node) (*corev1.PodTemplateSpec, []Unknown, error) {
@@ -43,8 +40,30 @@ func Decode(template jsondoc.Node) (*corev1.PodTemplateSpec, []Unknown, error) {
 // that is malformed, or so extreme that decoding it would not finish.
 func UnknownFields(template jsondoc.Node) ([]Unknown, error) {
 	var s search
-	err := s.visit(linked(), template)
+	err := s.visit(holderOf[corev1.PodTemplateSpec]().linked, template)
 	return s.found, err
+}
+
+// NewerFields returns an object from the path of each field that the linked types lack
+// to its value as a server would store it. It returns the zero Node if there is none.
+func NewerFields(template jsondoc.Node) jsondoc.Node {
+	if unknown, _ := UnknownFields(template); len(unknown) == 0 {
+		return jsondoc.Node{} // and a default that is newer than the types is no field of the template's
+	}
+	arena := jsondoc.NewArena()
+	defer arena.Release()
+	unknown, _ := UnknownFields(arena.Index(StoredJSON(arena, template))) // a bad quantity is for Decode to refuse
+	slices.SortFunc(unknown, func(a, b Unknown) int { return strings.Compare(a.Path, b.Path) })
+	var w jsondoc.Writer
+	w.Open('{')
+	for _, field := range unknown {
+		w.Name(field.Path)
+		w.Value(field.Value)
+	}
+	if !w.Close('}') {
+		return jsondoc.Node{}
+	}
+	return jsondoc.MustParse(w.Buf)
 }
 
 type search struct {
@@ -89,18 +108,6 @@ func (s *search) here() string {
 		}
 	}
 	return strings.TrimPrefix(path.String(), ".")
-}
-
-// In returns the pod template of a workload, a rollout, a CronJob or a PodTemplate, or the zero Node.
-func In(object jsondoc.Node) jsondoc.Node {
-	switch spec := object.Get("spec"); object.Get("kind").Text() {
-	case "PodTemplate":
-		return object.Get("template")
-	case "CronJob":
-		return spec.Get("jobTemplate").Get("spec").Get("template")
-	default:
-		return spec.Get("template")
-	}
 }
 
 // Paths returns the path of each field.

@@ -21,6 +21,9 @@ var hashLabels = []string{"pod-template-hash", "rollouts-pod-template-hash"}
 // Type describes a pod template.
 func Type() *schema.Type { return schema.BuiltIn("core/v1.PodTemplateSpec") }
 
+// Root describes a pod template as a document of its own.
+func Root() *schema.Root { return &schema.Root{Type: Type(), BuiltIn: true} }
+
 // Stored returns t as a server would store it: defaulted, with quantities by value
 // and without hash labels. The text is the arena's.
 func Stored(arena *jsondoc.Arena, t *corev1.PodTemplateSpec) ([]byte, error) {
@@ -99,7 +102,7 @@ func (n *normaliser) object(t *schema.Type, object jsondoc.Node) bool {
 		}
 		f := t.Member(key)
 		switch {
-		case n.asServer && f.Default != nil && (f.Unset(m) || f.Disregarded(object)):
+		case n.asServer && f.Default != nil && (f.Unset(m) || f.ServerIgnores(object)):
 			continue // its default is written with the next member
 		case len(defaulted) > 0 && defaulted[0].Key == string(key):
 			defaulted = defaulted[1:]
@@ -128,7 +131,7 @@ func (n *normaliser) member(f *schema.Field, key []byte, value jsondoc.Node) {
 // value writes a value, and reports false for an empty object.
 func (n *normaliser) value(t *schema.Type, value jsondoc.Node) bool {
 	switch kind := value.Kind(); {
-	case t.Kind == schema.Scalar || t.Kind == schema.Unknown || t.Kind == schema.Opaque:
+	case t.Kind == schema.Scalar || t.Kind == schema.Float || t.Kind == schema.Unknown || t.Kind == schema.Opaque:
 		n.w.Value(value)
 	case kind == jsondoc.Object:
 		return n.object(t, value)

@@ -150,7 +150,7 @@ func (s *Source) leaf(t reflect.Type, name string) any {
 		return metav1.NewTime(time.Unix(1e9+s.Int64N(3), 0).UTC())
 	case leaf == "bytes":
 		return []byte(Pick(s, "", "a", "b"))
-	case leaf != "scalar":
+	case !slices.Contains([]string{"string", "bool", "int", "float"}, leaf):
 		return nil
 	case t.Kind() == reflect.Bool:
 		return s.IntN(2) == 0

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
 // builtinText lists the stable kinds and their structs. A test in integration/
@@ -15,14 +17,18 @@ var builtinText string
 
 // leaves are the types without members, by their names in builtin.txt.
 var leaves = map[string]*Type{
-	"scalar":      {Kind: Scalar},
-	"intorstring": {Kind: IntOrString},
-	"quantity":    {Kind: Quantity},
-	"milli":       {Kind: MilliQuantity},
-	"bytes":       {Kind: Bytes},
+	"string":      {Kind: Scalar, Zero: literal(`""`)},
+	"int":         {Kind: Scalar, Zero: literal(`0`)},
+	"bool":        {Kind: Scalar, Zero: literal(`false`)},
+	"float":       {Kind: Float, Zero: literal(`0`)},
+	"duration":    {Kind: Duration},
+	"intorstring": {Kind: IntOrString, Zero: literal(`0`)},
+	"quantity":    {Kind: Quantity, Zero: literal(`"0"`)},
+	"milli":       {Kind: MilliQuantity, Zero: literal(`"0"`)},
+	"bytes":       {Kind: Bytes, Zero: literal(`""`)},
 	"time":        {Kind: Time},
 	"microtime":   {Kind: MicroTime},
-	"opaque":      {Kind: Opaque, Atomic: true},
+	"opaque":      opaque,
 }
 
 type catalog struct {
@@ -55,14 +61,21 @@ var builtins = sync.OnceValue(func() *catalog {
 			kinds = append(kinds, words[1:])
 		}
 	}
-	c.addDefaults()
-	c.addRules()
+	// Path rules and roots copy structs, so what holds for a whole struct comes first.
+	c.addChoices()
+	rules := slices.Concat(defaultRules(), fieldRules())
+	c.apply(rules, wholeStruct)
+	c.apply(rules, pathInStruct)
 	c.metadata = c.rootMetadata()
 	c.schemaless = c.asRoot(Any, false)
 	for _, kind := range kinds {
 		meta, name := TypeMeta{kind[0], kind[1]}, kind[2]
-		root := &Root{TypeMeta: meta, Type: c.asRoot(c.structs[name], false), BuiltIn: true}
+		root := &Root{TypeMeta: meta, Type: c.asRoot(c.structs[name], false), BuiltIn: true, KnowsDefaults: true}
 		c.byName[name], c.byKind[meta], c.byGroup[meta.unversioned()] = root, root, root
+	}
+	c.apply(rules, pathInKind)
+	for kind := range strings.SplitSeq(labelsFromTemplate, ", ") {
+		c.owner(kind).LabelsFollow = true
 	}
 	return c
 })
@@ -72,7 +85,7 @@ func BuiltIn(name string) *Type { return builtins().structs[name] }
 
 func (c *catalog) named(name string) *Type {
 	if c.structs[name] == nil {
-		c.structs[name] = &Type{Kind: Struct, Fields: map[string]*Field{}}
+		c.structs[name] = &Type{Kind: Struct, Zero: jsondoc.EmptyObject, Indivisible: !slices.Contains(sharedBlocks, name), Fields: map[string]*Field{}}
 	}
 	return c.structs[name]
 }
@@ -88,10 +101,10 @@ func (c *catalog) parseField(words []string) *Field {
 
 func (c *catalog) parseType(spec string) *Type {
 	if elem, ok := strings.CutPrefix(spec, "[]"); ok {
-		return container(List, c.parseType(elem))
+		return container(List, c.parseType(elem), NullIsZero)
 	}
 	if elem, ok := strings.CutPrefix(spec, "{}"); ok {
-		return container(Map, c.parseType(elem))
+		return container(Map, c.parseType(elem), NullIsZero)
 	}
 	if leaf := leaves[spec]; leaf != nil {
 		return leaf
@@ -113,27 +126,4 @@ func (f *Field) setPatchTags(strategy, mergeKey string) {
 	}
 	f.Type = f.Type.clone()
 	f.Type.ListRules = rules
-}
-
-// edit returns the fields that a space-separated list of paths names in a struct,
-// for the tables to change. Types along a dotted path are copied first, so the
-// change holds for that path only.
-func (c *catalog) edit(name, paths string) (fields []*Field) {
-	for path := range strings.FieldsSeq(paths) {
-		t := c.structs[name]
-		steps := strings.Split(path, ".")
-		f := t.Fields[steps[0]]
-		for _, step := range steps[1:] {
-			f.Type = f.Type.clone()
-			t = f.Type
-			if t.Kind == List {
-				t.Elem = &Field{Type: t.Item().clone(), Whole: true}
-				t = t.Item()
-			}
-			copied := *t.Fields[step]
-			f, t.Fields[step] = &copied, &copied
-		}
-		fields = append(fields, f)
-	}
-	return fields
 }

@@ -42,70 +42,41 @@ func readCRD(crd jsondoc.Node) ([]crdVersion, error) {
 	return versions, nil
 }
 
-// fromOpenAPI reads a structural schema. Where it is silent, the knowledge comes
-// from goType, which describes the same value and may be Any.
-func fromOpenAPI(schema jsondoc.Node, goType *Type) *Type {
-	properties, entries := schema.Get("properties").Only(jsondoc.Object), schema.Get("additionalProperties").Only(jsondoc.Object)
-	var t *Type
-	switch {
-	case schema.Get("items").Kind() == jsondoc.Object:
-		return listFromOpenAPI(schema, goType)
-	case properties.Exists():
-		t = structFromOpenAPI(properties, goType)
-	case entries.Exists():
-		t = container(Map, fromOpenAPI(entries, goType.Member(nil).Type))
-	case isQuantitySchema(schema):
-		return leaves["quantity"]
-	default:
-		t = goType.clone()
+// readOpenAPI reads the custom kinds in a document from /openapi/v3/apis/GROUP/VERSION.
+func readOpenAPI(document jsondoc.Node) (versions []crdVersion, err error) {
+	if !strings.HasPrefix(document.Get("openapi").Text(), "3.") {
+		return nil, errors.New("it is not an OpenAPI v3 document, as served under /openapi/v3/apis/GROUP/VERSION")
 	}
-	t.Atomic = schema.Get("x-kubernetes-map-type").Is(`"atomic"`)
-	return t
+	const kindKey = "x-kubernetes-group-version-kind"
+	kindOf := func(gvk jsondoc.Node) TypeMeta {
+		return TypeMeta{gvk.Get("group").Text() + "/" + gvk.Get("version").Text(), gvk.Get("kind").Text()}
+	}
+	served, hasStatus := map[TypeMeta]bool{}, map[TypeMeta]bool{}
+	for path := range document.Get("paths").Children {
+		kind := kindOf(path.At("get", kindKey))
+		served[kind] = true
+		hasStatus[kind] = hasStatus[kind] || strings.HasSuffix(path.Name(), "/{name}/status")
+	}
+	for schema := range document.At("components", "schemas").Children {
+		for gvk := range schema.Get(kindKey).Children {
+			if kind := kindOf(gvk); isStructural(schema) {
+				// A document without paths does not show whether status has a route of its own.
+				versions = append(versions, crdVersion{TypeMeta: kind, schema: schema, comparesStatus: served[kind] && !hasStatus[kind]})
+			}
+		}
+	}
+	return versions, nil
 }
 
-// isQuantitySchema recognises the pattern that generators write for a quantity,
-// by its binary suffixes. Other int-or-string values are ports and percentages.
-func isQuantitySchema(schema jsondoc.Node) bool {
-	return schema.Get("format").Is(`"quantity"`) || strings.Contains(schema.Get("pattern").Text(), "[KMGTPE]i")
-}
-
-func structFromOpenAPI(properties jsondoc.Node, goType *Type) *Type {
-	t := &Type{Kind: Struct, Fields: map[string]*Field{}}
-	if goType.Kind == Struct {
-		t = goType.clone()
-	}
-	for property := range properties.Children {
-		model := goType.Member(property.Key())
-		f := *model
-		f.Key, f.Type = string(property.Key()), fromOpenAPI(property, model.Type)
-		if !model.Known() {
-			// Nested metadata and the spec itself are shared between writers.
-			f.Whole = f.Type.Kind == Struct && f.Key != "metadata" && f.Key != "spec"
+// isStructural tells a CRD's schema, which is written out in full, from one that an
+// aggregated server made of Go types. That refers to others, and does not list its defaults.
+func isStructural(schema jsondoc.Node) bool {
+	for property := range schema.Get("properties").Children {
+		if string(property.Key()) != "metadata" && property.Any(func(n jsondoc.Node) bool {
+			return string(n.Key()) == "$ref" && n.Kind() == jsondoc.String && !strings.HasSuffix(n.Text(), ".ObjectMeta")
+		}) {
+			return false
 		}
-		if value := property.Get("default"); value.Exists() {
-			f.Default = constant(value)
-		}
-		t.Fields[f.Key] = &f
 	}
-	t.listDefaults()
-	return t
-}
-
-func listFromOpenAPI(schema jsondoc.Node, goType *Type) *Type {
-	t := container(List, fromOpenAPI(schema.Get("items"), goType.Item()))
-	switch schema.Get("x-kubernetes-list-type").Text() {
-	case "map":
-		for key := range schema.Get("x-kubernetes-list-map-keys").Children {
-			t.Keys = append(t.Keys, jsondoc.Escape(key.Text()))
-		}
-		// A CRD cannot say whether order matters, so it is taken to.
-		t.Ordered = goType.Ordered || !goType.Keyed()
-		t.Label, t.EmptyLabelCounts = goType.Label, goType.EmptyLabelCounts
-	case "set":
-		// An item that the server completes would never be found again by its value.
-		t.Set = len(t.Item().Defaulted) == 0
-	case "":
-		t.ListRules = goType.ListRules
-	}
-	return t
+	return true
 }

@@ -1,14 +1,15 @@
 package schema
 
 import (
-	"slices"
+	"strings"
 
+	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
-// constantDefaults holds the server's fixed defaults up to Kubernetes 1.37. It is
-// complete for pod templates and for everything inside an unkeyed list. Tests in
-// integration/ hold it against the server's own defaulting.
+// constantDefaults holds the server's fixed defaults up to Kubernetes 1.37, by the
+// struct that has them. Tests in integration/ hold the tables in this file against
+// the server's own defaulting, and fail for a missing row.
 var constantDefaults = map[string]string{
 	"core/v1.PodSpec": `{"dnsPolicy":"ClusterFirst","restartPolicy":"Always","schedulerName":"default-scheduler",
 		"securityContext":{},"terminationGracePeriodSeconds":30}`,
@@ -41,35 +42,72 @@ var constantDefaults = map[string]string{
 	"core/v1.ServicePort":                   tcp,
 	"core/v1.EndpointPort":                  tcp,
 	"core/v1.Secret":                        `{"type":"Opaque"}`,
+	"core/v1.SessionAffinityConfig":         `{"clientIP":{}}`,
+	"core/v1.ClientIPConfig":                `{"timeoutSeconds":10800}`,
+	"core/v1.ReplicationControllerSpec":     `{"replicas":1}`,
 
 	"apps/v1.DeploymentStrategy":        rollingUpdate,
 	"apps/v1.DaemonSetUpdateStrategy":   rollingUpdate,
 	"apps/v1.StatefulSetUpdateStrategy": rollingUpdate,
-	"apps/v1.StatefulSetSpec":           `{"podManagementPolicy":"OrderedReady"}`,
+	"apps/v1.DeploymentSpec":            `{"progressDeadlineSeconds":600,"replicas":1,"revisionHistoryLimit":10}`,
+	"apps/v1.DaemonSetSpec":             `{"revisionHistoryLimit":10}`,
+	"apps/v1.ReplicaSetSpec":            `{"replicas":1}`,
+	"apps/v1.StatefulSetSpec": `{"persistentVolumeClaimRetentionPolicy":{},"podManagementPolicy":"OrderedReady",
+		"replicas":1,"revisionHistoryLimit":10}`,
 
+	"apps/v1.RollingUpdateDeployment":                         `{"maxSurge":"25%","maxUnavailable":"25%"}`,
+	"apps/v1.RollingUpdateDaemonSet":                          `{"maxSurge":0,"maxUnavailable":1}`,
+	"apps/v1.RollingUpdateStatefulSetStrategy":                `{"maxUnavailable":1,"partition":0}`,
 	"apps/v1.StatefulSetPersistentVolumeClaimRetentionPolicy": `{"whenDeleted":"Retain","whenScaled":"Retain"}`,
 
-	"batch/v1.CronJobSpec":                            `{"concurrencyPolicy":"Allow"}`,
+	"autoscaling/v1.HorizontalPodAutoscalerSpec":     `{"minReplicas":1,"targetCPUUtilizationPercentage":80}`,
+	"autoscaling/v2.HorizontalPodAutoscalerSpec":     `{"minReplicas":1}`,
+	"autoscaling/v2.HorizontalPodAutoscalerBehavior": `{"scaleDown":{},"scaleUp":{}}`,
+	"autoscaling/v2.HPAScalingRules":                 `{"selectPolicy":"Max"}`,
+
+	"batch/v1.CronJobSpec":                            `{"concurrencyPolicy":"Allow","failedJobsHistoryLimit":1,"successfulJobsHistoryLimit":3,"suspend":false}`,
 	"batch/v1.PodFailurePolicyOnPodConditionsPattern": `{"status":"True"}`,
 
 	"admissionregistration/v1.RuleWithOperations":      `{"scope":"*"}`,
 	"admissionregistration/v1.NamedRuleWithOperations": `{"scope":"*"}`,
-	"apiextensions/v1.CustomResourceConversion":        `{"strategy":"None"}`,
+	"admissionregistration/v1.ServiceReference":        https,
+	"admissionregistration/v1.MatchResources":          `{` + matchAll + `}`,
+	"admissionregistration/v1.ValidatingWebhook":       `{` + matchAll + `,"failurePolicy":"Fail","timeoutSeconds":10}`,
+	"admissionregistration/v1.MutatingWebhook":         `{` + matchAll + `,"failurePolicy":"Fail","timeoutSeconds":10,"reinvocationPolicy":"Never"}`,
 
-	"discovery/v1.EndpointPort":           `{"name":"","protocol":"TCP"}`,
+	"admissionregistration/v1.ValidatingAdmissionPolicySpec": `{"failurePolicy":"Fail"}`,
+	"admissionregistration/v1.MutatingAdmissionPolicySpec":   `{"failurePolicy":"Fail"}`,
+
+	"apiextensions/v1.CustomResourceDefinitionSpec": `{"conversion":{}}`,
+	"apiextensions/v1.CustomResourceConversion":     `{"strategy":"None"}`,
+	"apiextensions/v1.ServiceReference":             https,
+	"apiregistration/v1.ServiceReference":           https,
+
+	"flowcontrol/v1.ExemptPriorityLevelConfiguration":  `{"lendablePercent":0,"nominalConcurrencyShares":0}`,
+	"flowcontrol/v1.LimitedPriorityLevelConfiguration": `{"lendablePercent":0,"nominalConcurrencyShares":30}`,
+	"networking/v1.IngressClassParametersReference":    `{"scope":"Cluster"}`,
+
+	"discovery/v1.EndpointPort":           `{"name":"",` + protocol + `}`,
 	"networking/v1.NetworkPolicyPort":     tcp,
 	"rbac/v1.RoleRef":                     `{"apiGroup":"rbac.authorization.k8s.io"}`,
 	"flowcontrol/v1.FlowSchemaSpec":       `{"matchingPrecedence":1000}`,
 	"flowcontrol/v1.QueuingConfiguration": `{"handSize":8,"queueLengthLimit":50,"queues":64}`,
-	"storage/v1.CSIDriverSpec":            `{"volumeLifecycleModes":["Persistent"]}`,
-	"resource/v1.ExactDeviceRequest":      `{"allocationMode":"ExactCount"}`,
-	"resource/v1.DeviceSubRequest":        `{"allocationMode":"ExactCount"}`,
-	"resource/v1.DeviceToleration":        `{"operator":"Equal"}`,
+	"scheduling/v1.PriorityClass":         `{"preemptionPolicy":"PreemptLowerPriority"}`,
+	"storage/v1.StorageClass":             `{"reclaimPolicy":"Delete","volumeBindingMode":"Immediate"}`,
+	"storage/v1.CSIDriverSpec": `{"attachRequired":true,"fsGroupPolicy":"ReadWriteOnceWithFSType","podInfoOnMount":false,
+		"preventPodSchedulingIfMissing":false,"requiresRepublish":false,"seLinuxMount":false,"storageCapacity":false,
+		"volumeLifecycleModes":["Persistent"]}`,
+	"resource/v1.ExactDeviceRequest": `{"allocationMode":"ExactCount"}`,
+	"resource/v1.DeviceSubRequest":   `{"allocationMode":"ExactCount"}`,
+	"resource/v1.DeviceToleration":   `{"operator":"Equal"}`,
 }
 
 const (
 	containerDefaults = `{"terminationMessagePath":"/dev/termination-log","terminationMessagePolicy":"File"}`
-	tcp               = `{"protocol":"TCP"}`
+	protocol          = `"` + fieldpath.Protocol + `":"` + fieldpath.DefaultProtocol + `"`
+	tcp               = `{` + protocol + `}`
+	https             = `{"port":443}`
+	matchAll          = `"matchPolicy":"Equivalent","namespaceSelector":{},"objectSelector":{}`
 	fileMode          = `{"defaultMode":420}`
 	iscsi             = `{"iscsiInterface":"default"}`
 	rbd               = `{"keyring":"/etc/ceph/keyring","pool":"rbd","user":"admin"}`
@@ -77,12 +115,11 @@ const (
 	rollingUpdate     = `{"type":"RollingUpdate"}`
 )
 
-type defaulter = func(parent jsondoc.Node) jsondoc.Node
-
-// computedDefaults holds the defaults that depend on other fields.
+// computedDefaults holds the defaults that depend on other fields, or on the path to a struct.
 func computedDefaults() map[string]map[string]defaulter {
 	pull := map[string]defaulter{"imagePullPolicy": pullPolicyOf("image")}
 	count := map[string]defaulter{"count": when("allocationMode", literal(`1`), "", "ExactCount")}
+	rolling := map[string]defaulter{"rollingUpdate": when("type", jsondoc.EmptyObject, "", "RollingUpdate")}
 	return map[string]map[string]defaulter{
 		"core/v1.Container":          pull,
 		"core/v1.EphemeralContainer": pull,
@@ -90,100 +127,66 @@ func computedDefaults() map[string]map[string]defaulter {
 		"core/v1.PodSpec":            {"serviceAccount": copyOf("serviceAccountName"), "serviceAccountName": copyOf("serviceAccount")},
 		"core/v1.Volume":             {"emptyDir": emptyDirWithoutSource},
 		"core/v1.ServicePort":        {"targetPort": copyOf("port")},
+		"core/v1.ServiceSpec": {
+			"allocateLoadBalancerNodePorts": when("type", literal(`true`), "LoadBalancer"),
+			"externalTrafficPolicy":         constant(literal(`"Cluster"`)),
+			"internalTrafficPolicy":         constant(literal(`"Cluster"`)),
+			"sessionAffinityConfig":         when("sessionAffinity", jsondoc.EmptyObject, "ClientIP"),
+		},
 		"core/v1.LimitRangeItem": {
 			"default":        containerLimits("default", "max"),
 			"defaultRequest": containerLimits("defaultRequest", "default", "max", "min"),
 		},
-		"networking/v1.NetworkPolicySpec": {"policyTypes": policyTypes},
-		"rbac/v1.Subject":                 {"apiGroup": when("kind", literal(`"rbac.authorization.k8s.io"`), "User", "Group")},
-		"resource/v1.ExactDeviceRequest":  count,
-		"resource/v1.DeviceSubRequest":    count,
+		"core/v1.ReplicationControllerSpec": {"selector": copyOf("template", "metadata", "labels")},
+
+		"apps/v1.DeploymentStrategy":        rolling,
+		"apps/v1.DaemonSetUpdateStrategy":   rolling,
+		"apps/v1.StatefulSetUpdateStrategy": rolling,
+		"networking/v1.NetworkPolicySpec":   {"policyTypes": policyTypes},
+		"rbac/v1.Subject":                   {"apiGroup": when("kind", literal(`"rbac.authorization.k8s.io"`), "User", "Group")},
+		"resource/v1.ExactDeviceRequest":    count,
+		"resource/v1.DeviceSubRequest":      count,
+
+		"autoscaling/v2.HorizontalPodAutoscalerBehavior": {"scaleUp.stabilizationWindowSeconds": constant(literal(`0`))},
+		"apiextensions/v1.CustomResourceDefinitionNames": {
+			"singular": fromKind(strings.ToLower),
+			"listKind": fromKind(func(kind string) string { return kind + "List" }),
+		},
+
+		// These hold for a Pod or a Job itself, and not in a template.
+		"v1 Pod": {
+			"spec.enableServiceLinks":                constant(literal(`true`)),
+			"spec.containers.resources.requests":     firstOf("requests", "limits"),
+			"spec.initContainers.resources.requests": firstOf("requests", "limits"),
+		},
+		"batch/v1 Job": {
+			"metadata.labels":           templateLabels,
+			"spec.backoffLimit":         ifSet("backoffLimitPerIndex", literal(`2147483647`), literal(`6`)),
+			"spec.completionMode":       constant(literal(`"NonIndexed"`)),
+			"spec.completions":          ifSet("parallelism", jsondoc.Node{}, literal(`1`)),
+			"spec.manualSelector":       constant(literal(`false`)),
+			"spec.parallelism":          constant(literal(`1`)),
+			"spec.podReplacementPolicy": ifSet("podFailurePolicy", literal(`"Failed"`), literal(`"TerminatingOrFailed"`)),
+			"spec.suspend":              constant(literal(`false`)),
+		},
+		"v1 ReplicationController": {"metadata.labels": templateLabels},
 	}
 }
 
-func (c *catalog) addDefaults() {
-	for name, text := range constantDefaults {
-		values, _ := jsondoc.Parse([]byte(text))
+func defaultRules() (rules []rule) {
+	add := func(owner, path string, compute defaulter) {
+		rules = append(rules, rule{owner, path, func(f *Field) { f.Default = compute }})
+	}
+	for owner, text := range constantDefaults {
+		values, _ := jsondoc.Parse([]byte(text)) // a test checks that each parses
 		for value := range values.Children {
-			c.structs[name].Fields[value.Name()].Default = constant(value)
+			add(owner, value.Name(), constant(value))
 		}
 	}
-	for name, fields := range computedDefaults() {
-		for key, compute := range fields {
-			c.structs[name].Fields[key].Default = compute
+	for owner, fields := range computedDefaults() {
+		for path, compute := range fields {
+			add(owner, path, compute)
 		}
 	}
-	for _, t := range c.structs {
-		t.listDefaults()
-	}
-}
-
-func literal(text string) jsondoc.Node { return jsondoc.MustParse([]byte(text)) }
-
-func constant(value jsondoc.Node) defaulter {
-	return func(jsondoc.Node) jsondoc.Node { return value }
-}
-
-// when gives value while the sibling key holds one of the texts.
-func when(key string, value jsondoc.Node, texts ...string) defaulter {
-	return func(parent jsondoc.Node) jsondoc.Node {
-		if slices.Contains(texts, parent.Get(key).Text()) {
-			return value
-		}
-		return jsondoc.Node{}
-	}
-}
-
-func copyOf(key string) defaulter {
-	return func(parent jsondoc.Node) jsondoc.Node {
-		if value := parent.Get(key); !value.IsBlank() {
-			return value
-		}
-		return jsondoc.Node{}
-	}
-}
-
-var (
-	emptyObject      = literal(`{}`)
-	ingressOnly      = literal(`["Ingress"]`)
-	ingressAndEgress = literal(`["Ingress","Egress"]`)
-)
-
-func emptyDirWithoutSource(volume jsondoc.Node) jsondoc.Node {
-	for m := range volume.Children {
-		if string(m.Key()) != "name" {
-			return jsondoc.Node{}
-		}
-	}
-	return emptyObject
-}
-
-func policyTypes(spec jsondoc.Node) jsondoc.Node {
-	if spec.Get("egress").First().Exists() {
-		return ingressAndEgress
-	}
-	return ingressOnly
-}
-
-// containerLimits takes each resource from the first of the sibling maps that has it.
-func containerLimits(keys ...string) defaulter {
-	return func(item jsondoc.Node) jsondoc.Node {
-		if !item.Get("type").Is(`"Container"`) {
-			return jsondoc.Node{}
-		}
-		all := emptyObject
-		for _, key := range keys {
-			var w jsondoc.Writer
-			w.Open('{')
-			for j := jsondoc.NewJoin(all, item.Get(key)); j.Next(); {
-				if j.A.Exists() {
-					j.B = j.A
-				}
-				w.Member(j.B)
-			}
-			w.Close('}')
-			all = jsondoc.MustParse(w.Buf)
-		}
-		return all
-	}
+	return rules
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 
+	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
@@ -13,6 +14,7 @@ import (
 var goLeaves = map[string]string{
 	"k8s.io/apimachinery/pkg/api/resource.Quantity":   "quantity",
 	"k8s.io/apimachinery/pkg/util/intstr.IntOrString": "intorstring",
+	"k8s.io/apimachinery/pkg/apis/meta/v1.Duration":   "duration",
 	"k8s.io/apimachinery/pkg/apis/meta/v1.Time":       "time",
 	"k8s.io/apimachinery/pkg/apis/meta/v1.MicroTime":  "microtime",
 }
@@ -34,15 +36,21 @@ func LeafName(t reflect.Type) string {
 	case t.Kind() == reflect.Interface, methods.Implements(reflect.TypeFor[json.Marshaler]()):
 		return "opaque"
 	case methods.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
-		return "scalar"
+		return "string"
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return "bytes"
 	}
 	switch t.Kind() {
 	case reflect.Pointer, reflect.Struct, reflect.Map, reflect.Slice, reflect.Array:
 		return ""
+	case reflect.String:
+		return "string"
+	case reflect.Bool:
+		return "bool"
+	case reflect.Float32, reflect.Float64:
+		return "float"
 	default:
-		return "scalar"
+		return "int"
 	}
 }
 
@@ -62,7 +70,13 @@ func Linked(t reflect.Type) *Type {
 	return goReader{catalog: builtins(), seen: map[reflect.Type]*Type{}}.read(t)
 }
 
+// WithDefaults describes a Go type whose built-in structs are as a server has them, defaults included.
+func WithDefaults(t reflect.Type) *Type {
+	return goReader{catalog: builtins(), builtIn: true, seen: map[reflect.Type]*Type{}}.read(t)
+}
+
 func (r goReader) read(t reflect.Type) *Type {
+	t = gotype.Indirect(t)
 	if known := r.seen[t]; known != nil {
 		return known
 	}
@@ -75,40 +89,37 @@ func (r goReader) read(t reflect.Type) *Type {
 	case name != "":
 		return leaves[name]
 	}
+	// The type is registered before its parts are read, since they may refer back to it.
 	out := new(Type)
 	r.seen[t] = out
+	null := NullMayStay
+	if r.builtIn {
+		null = NullIsZero
+	}
 	switch t.Kind() {
-	case reflect.Pointer:
-		out = r.read(t.Elem())
-		r.seen[t] = out
+	case reflect.Pointer: // to a pointer, which no API type has
 	case reflect.Struct:
 		r.readStruct(out, t)
 	case reflect.Map:
-		*out = *container(Map, r.read(t.Elem()))
+		*out = *container(Map, Any, null)
+		out.Elem.Type = r.read(t.Elem())
 	default:
-		*out = *container(List, r.read(t.Elem()))
+		// A field's patch tags copy its list type, possibly before the items are read.
+		// The copy shares Elem, so it gets them too.
+		*out = *container(List, Any, null)
+		out.Elem.Type = r.read(t.Elem())
 	}
 	return out
 }
 
 func (r goReader) readStruct(out *Type, t reflect.Type) {
-	out.Kind, out.Fields = Struct, map[string]*Field{}
+	out.Kind, out.Zero, out.Fields = Struct, jsondoc.EmptyObject, map[string]*Field{}
 	model := r.catalog.structs[gotype.BuiltInName(t)]
-	if model != nil {
-		out.OneOf, out.Switches = model.OneOf, model.Switches
+	if out.Indivisible = r.builtIn; model != nil {
+		out.OneOf, out.Switches, out.Indivisible = model.OneOf, model.Switches, model.Indivisible
 	}
 	for _, declared := range gotype.SortedFields(t) {
-		pointer := declared.Type.Kind() == reflect.Pointer
-		f := &Field{Key: jsondoc.Escape(declared.Name), Type: r.read(declared.Type), Whole: pointer}
-		dropsZero := declared.OmitZero || declared.OmitEmpty && (declared.Type.Kind() != reflect.Struct || gotype.IsBuiltIn(declared.Owner))
-		f.ZeroIsUnset = !pointer && (r.builtIn || dropsZero && !r.zerosVisible)
-		if zero, ok := sentZeros[declared.Type.Kind()]; ok && !dropsZero && !r.zerosVisible && !r.builtIn {
-			f.Default = constant(zero)
-		}
-		f.setPatchTags(declared.Tag.Get("patchStrategy"), declared.Tag.Get("patchMergeKey"))
-		if f.Type.Keyed() {
-			f.Type.Ordered = !f.Type.Set
-		}
+		f := r.readField(declared)
 		if owner := r.catalog.structs[gotype.BuiltInName(declared.Owner)]; owner != nil {
 			f.borrow(owner.Field(f.Key))
 		} else if model != nil {
@@ -118,6 +129,33 @@ func (r goReader) readStruct(out *Type, t reflect.Type) {
 	}
 }
 
+func (r goReader) readField(declared gotype.Field) *Field {
+	kind := declared.Type.Kind()
+	pointer := kind == reflect.Pointer
+	f := &Field{Key: jsondoc.Escape(declared.Name), Type: r.read(declared.Type), Whole: pointer}
+	if f.setPatchTags(declared.Tag.Get("patchStrategy"), declared.Tag.Get("patchMergeKey")); f.Type.Keyed() {
+		f.Type.Ordered = !f.Type.Set
+	}
+	if r.builtIn {
+		f.ZeroIsUnset = !pointer
+		return f
+	}
+	optional := declared.OmitZero || declared.OmitEmpty
+	// To encoding/json no struct is empty. Our encoder leaves out those of built-in types all the same.
+	dropsZero := declared.OmitZero || declared.OmitEmpty && (kind != reflect.Struct || gotype.IsBuiltIn(declared.Owner))
+	f.Required = !optional // as CRD generators read the tag
+	f.ZeroMayVanish = !pointer && dropsZero
+	f.ZeroIsUnset = f.ZeroMayVanish && !r.zerosVisible
+	if zero, ok := sentZeros[kind]; ok && !dropsZero && !r.zerosVisible {
+		f.Default = constant(zero)
+	}
+	if optional && r.zerosVisible {
+		f.Null = NullMayStay // the Go type never writes this null, so someone meant it
+	}
+	f.sendsNil = !optional && !r.zerosVisible && (pointer || kind == reflect.Map || kind == reflect.Slice)
+	return f
+}
+
 // borrow gives a field of a built-in struct inside a custom resource its list
 // keys. The server's defaults and rewrites do not reach there.
 func (f *Field) borrow(model *Field) {
@@ -125,7 +163,7 @@ func (f *Field) borrow(model *Field) {
 		f.Type = f.Type.clone()
 		f.Type.ListRules = model.Type.ListRules
 	}
-	if f.Key == "protocol" { // a key, which generated CRDs default too
+	if f.Key == fieldpath.Protocol { // a key, which generated CRDs default too
 		f.Default = model.Default
 	}
 }

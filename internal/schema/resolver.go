@@ -44,6 +44,19 @@ func (r *Resolver) AddCRD(crd jsondoc.Node) error {
 	return err
 }
 
+// AddOpenAPI teaches r the custom kinds in an OpenAPI v3 document. It keeps the node.
+// A CRD outranks a document, since it says more.
+func (r *Resolver) AddOpenAPI(document jsondoc.Node) error {
+	versions, err := readOpenAPI(document)
+	r.crds = append(r.crds, versions...)
+	return err
+}
+
+// Clone returns a Resolver that can be taught more than r.
+func (r *Resolver) Clone() *Resolver {
+	return &Resolver{Schemes: slices.Clip(r.Schemes), crds: slices.Clip(r.crds)}
+}
+
 // Resolve returns the Root that a live object, a, shares with a desired one, b.
 func (r *Resolver) Resolve(a, b Identity) (*Root, error) {
 	if differ(a.goType, b.goType) || differ(a.Kind, b.Kind) || differ(a.APIVersion, b.APIVersion) {
@@ -156,7 +169,8 @@ func (r *Resolver) build(known *catalog, id Identity) (root *Root, learned bool)
 	}
 	crd := r.crdFor(id)
 	if crd != nil && !root.BuiltIn {
-		root.TypeMeta, root.Type, root.FromCRD = crd.TypeMeta, fromOpenAPI(crd.schema, root.Type), true
+		root.TypeMeta, root.FromCRD, root.KnowsDefaults = crd.TypeMeta, true, true
+		root.Type = fromOpenAPI(crd.schema, r.storedSchema(crd), root.Type)
 	}
 	if learned = goType != nil || root.FromCRD; learned {
 		root.Type = known.asRoot(root.Type, root.FromCRD && crd.comparesStatus)
@@ -164,6 +178,24 @@ func (r *Resolver) build(known *catalog, id Identity) (root *Root, learned bool)
 		root.Type = known.schemaless
 	}
 	return root, learned
+}
+
+// storedSchema returns the schema of the version in which v's objects are stored, whose
+// defaults the server fills in on every read. An OpenAPI document does not say which
+// that is, so there another version stands in for it.
+func (r *Resolver) storedSchema(v *crdVersion) (schema jsondoc.Node) {
+	for _, other := range r.crds {
+		if other.unversioned() != v.unversioned() {
+			continue
+		}
+		if other.storage {
+			return other.schema
+		}
+		if other.TypeMeta != v.TypeMeta {
+			schema = schema.Or(other.schema)
+		}
+	}
+	return schema
 }
 
 // crdFor finds the CRD version of a kind. A Go type whose kind nothing states is

@@ -34,9 +34,14 @@ type Root struct {
 	Type *Type
 	// BuiltIn marks the kinds that the API server itself defines.
 	BuiltIn bool
-	// FromCRD is true when Type holds every default that the server applies.
+	// FromCRD is true when Type comes from a CRD or its OpenAPI document.
 	FromCRD bool
+	// KnowsDefaults is true when Type holds every default that the server applies.
+	KnowsDefaults bool
 }
+
+// KindNamed returns a stable built-in kind, or nil.
+func KindNamed(apiVersion, kind string) *Root { return builtins().byKind[TypeMeta{apiVersion, kind}] }
 
 // Spelling returns the built-in kind that m names in any letter case, or else m's own kind.
 func (m TypeMeta) Spelling() string {
@@ -63,18 +68,18 @@ func ServerOwned(key []byte) bool { return slices.Contains(serverOwned, string(k
 func (c *catalog) rootMetadata() *Field {
 	t := c.structs["meta/v1.ObjectMeta"].clone()
 	for _, key := range serverOwned {
-		t.Fields[key] = ignored(key)
+		t.Fields[key] = ignored(key, t.Field(key).Type)
 	}
 	for _, key := range []string{"name", "namespace"} {
-		t.Fields[key] = &Field{Key: key, Type: leaves["scalar"], ZeroIsUnset: true, Identity: true}
+		t.Fields[key] = &Field{Key: key, Type: leaves["string"], ZeroIsUnset: true, Identity: true}
 	}
-	annotations := container(Map, leaves["scalar"])
+	annotations := container(Map, leaves["string"], NullIsZero)
 	annotations.Elem.Annotation = true
 	t.Fields["annotations"] = &Field{Key: "annotations", Type: annotations, ZeroIsUnset: true}
 	return &Field{Key: "metadata", Type: t, ZeroIsUnset: true}
 }
 
-func ignored(key string) *Field { return &Field{Key: key, Type: Any, Discarded: always} }
+func ignored(key string, t *Type) *Field { return &Field{Key: key, Type: t, ignoredWhen: always} }
 
 // asRoot adds what holds at the top of every object.
 func (c *catalog) asRoot(t *Type, comparesStatus bool) *Type {
@@ -82,11 +87,11 @@ func (c *catalog) asRoot(t *Type, comparesStatus bool) *Type {
 	if root.Kind != Struct {
 		root = &Type{Kind: Struct, Fields: map[string]*Field{}}
 	}
-	root.Atomic = false
+	root.Atomic, root.Indivisible = false, false
 	root.Fields["metadata"] = c.metadata
-	root.Fields["apiVersion"], root.Fields["kind"] = ignored("apiVersion"), ignored("kind")
+	root.Fields["apiVersion"], root.Fields["kind"] = ignored("apiVersion", leaves["string"]), ignored("kind", leaves["string"])
 	if !comparesStatus {
-		root.Fields["status"] = ignored("status")
+		root.Fields["status"] = ignored("status", Any)
 	}
 	return root
 }

@@ -1,14 +1,14 @@
 package schema
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
-// The tables in this file say what struct tags do not. Each maps a struct of
-// builtin.txt to space-separated field paths.
+// The tables in this file say what struct tags do not. Most map the owner of a rule,
+// a struct or a kind, to space-separated field paths. A test checks every name in them.
 
 // ordered lists the keyed lists whose order has a meaning.
 var ordered = map[string]string{
@@ -33,29 +33,66 @@ var listKeys = []struct {
 	{owner: "core/v1.ResourceRequirements", path: "claims", keys: "name request"},
 	// Admission adds taints and tolerations, and a Pod may never lose a toleration.
 	{owner: "core/v1.NodeSpec", path: "taints", keys: "key effect"},
-	{owner: "core/v1.Pod", path: "spec.tolerations", keys: "key operator value effect"},
+	{owner: "v1 Pod", path: "spec.tolerations", keys: "key operator value effect"},
+	// OpenShift appends a pull secret of its own.
+	{owner: "core/v1.ServiceAccount", path: "imagePullSecrets", keys: "name"},
 }
 
-// filled lists the fields, pointers aside, whose value the server or a controller picks.
-var filled = map[string]string{
-	"core/v1.ServiceSpec":               "clusterIP clusterIPs ipFamilies externalTrafficPolicy healthCheckNodePort",
+// sharedBlocks lists the pointer structs whose members stand alone, so that another
+// writer's may stay when ours go. Any other goes whole.
+var sharedBlocks = []string{
+	"core/v1.PodSecurityContext", "core/v1.SecurityContext", "core/v1.Capabilities", "core/v1.SELinuxOptions",
+	"core/v1.WindowsSecurityContextOptions", "core/v1.Lifecycle", "core/v1.PodDNSConfig", "core/v1.ResourceRequirements",
+	"core/v1.Affinity", "core/v1.NodeAffinity", "core/v1.PodAffinity", "core/v1.PodAntiAffinity",
+	"apps/v1.RollingUpdateDeployment", "apps/v1.RollingUpdateDaemonSet", "apps/v1.RollingUpdateStatefulSetStrategy",
+	"apps/v1.StatefulSetPersistentVolumeClaimRetentionPolicy",
+	"autoscaling/v2.HorizontalPodAutoscalerBehavior", "autoscaling/v2.HPAScalingRules",
+}
+
+// replicas lists the sizes of workloads.
+var replicas = map[string]string{
+	"apps/v1.DeploymentSpec":            "replicas",
+	"apps/v1.StatefulSetSpec":           "replicas",
+	"apps/v1.ReplicaSetSpec":            "replicas",
+	"core/v1.ReplicationControllerSpec": "replicas",
+}
+
+// picked lists the fields whose value the server, its admission or a built-in controller chooses.
+var picked = map[string]string{
+	"core/v1.ServiceSpec":               "clusterIP clusterIPs ipFamilies ipFamilyPolicy healthCheckNodePort",
 	"core/v1.ServicePort":               "nodePort",
 	"core/v1.Endpoints":                 "subsets",
 	"core/v1.NamespaceSpec":             "finalizers",
-	"core/v1.NodeSpec":                  "podCIDR providerID",
+	"core/v1.NodeSpec":                  "podCIDR podCIDRs providerID",
 	"core/v1.Taint":                     "timeAdded",
-	"core/v1.ServiceAccount":            "imagePullSecrets",
-	"core/v1.PersistentVolumeClaim":     "spec.volumeName",
-	"core/v1.PersistentVolumeSpec":      "claimRef.uid claimRef.resourceVersion claimRef.kind claimRef.apiVersion",
-	"core/v1.Pod":                       "spec.nodeName spec.priorityClassName spec.containers.ports.hostPort spec.initContainers.ports.hostPort",
+	"core/v1.PersistentVolumeSpec":      "claimRef claimRef.uid claimRef.resourceVersion claimRef.kind claimRef.apiVersion",
 	"resource/v1.DeviceTaint":           "timeAdded",
 	"autoscaling/v2.HPAScalingRules":    "policies",
 	"apiregistration/v1.APIServiceSpec": "caBundle",
 
-	"autoscaling/v2.HorizontalPodAutoscalerSpec":     "metrics",
-	"admissionregistration/v1.WebhookClientConfig":   "caBundle",
-	"apiextensions/v1.WebhookClientConfig":           "caBundle",
-	"apiextensions/v1.CustomResourceDefinitionNames": "singular listKind",
+	"autoscaling/v2.HorizontalPodAutoscalerSpec":   "metrics",
+	"admissionregistration/v1.WebhookClientConfig": "caBundle",
+	"apiextensions/v1.WebhookClientConfig":         "caBundle",
+
+	"v1 Pod": "spec.nodeName spec.priorityClassName spec.priority spec.preemptionPolicy spec.overhead spec.imagePullSecrets " +
+		"spec.serviceAccount spec.serviceAccountName spec.ephemeralContainers spec.resources.requests spec.resources.limits " +
+		"spec.containers.ports.hostPort spec.initContainers.ports.hostPort",
+	"v1 PersistentVolumeClaim": "spec.volumeName spec.storageClassName " + keysOf("metadata.annotations", "pv.kubernetes.io/bind-completed",
+		"pv.kubernetes.io/bound-by-controller", "volume.kubernetes.io/selected-node", "volume.kubernetes.io/storage-provisioner",
+		"volume.beta.kubernetes.io/storage-provisioner"),
+	"v1 PersistentVolume": keysOf("metadata.annotations", "pv.kubernetes.io/bound-by-controller"),
+	"apps/v1 Deployment":  keysOf("metadata.annotations", "deployment.kubernetes.io/revision"),
+	"batch/v1 Job":        "spec.selector " + keysOf("metadata.labels", jobLabels...) + keysOf("spec.template.metadata.labels", jobLabels...),
+}
+
+var jobLabels = []string{"controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"}
+
+// keysOf writes the paths of entries of a map.
+func keysOf(path string, keys ...string) (paths string) {
+	for _, key := range keys {
+		paths += path + jsondoc.MemberStep(key) + " "
+	}
+	return paths
 }
 
 // extended lists the values to which the server adds after defaulting.
@@ -63,119 +100,123 @@ var extended = map[string]string{
 	"core/v1.ServiceSpec":   "clusterIPs ipFamilies", // the second family of a dual-stack Service
 	"core/v1.NamespaceSpec": "finalizers",
 	// A term's matchLabelKeys are copied into its selector.
-	"core/v1.Pod": "spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution " +
+	"v1 Pod": "spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution " +
 		"spec.affinity.podAffinity.preferredDuringSchedulingIgnoredDuringExecution " +
 		"spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution " +
 		"spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution " +
 		"spec.topologySpreadConstraints.labelSelector.matchExpressions",
 }
 
-// discarded lists the fields that the server sets whatever is sent.
-var discarded = map[string]string{
+// serverItems lists the keyed lists to which Kubernetes adds items, and tells those by a member.
+var serverItems = []struct {
+	owner, paths, member string
+	matches              func(text string) bool
+}{
+	{"v1 Pod", "spec.volumes spec.containers.volumeMounts spec.initContainers.volumeMounts", "name", startsWith("kube-api-access-")},
+	{"v1 Pod", "spec.tolerations", "key", startsWith("node.kubernetes.io/")},
+	{"core/v1.NodeSpec", "taints", "key", startsWith("node.kubernetes.io/")},
+	{"meta/v1.ObjectMeta", "finalizers", "", func(name string) bool {
+		domain, _, qualified := strings.Cut(name, "/")
+		return !qualified || strings.HasSuffix("."+domain, ".kubernetes.io") || strings.HasSuffix(domain, ".k8s.io")
+	}},
+}
+
+func startsWith(prefix string) func(string) bool {
+	return func(text string) bool { return strings.HasPrefix(text, prefix) }
+}
+
+// ignoredAlways lists the fields that the server sets or clears whatever is sent.
+var ignoredAlways = map[string]string{
 	"core/v1.PersistentVolumeClaim":                 "apiVersion kind status", // in a StatefulSet's claim templates
 	"certificates/v1.CertificateSigningRequestSpec": "username uid groups extra",
+
+	"v1 ServiceAccount": "secrets.apiVersion secrets.fieldPath secrets.kind secrets.namespace secrets.resourceVersion secrets.uid",
+	"v1 Namespace":      keysOf("metadata.labels", "kubernetes.io/metadata.name"),
+	"apps/v1 DaemonSet": keysOf("metadata.annotations", "deprecated.daemonset.template.generation"),
+}
+
+// ignoredSometimes lists the fields that have no effect while a sibling is as given.
+var ignoredSometimes = []struct {
+	owner, path, sibling string
+	when                 func(sibling jsondoc.Node) bool
+}{
+	{"core/v1.PodSpec", "serviceAccount", "serviceAccountName", func(name jsondoc.Node) bool { return !name.IsBlank() }},
+	{"core/v1.ServiceSpec", "sessionAffinityConfig", "sessionAffinity", func(affinity jsondoc.Node) bool { return !affinity.Is(`"ClientIP"`) }},
+	{"core/v1.ServiceSpec", "internalTrafficPolicy", "type", func(kind jsondoc.Node) bool { return kind.Is(`"ExternalName"`) }},
+	// The control plane overwrites the rules of an aggregated role.
+	{"rbac/v1.ClusterRole", "rules", "aggregationRule", jsondoc.Node.Exists},
 }
 
 // following lists the defaults that would go stale when the fields they come from change.
 var following = map[string]string{
-	"core/v1.PodSpec":                 "serviceAccount serviceAccountName",
-	"networking/v1.NetworkPolicySpec": "policyTypes",
+	"core/v1.Container":                 "imagePullPolicy",
+	"core/v1.ImageVolumeSource":         "pullPolicy",
+	"core/v1.ReplicationControllerSpec": "selector",
+	"networking/v1.NetworkPolicySpec":   "policyTypes",
+
+	"apiextensions/v1.CustomResourceDefinitionNames": "singular listKind",
 }
 
-// oneOfs lists members that exclude each other. A leading "-" names all the others.
-var oneOfs = map[string]string{
-	"core/v1.Volume":           "-name",
-	"core/v1.Probe":            "exec grpc httpGet tcpSocket",
-	"core/v1.LifecycleHandler": "-",
-	"core/v1.EnvVar":           "value valueFrom",
-	"core/v1.EnvVarSource":     "-",
-	"core/v1.PodResourceClaim": "resourceClaimName resourceClaimTemplateName",
+// aliases lists the fields that follow each other.
+var aliases = map[string]string{"core/v1.PodSpec": "serviceAccount serviceAccountName"}
 
-	"policy/v1.PodDisruptionBudgetSpec":            "minAvailable maxUnavailable",
-	"networking/v1.IngressBackend":                 "service resource",
-	"networking/v1.ServiceBackendPort":             "name number",
-	"admissionregistration/v1.WebhookClientConfig": "url service",
-	"admissionregistration/v1.ParamRef":            "name selector",
-	"apiextensions/v1.WebhookClientConfig":         "url service",
-}
+// fixed lists the exceptions to following: a Pod's image may change, but not its pull policy.
+var fixed = map[string]string{"v1 Pod": "spec.containers.imagePullPolicy spec.initContainers.imagePullPolicy"}
 
-// switches gives, for a member such as type, the paths that only some of its values allow.
-var switches = []struct {
-	owners, field string
-	arms          map[string]string
-}{
-	{"apps/v1.DeploymentStrategy apps/v1.DaemonSetUpdateStrategy apps/v1.StatefulSetUpdateStrategy", "type",
-		map[string]string{"rollingUpdate": "RollingUpdate"}},
-	{"core/v1.SeccompProfile core/v1.AppArmorProfile", "type", map[string]string{"localhostProfile": "Localhost"}},
-	{"core/v1.ServiceSpec", "sessionAffinity", map[string]string{"sessionAffinityConfig": "ClientIP"}},
-	{"core/v1.ServiceSpec", "type", map[string]string{
-		"clusterIP clusterIPs ipFamilies ipFamilyPolicy internalTrafficPolicy": "ClusterIP NodePort LoadBalancer",
-		"ports[*].nodePort externalTrafficPolicy":                              "NodePort LoadBalancer",
-		"allocateLoadBalancerNodePorts healthCheckNodePort":                    "LoadBalancer",
-		"loadBalancerClass loadBalancerSourceRanges":                           "LoadBalancer",
-		"externalName": "ExternalName",
-	}},
-	{"apiextensions/v1.CustomResourceConversion", "strategy", map[string]string{"webhook": "Webhook"}},
-	{"flowcontrol/v1.PriorityLevelConfigurationSpec", "type", map[string]string{"limited": "Limited", "exempt": "Exempt"}},
-	{"flowcontrol/v1.LimitResponse", "type", map[string]string{"queuing": "Queue"}},
-}
+// labelsFromTemplate lists the kinds that, without labels of their own, get their pod template's.
+const labelsFromTemplate = "v1 ReplicationController, batch/v1 Job"
 
 func always(jsondoc.Node) bool { return true }
 
-func (c *catalog) addRules() {
-	set := func(table map[string]string, change func(*Field)) {
-		for owner, paths := range table {
-			for _, f := range c.edit(owner, paths) {
-				change(f)
-			}
-		}
+func fieldRules() []rule {
+	rules := slices.Concat(
+		rulesOf(ordered, func(f *Field) { f.listRules().Ordered = true }),
+		rulesOf(replicas, func(f *Field) { f.Replicas = true }),
+		rulesOf(picked, func(f *Field) { f.pickedWhen = always }),
+		rulesOf(extended, func(f *Field) { f.Extended = true }),
+		rulesOf(ignoredAlways, func(f *Field) { f.ignoredWhen = always }),
+		rulesOf(following, func(f *Field) { f.Follows = true }),
+		rulesOf(aliases, func(f *Field) { f.Follows, f.Alias = true, true }),
+		rulesOf(fixed, func(f *Field) { f.Follows = false }),
+		[]rule{
+			{"core/v1.ServiceSpec", "clusterIP", func(f *Field) { f.Irremovable = staysHeadless }},
+			{"core/v1.ServiceSpec", "clusterIPs", func(f *Field) { f.Irremovable = staysHeadless }},
+			{"meta/v1.ObjectMeta", "ownerReferences", func(f *Field) {
+				rules := f.listRules()
+				rules.StoredOnce, rules.Succeeds = true, sameController
+			}},
+		})
+	for _, row := range listKeys {
+		rules = append(rules, rule{row.owner, row.path, func(f *Field) {
+			list := f.listRules()
+			list.Keys, list.Label, list.EmptyLabelCounts = strings.Fields(row.keys), row.label, row.emptyLabelCounts
+		}})
 	}
-	// Dotted paths copy structs, so the rules for whole structs come first.
-	c.addChoices()
-	c.structs["core/v1.PodSpec"].Fields["serviceAccount"].Discarded = func(spec jsondoc.Node) bool {
-		return !spec.Get("serviceAccountName").IsBlank()
+	for _, row := range serverItems {
+		rules = append(rules, rulesOf(map[string]string{row.owner: row.paths}, func(f *Field) {
+			f.listRules().ServerAdds = func(item jsondoc.Node) bool { return row.matches(item.Get(row.member).Or(item).Text()) }
+		})...)
 	}
-	c.structs["core/v1.ServiceSpec"].Fields["sessionAffinityConfig"].Discarded = func(spec jsondoc.Node) bool {
-		return !spec.Get("sessionAffinity").Is(`"ClientIP"`)
+	for _, row := range ignoredSometimes {
+		rules = append(rules, rule{row.owner, row.path, func(f *Field) {
+			f.ignoredWhen = func(parent jsondoc.Node) bool { return row.when(parent.Get(row.sibling)) }
+		}})
 	}
-	c.structs["rbac/v1.ClusterRole"].Fields["rules"].Filled = func(role jsondoc.Node) bool {
-		return role.Get("aggregationRule").Exists()
-	}
-	set(ordered, func(f *Field) { f.Type.Ordered = true })
-	set(following, func(f *Field) { f.Follows = true })
-	set(discarded, func(f *Field) { f.Discarded = always })
-	for _, list := range listKeys {
-		f := c.edit(list.owner, list.path)[0]
-		f.Type = f.Type.clone()
-		f.Type.Keys, f.Type.Label, f.Type.EmptyLabelCounts = strings.Fields(list.keys), list.label, list.emptyLabelCounts
-	}
-	set(filled, func(f *Field) { f.Filled = always })
-	set(extended, func(f *Field) { f.Extended = true })
+	return rules
 }
 
-func (c *catalog) addChoices() {
-	for owner, names := range oneOfs {
-		t := c.structs[owner]
-		arms := strings.Fields(names)
-		if except, ok := strings.CutPrefix(names, "-"); ok {
-			arms = nil
-			for key := range t.Fields {
-				if key != except {
-					arms = append(arms, key)
-				}
-			}
-		}
-		t.OneOf = arms
-	}
-	for _, row := range switches {
-		s := Switch{Field: row.field}
-		for paths, values := range row.arms {
-			for path := range strings.FieldsSeq(paths) {
-				s.Arms = append(s.Arms, Arm{fieldpath.MustParse(path), strings.Fields(values)})
-			}
-		}
-		for owner := range strings.FieldsSeq(row.owners) {
-			c.structs[owner].Switches = append(c.structs[owner].Switches, s)
-		}
-	}
+// staysHeadless holds because only a Service that becomes an ExternalName one gives up its cluster IP.
+func staysHeadless(address, spec jsondoc.Node) bool {
+	return address.First().Or(address).Is(`"None"`) && !spec.Get("type").Is(`"ExternalName"`)
+}
+
+// SameOwner reports whether two owner references name one owner, which may have been made anew under another UID.
+func SameOwner(a, b jsondoc.Node) bool {
+	group := func(ref jsondoc.Node) string { return TypeMeta{APIVersion: ref.Get("apiVersion").Text()}.Group() }
+	return group(a) == group(b) && a.Get("kind").Equal(b.Get("kind")) && a.Get("name").Equal(b.Get("name"))
+}
+
+// sameController lets a reference to the controller replace its older one, as an object can have only one.
+func sameController(a, b jsondoc.Node) bool {
+	return a.Get("controller").Is("true") && b.Get("controller").Is("true") && SameOwner(a, b)
 }

@@ -21,6 +21,8 @@ type Kind uint8
 const (
 	Unknown Kind = iota
 	Scalar
+	Float // a number that the server holds as a float64
+	Duration
 	IntOrString
 	Quantity
 	MilliQuantity // a quantity that the server rounds up to thousandths
@@ -38,8 +40,14 @@ type Type struct {
 	Kind Kind
 	// Atomic marks an object that belongs to one writer whole.
 	Atomic bool
+	// Indivisible marks a struct that may be invalid without any one of its members, such as a probe.
+	Indivisible bool
+	// Closed marks a struct of a CRD from which the server prunes unknown members.
+	Closed bool
+	// Zero is what the server makes of a null of this type in a built-in map or list.
+	Zero jsondoc.Node
 
-	// Fields are a struct's members, by escaped key.
+	// Fields are a struct's members, or the entries of a map that have rules of their own, by escaped key.
 	Fields map[string]*Field
 	// Defaulted lists the Fields that have a Default, in key order.
 	Defaulted []*Field
@@ -47,6 +55,8 @@ type Type struct {
 	OneOf []string
 	// Switches lists members whose value decides which others may be set.
 	Switches []Switch
+	// LabelsFollow marks a kind whose own labels default to those of its pod template.
+	LabelsFollow bool
 
 	// Elem describes a list's items or a map's entries.
 	Elem *Field
@@ -64,6 +74,12 @@ type ListRules struct {
 	Label string
 	// EmptyLabelCounts is true where at most one item may be without a label.
 	EmptyLabelCounts bool
+	// StoredOnce is true where the server stores equal items once.
+	StoredOnce bool
+	// Succeeds reports whether an item takes the place of an older one with another key.
+	Succeeds func(item, older jsondoc.Node) bool
+	// ServerAdds recognises the items that Kubernetes itself puts in the list.
+	ServerAdds func(item jsondoc.Node) bool
 
 	// Merges is true where a strategic merge patch merges the list, by MergeKey
 	// unless it holds scalars. It replaces any other list.
@@ -83,29 +99,55 @@ type Arm struct {
 	Values []string
 }
 
+// NullRule says what the server does with a null that is sent for a field.
+type NullRule uint8
+
+// The values of NullRule.
+const (
+	NullIsMissing NullRule = iota
+	NullIsZero             // in a built-in map or list
+	NullStays              // in a nullable or free-form field
+	NullMayStay            // nothing says which
+)
+
 // Field describes a member of an object, or an element of a list or a map.
 type Field struct {
 	Key  string
 	Type *Type
 
-	// Whole marks an object that goes with all it holds once the caller drops it.
+	// Whole marks an object that, unless managedFields show other writers in it, goes
+	// with all it holds once the caller drops it.
 	Whole bool
-	// ZeroIsUnset is true where a zero value cannot be told from a missing one.
-	ZeroIsUnset bool
+	// Required marks a member without which its object is invalid.
+	Required bool
+	// Immutable marks a field of a custom resource that has the rule self == oldSelf.
+	Immutable bool
 	// Replaces is true where a strategic merge patch replaces an object.
 	Replaces bool
+
+	// ZeroIsUnset is true where a zero value cannot be told from a missing one.
+	ZeroIsUnset bool
+	// ZeroMayVanish is true where the server stores a zero, but any writer who uses the Go type leaves it out.
+	ZeroMayVanish bool
+	Null          NullRule
+	// sendsNil is true where the caller's Go type writes a nil as null.
+	sendsNil bool
 
 	// Default gives the value that the server stores when parent leaves the field unset.
 	Default func(parent jsondoc.Node) jsondoc.Node
 	// Follows marks a default that must be worked out again when its inputs change.
 	Follows bool
-	// Filled reports whether the server or a controller picks a value that cannot be foreseen.
-	Filled func(parent jsondoc.Node) bool
-	// Discarded reports whether the server disregards the value that parent gives.
-	Discarded func(parent jsondoc.Node) bool
+	// Alias marks one of two fields that the server keeps equal.
+	Alias bool
+	// pickedWhen and ignoredWhen are behind ServerPicks and ServerIgnores.
+	pickedWhen, ignoredWhen func(parent jsondoc.Node) bool
 	// Extended marks a value to which the server adds members and trailing items.
 	Extended bool
+	// Irremovable reports whether the server silently puts value back when parent is sent without it.
+	Irremovable func(value, parent jsondoc.Node) bool
 
+	// Replicas marks the size of a workload, which leaving it out must not change.
+	Replicas bool
 	// Identity marks name and namespace, which count only where both sides have them.
 	Identity bool
 	// Annotation marks the entries of the object's own annotations.
@@ -116,49 +158,87 @@ var (
 	// Any describes a value about which nothing is known.
 	Any = &Type{}
 	// unknown is the Field for a member that the schema lacks.
-	unknown = &Field{Type: Any}
+	unknown = &Field{Type: Any, Null: NullMayStay}
+	// opaque describes JSON that is stored as sent, and verbatim each part of it.
+	opaque   = &Type{Kind: Opaque, Atomic: true}
+	verbatim = &Field{Type: opaque, Null: NullStays}
 )
 
 // Member describes the member of an object with the given escaped key.
 func (t *Type) Member(key []byte) *Field {
-	if t.Kind == Map {
-		return t.Elem
-	}
 	if f := t.Fields[string(key)]; f != nil {
 		return f
 	}
-	return unknown
+	return t.otherMember()
 }
 
-// Field describes the member of a struct with the given escaped key.
+func (t *Type) otherMember() *Field {
+	switch t.Kind {
+	case Map:
+		return t.Elem
+	case Opaque:
+		return verbatim
+	default:
+		return unknown
+	}
+}
+
+// Field is Member for a key in a string.
 func (t *Type) Field(key string) *Field {
 	if f := t.Fields[key]; f != nil {
 		return f
 	}
-	return unknown
+	return t.otherMember()
+}
+
+// Element describes the items of a list, as a field.
+func (t *Type) Element() *Field {
+	switch t.Kind {
+	case List:
+		return t.Elem
+	case Opaque:
+		return verbatim
+	default:
+		return unknown
+	}
 }
 
 // Item describes the items of a list.
-func (t *Type) Item() *Type {
-	if t.Kind != List {
-		return Any
-	}
-	return t.Elem.Type
-}
+func (t *Type) Item() *Type { return t.Element().Type }
 
 // Keyed reports whether t is a list whose items belong to writers one by one.
 func (t *Type) Keyed() bool { return t.Set || len(t.Keys) > 0 }
 
+// Lacks reports whether a value that a server stored has a member that t says it would prune.
+func (t *Type) Lacks(value jsondoc.Node) bool {
+	for child := range value.Children {
+		f := t.Element()
+		if value.Kind() == jsondoc.Object {
+			f = t.Member(child.Key())
+		}
+		if t.Closed && !f.Known() || f.Type.Lacks(child) {
+			return true
+		}
+	}
+	return false
+}
+
 // Known reports whether the schema has the field.
 func (f *Field) Known() bool { return f != unknown }
 
-// Disregarded reports whether the value that parent gives the field has no effect.
-func (f *Field) Disregarded(parent jsondoc.Node) bool {
-	return f.Discarded != nil && f.Discarded(parent)
+// ServerIgnores reports whether the value that parent gives the field has no effect.
+func (f *Field) ServerIgnores(parent jsondoc.Node) bool {
+	return f.ignoredWhen != nil && f.ignoredWhen(parent)
 }
 
-// Assigned reports whether something else picks the value when parent leaves it unset.
-func (f *Field) Assigned(parent jsondoc.Node) bool { return f.Filled != nil && f.Filled(parent) }
+// ServerPicks reports whether, when parent leaves the field unset, the server or a
+// controller chooses a value that cannot be foreseen, such as a cluster IP.
+func (f *Field) ServerPicks(parent jsondoc.Node) bool {
+	return f.pickedWhen != nil && f.pickedWhen(parent)
+}
+
+// NilIsNull reports whether a create stores null for a field that the caller's Go value leaves nil.
+func (f *Field) NilIsNull() bool { return f.sendsNil && f.Null == NullStays }
 
 // DefaultIn returns the field's default in parent, or the zero Node.
 func (f *Field) DefaultIn(parent jsondoc.Node) jsondoc.Node {
@@ -176,8 +256,12 @@ func (f *Field) Effective(parent jsondoc.Node) jsondoc.Node {
 	return f.DefaultIn(parent)
 }
 
-func container(kind Kind, elem *Type) *Type {
-	return &Type{Kind: kind, Elem: &Field{Type: elem, Whole: true}}
+func container(kind Kind, elem *Type, null NullRule) *Type {
+	t := &Type{Kind: kind, Zero: jsondoc.EmptyObject, Elem: &Field{Type: elem, Whole: true, Null: null}}
+	if kind == List {
+		t.Zero = emptyList
+	}
+	return t
 }
 
 // clone copies t far enough for its own fields to be replaced.

@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"encoding/base64"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +16,10 @@ import (
 func (f *Field) Unset(value jsondoc.Node) bool {
 	return !value.Exists() || f.ZeroIsUnset && f.Type.isZero(value)
 }
+
+// Vanishes reports whether value is a zero that counts as equal to a missing field,
+// though not to another value.
+func (f *Field) Vanishes(value jsondoc.Node) bool { return f.ZeroMayVanish && f.Type.isZero(value) }
 
 func (t *Type) isZero(value jsondoc.Node) bool {
 	switch t.Kind {
@@ -49,7 +54,18 @@ func (t *Type) Stores(sent, live jsondoc.Node) bool {
 			a.RoundUp(resource.Milli)
 		}
 		return okA && okB && a.Cmp(b) == 0
+	case Float:
+		a, errA := strconv.ParseFloat(string(sent.Raw()), 64)
+		b, errB := strconv.ParseFloat(string(live.Raw()), 64)
+		return errA == nil && errB == nil && a == b
+	case Duration:
+		a, errA := time.ParseDuration(sent.Text())
+		b, errB := time.ParseDuration(live.Text())
+		return errA == nil && errB == nil && a == b
 	case Bytes:
+		if live.Kind() != jsondoc.String {
+			return false
+		}
 		a, errA := base64.StdEncoding.DecodeString(sent.Text())
 		b, errB := base64.StdEncoding.DecodeString(live.Text())
 		return errA == nil && errB == nil && bytes.Equal(a, b)
@@ -75,37 +91,4 @@ func ParseQuantity(value jsondoc.Node) (resource.Quantity, bool) {
 	}
 	q, err := resource.ParseQuantity(text)
 	return q, err == nil
-}
-
-// KeyPart returns one part of an item's key, with its default filled in.
-func (t *Type) KeyPart(item jsondoc.Node, name string) jsondoc.Node {
-	if value := item.Get(name); !value.IsBlank() {
-		return value
-	}
-	return t.Item().Field(name).Effective(item)
-}
-
-// SameKey reports whether two items of a keyed list have the same key.
-func (t *Type) SameKey(a, b jsondoc.Node) bool {
-	if equal := a.Equal(b); equal || t.Set || a.Kind() != jsondoc.Object || b.Kind() != jsondoc.Object {
-		return equal
-	}
-	for _, name := range t.Keys {
-		if !t.KeyPart(a, name).Equal(t.KeyPart(b, name)) {
-			return false
-		}
-	}
-	return true
-}
-
-// KeyOf returns text that items share exactly when SameKey holds.
-func (t *Type) KeyOf(item jsondoc.Node) string {
-	if t.Set || item.Kind() != jsondoc.Object {
-		return string(item.Raw())
-	}
-	key := make([]byte, 0, 64)
-	for _, name := range t.Keys {
-		key = append(append(key, 0), t.KeyPart(item, name).Raw()...)
-	}
-	return string(key)
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // AntiAffinity asks for a term that keeps a new set's pods off the stable pods' nodes.
@@ -85,7 +86,7 @@ func (r *Rollout) looksInjected(term corev1.PodAffinityTerm) bool {
 // split parts affinity's anti-affinity terms into the user's own and the injected ones.
 func (r *Rollout) split(affinity *corev1.Affinity) (own, injected corev1.PodAntiAffinity) {
 	antiOf := func(a *corev1.Affinity) corev1.PodAntiAffinity {
-		return orDefault(orDefault(a, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
+		return ptr.Deref(ptr.Deref(a, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
 	}
 	own, written := antiOf(affinity), antiOf(r.affinity())
 	own.RequiredDuringSchedulingIgnoredDuringExecution, injected.RequiredDuringSchedulingIgnoredDuringExecution = splitTerms(

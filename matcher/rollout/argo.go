@@ -30,7 +30,7 @@ func (e *UnknownFieldsError) Error() string {
 // FromArgo reads an argoproj.io Rollout. Workload is the object that its
 // workloadRef names, and may be nil if it has none.
 //
-// A missing template, strategy or workload is an error. So are template fields that
+// A missing template, strategy or workload is an error, and so is another API group's Rollout. So are template fields that
 // the linked k8s.io/api lacks: that error is an *UnknownFieldsError, and is the only
 // one that comes with a Rollout, for callers who accept a partial view.
 func FromArgo(rollout, workload *unstructured.Unstructured) (*Rollout, error) {
@@ -40,6 +40,7 @@ func FromArgo(rollout, workload *unstructured.Unstructured) (*Rollout, error) {
 	r := &Rollout{
 		APIVersion: rollout.GetAPIVersion(), Kind: rollout.GetKind(),
 		Namespace: rollout.GetNamespace(), Name: rollout.GetName(), UID: rollout.GetUID(),
+		Deleting: rollout.GetDeletionTimestamp() != nil,
 	}
 	arena := jsondoc.NewArena()
 	defer arena.Release()
@@ -60,7 +61,10 @@ func (r *Rollout) readArgo(arena *jsondoc.Arena, rollout, workload *unstructured
 	if r.Kind != "Rollout" {
 		return nil, fmt.Errorf("its kind is %q, not Rollout", r.Kind)
 	}
-	object, err := encode.Parse(arena, rollout, encode.Object)
+	if r.APIVersion != "" && !strings.HasPrefix(r.APIVersion, podtemplate.ArgoGroup+"/") {
+		return nil, fmt.Errorf("its apiVersion is %s, which is not of %s", r.APIVersion, podtemplate.ArgoGroup)
+	}
+	object, err := encode.Parse(arena, rollout, encode.Canonical)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +81,7 @@ func (r *Rollout) readArgo(arena *jsondoc.Arena, rollout, workload *unstructured
 			cmp.Or(workload.GetNamespace(), r.Namespace) != r.Namespace {
 			return nil, fmt.Errorf("the %s %s that spec.workloadRef names is missing", ref.Kind, ref.Name)
 		}
-		if source, err = encode.Parse(arena, workload, encode.Object); err != nil {
+		if source, err = encode.Parse(arena, workload, encode.Canonical); err != nil {
 			return nil, fmt.Errorf("workload: %w", err)
 		}
 		if selector := source.Get("spec").Get("selector"); r.Selector == nil && selector.Exists() {

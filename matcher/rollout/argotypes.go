@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 )
 
 // argoRollout is the part of Argo Rollouts' resource that bears on ReplicaSets, the template aside.
@@ -100,6 +101,9 @@ func (a *argoRollout) fill(r *Rollout) error {
 	strategy := cmp.Or(blueGreen, canary)
 	r.Strategy = strategy.convert(blueGreen != nil)
 	r.Status = a.Status.convert(strategy.PostPromotionAnalysis != nil)
+	if blueGreen != nil {
+		clear(r.Status.Weights) // they are left from a time as a canary, and nothing will update them
+	}
 	return nil
 }
 
@@ -132,8 +136,7 @@ func seconds(n *int32) *time.Duration {
 	if n == nil {
 		return nil
 	}
-	d := time.Duration(*n) * time.Second
-	return &d
+	return ptr.To(time.Duration(*n) * time.Second)
 }
 
 func (a *argoStatus) convert(wantsPostPromotion bool) Status {

@@ -1,39 +1,48 @@
 package rollout
 
 import (
-	"strings"
-
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/objectmatcher/objectmatcher/canonical"
+	"github.com/objectmatcher/objectmatcher/internal/history"
 )
 
+// longestRecord leaves half of the server's limit for other annotations. A set with a larger template has no record.
+const longestRecord = 128 << 10
+
 // NewReplicaSet builds the set to create when FindNewReplicaSet finds none among
-// sets. It has 0 replicas, the next revision, the template's digest, the anti-affinity
-// term, and NewMetadata, or StableMetadata while there is no stable set. It fails if r
+// sets. It has 0 replicas, the next revision, the template's digest and a record of it, the
+// anti-affinity term, and NewMetadata, or StableMetadata while there is no stable set. It fails if r
 // lacks a template, a selector that matches it, or its own identity.
 func NewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, error) {
 	if err := r.checkBuildable(); err != nil {
 		return nil, err
 	}
-	d := &desired{Rollout: r, keys: r.keys()}
+	d := newDesired(r)
+	defer d.arena.Release()
+	if d.newer.Exists() {
+		return nil, r.errorf("a typed ReplicaSet cannot hold all of its template; upgrade k8s.io/api")
+	}
+	annotations := map[string]string{d.keys.Digest: d.digestText()}
+	if record, err := canonical.Marshal(r.Template); err == nil && len(record) <= longestRecord {
+		annotations[d.keys.Template] = string(record)
+	}
 	hash := d.computedHash()
 	hashLabel := map[string]string{d.keys.HashLabel: hash}
 
 	template, selector := r.Template.DeepCopy(), r.Selector.DeepCopy()
 	template.Labels, selector.MatchLabels = union(template.Labels, hashLabel), union(selector.MatchLabels, hashLabel)
 	template.Spec.Affinity = GenerateReplicaSetAffinity(r, hash)
-	owner := &metav1.ObjectMeta{Name: r.Name, UID: r.UID}
 	set, _ := SyncRevision(r, &appsv1.ReplicaSet{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "ReplicaSet"},
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       r.Namespace,
-			Name:            setName(r.Name, hash),
+			Name:            history.Name(r.Name, hash),
 			Labels:          union(template.Labels, nil),
-			Annotations:     map[string]string{d.keys.Digest: d.digestText()},
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, schema.FromAPIVersionAndKind(r.APIVersion, r.Kind))},
+			Annotations:     annotations,
+			OwnerReferences: []metav1.OwnerReference{r.ownerReference()},
 		},
 		Spec: appsv1.ReplicaSetSpec{Replicas: new(int32), MinReadySeconds: r.MinReadySeconds, Selector: selector, Template: *template},
 	}, sets)
@@ -61,11 +70,4 @@ func (r *Rollout) checkBuildable() error {
 		return r.errorf("the selector is missing, or does not match the template's labels")
 	}
 	return nil
-}
-
-func setName(rollout, hash string) string {
-	if room := validation.DNS1123SubdomainMaxLength - len("-"+hash); len(rollout) > room {
-		rollout = strings.TrimRight(rollout[:max(room, 0)], ".-")
-	}
-	return rollout + "-" + hash
 }

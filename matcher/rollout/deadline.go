@@ -5,6 +5,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
 )
 
 func (p *planner) hasDeadline(set *appsv1.ReplicaSet) bool {
@@ -20,7 +21,7 @@ func (p *planner) waits(set *appsv1.ReplicaSet) bool {
 
 // delay handles the old sets that wait.
 func (p *planner) delay(old []*appsv1.ReplicaSet) {
-	delay, limit := orDefault(p.Strategy.ScaleDownDelay, defaultDelay), p.Strategy.ScaleDownDelayRevisionLimit
+	delay, limit := ptr.Deref(p.Strategy.ScaleDownDelay, defaultDelay), p.Strategy.ScaleDownDelayRevisionLimit
 	if p.Strategy.Type == RoutedCanary && p.Strategy.DynamicStableScale {
 		delay = 0
 	}
@@ -28,6 +29,7 @@ func (p *planner) delay(old []*appsv1.ReplicaSet) {
 	for _, set := range old {
 		switch _, numbered := p.keys.revision(set); {
 		case size(set) == 0 || !p.waits(set):
+		case !p.canSpare(set) && (delay == 0 || numbered && limit != nil && waiting >= *limit):
 		case delay == 0:
 			p.stop(set, "it is old, and there is no scale-down delay")
 		case numbered && limit != nil && waiting >= *limit:
@@ -47,10 +49,16 @@ func (p *planner) abort(set *appsv1.ReplicaSet) {
 		}
 	}
 	drained := p.Status.Weights[p.keys.label(set)] == 0 && !p.keys.labelled(set, p.Status.ActiveSelector)
-	delay := orDefault(p.Strategy.AbortScaleDownDelay, defaultDelay)
-	if size(set) > 0 && delay > 0 && drained && stablePods >= int64(orDefault(p.Replicas, 1)) {
+	delay := ptr.Deref(p.Strategy.AbortScaleDownDelay, defaultDelay)
+	if size(set) > 0 && delay > 0 && drained && stablePods >= int64(ptr.Deref(p.Replicas, 1)) {
 		p.await(set, delay, "aborted")
 	}
+}
+
+// canSpare reports whether a set can stop at once. A routed canary's may hold the only pods
+// that work, whereas traffic has left a blue-green rollout's old set for good.
+func (p *planner) canSpare(set *appsv1.ReplicaSet) bool {
+	return p.Strategy.Type == BlueGreen || available(set) == 0 || p.spare() >= int64(available(set))
 }
 
 // await stamps a set that has no readable deadline and stops one whose deadline has
@@ -62,6 +70,9 @@ func (p *planner) await(set *appsv1.ReplicaSet, delay time.Duration, state strin
 		p.act(Action{ReplicaSet: set, Verb: SetDeadline, Deadline: deadline, Reason: fmt.Sprintf("it is %s, and runs for %s more", state, delay)})
 	}
 	if !deadline.After(p.now) {
+		if !p.canSpare(set) {
+			return true // it is looked at again when other pods become available
+		}
 		p.stop(set, fmt.Sprintf("it is %s, and its deadline has passed", state))
 		return false
 	}

@@ -1,12 +1,15 @@
 package rollout
 
 import (
+	"crypto/sha256"
 	"encoding/hex"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/podhash"
+	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 )
 
 // MatchedBy says how a ReplicaSet is known to run the desired template.
@@ -36,7 +39,8 @@ type Match struct {
 // Among matches the set in CurrentPodHash wins, then the stable one, then a label
 // match, then the oldest, so an upgrade never wakes an idle twin. A label match holds
 // even if admission changed the stored template, unless the set's digest shows a
-// collision. A rollout without a template matches nothing.
+// collision. A template match does not hold if the set's record shows that it was built
+// from another template and edited since. A rollout without a template matches nothing.
 func FindNewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) Match {
 	if !r.hasTemplate() {
 		return Match{By: ByNone}
@@ -44,6 +48,9 @@ func FindNewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) Match {
 	d := newDesired(r)
 	defer d.arena.Release()
 	sets = r.owned(sets)
+	if r.byTemplateOnly {
+		return d.oldestWithTemplate(sets)
+	}
 	for _, hash := range []string{r.Status.CurrentPodHash, r.Status.StableRS} {
 		for _, set := range sets {
 			if !d.keys.labelled(set, hash) {
@@ -62,6 +69,10 @@ func FindNewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) Match {
 			return Match{set, by}
 		}
 	}
+	return d.oldestWithTemplate(sets)
+}
+
+func (d *desired) oldestWithTemplate(sets []*appsv1.ReplicaSet) Match {
 	for _, set := range sets {
 		if d.matchesTemplate(set) {
 			return Match{set, ByTemplate}
@@ -80,7 +91,9 @@ func PodHash(r *Rollout, found *appsv1.ReplicaSet) string {
 	if !r.hasTemplate() {
 		return ""
 	}
-	return (&desired{Rollout: r}).computedHash()
+	d := newDesired(r)
+	defer d.arena.Release()
+	return d.computedHash()
 }
 
 // CheckPodSpecChange reports whether PodHash is other than CurrentPodHash, so that
@@ -91,14 +104,16 @@ func CheckPodSpecChange(r *Rollout, found *appsv1.ReplicaSet) bool {
 
 // IsHashCollision reports whether CollisionCount should go up after creating a set
 // failed because existing has its name. It should not if existing is r's own and its
-// digest or template matches: then a cache was behind. The label is never consulted.
+// digest or template matches: then a cache was behind. Nor should it if that holds of a set
+// that Orphans would adopt. The label is never consulted.
 func IsHashCollision(r *Rollout, existing *appsv1.ReplicaSet) bool {
 	if !r.hasTemplate() || existing == nil {
 		return false
 	}
 	d := newDesired(r)
 	defer d.arena.Release()
-	return !r.controls(existing) || existing.Annotations[d.keys.Digest] != d.digestText() && !d.matchesTemplate(existing)
+	ours := r.controls(existing) || r.mayAdopt(existing)
+	return !ours || existing.Annotations[d.keys.Digest] != d.digestText() && !d.matchesTemplate(existing)
 }
 
 // desired holds what one call has worked out about the rollout's template, each
@@ -107,6 +122,8 @@ type desired struct {
 	*Rollout
 	keys  Keys
 	arena *jsondoc.Arena
+	// raw and newer are set if the template has fields that the linked types lack.
+	raw, newer jsondoc.Node
 
 	digest                          *podhash.Digest
 	computed, before, after, dumped string
@@ -114,13 +131,18 @@ type desired struct {
 }
 
 func newDesired(r *Rollout) *desired {
-	return &desired{Rollout: r, keys: r.keys(), arena: jsondoc.NewArena()}
+	d := &desired{Rollout: r, keys: r.keys(), arena: jsondoc.NewArena()}
+	d.raw, d.newer = r.rawDesired()
+	return d
 }
 
 func (d *desired) templateDigest() *podhash.Digest {
-	if d.digest == nil {
-		digest := podhash.TemplateDigest(d.Template)
-		d.digest = &digest
+	switch {
+	case d.digest != nil:
+	case d.newer.Exists():
+		d.digest = ptr.To(podhash.Digest(sha256.Sum256(podtemplate.ByValue(d.raw))))
+	default:
+		d.digest = ptr.To(podhash.TemplateDigest(d.Template))
 	}
 	return d.digest
 }
@@ -130,7 +152,7 @@ func (d *desired) digestText() string { return hex.EncodeToString(d.templateDige
 func (d *desired) computedHash() string {
 	switch {
 	case d.computed != "":
-	case d.Hash != nil:
+	case d.Hash != nil && !d.newer.Exists():
 		d.computed = d.Hash(d.Template, d.Status.CollisionCount)
 	default:
 		d.computed = d.templateDigest().Label(d.Status.CollisionCount)
@@ -159,7 +181,7 @@ func (d *desired) isOtherHash(label string) bool {
 	if d.Hash != nil && label == d.templateDigest().Label(count) {
 		return true
 	}
-	if !podhash.MayBeLegacy(label) {
+	if !podhash.MayBeLegacy(label) || d.newer.Exists() { // the older hashes would see only a part of the template
 		return false
 	}
 	if d.before == "" {

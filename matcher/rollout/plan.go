@@ -5,6 +5,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/objectmatcher/objectmatcher/canonical"
+	"github.com/objectmatcher/objectmatcher/internal/diff"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
 // Verb says what an Action does.
@@ -39,8 +43,35 @@ type Action struct {
 	deadlineKey string
 }
 
-// Updated returns a copy of the set with the action carried out, ready for Update.
-// For Delete the copy is unchanged.
+// Patch returns a JSON merge patch that carries the action out. It holds the set's UID and
+// resourceVersion, so the server refuses it if the set has changed. For Delete it changes
+// nothing: delete the set, with those two as preconditions. It is nil without a ReplicaSet.
+func (a Action) Patch() []byte {
+	if a.ReplicaSet == nil {
+		return nil
+	}
+	// Only the parts that an action touches are compared, and the first side lacks the two preconditions.
+	before := appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{Annotations: a.ReplicaSet.Annotations},
+		Spec:       appsv1.ReplicaSetSpec{Replicas: a.ReplicaSet.Spec.Replicas},
+	}
+	set := a.ReplicaSet
+	a.ReplicaSet = &before
+	after := a.Updated()
+	after.UID, after.ResourceVersion = set.UID, set.ResourceVersion
+	text := func(set *appsv1.ReplicaSet) jsondoc.Node {
+		object, _ := canonical.Marshal(set) // strings and a number always have a JSON form
+		// With the map there on both sides, the patch names the one annotation and not all.
+		if len(set.Annotations) == 0 {
+			return jsondoc.With(jsondoc.MustParse(object), jsondoc.EmptyObject.Raw(), "metadata", "annotations")
+		}
+		return jsondoc.MustParse(object)
+	}
+	return diff.MergePatch(text(&before), text(after))
+}
+
+// Updated returns a copy of the set with the action carried out. For Delete the copy is
+// unchanged. Prefer Patch for writing: an Update drops the template fields that your Go types lack.
 func (a Action) Updated() *appsv1.ReplicaSet {
 	set := a.ReplicaSet.DeepCopy()
 	if set == nil {

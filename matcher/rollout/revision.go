@@ -7,6 +7,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/objectmatcher/objectmatcher/internal/history"
 )
 
 // longestHistory keeps a set that is reused for years within the annotation limit.
@@ -21,6 +23,12 @@ func (k Keys) revision(set *appsv1.ReplicaSet) (int64, bool) {
 	return n, true
 }
 
+// number is revision for sorting.
+func (k Keys) number(set *appsv1.ReplicaSet) int64 {
+	n, _ := k.revision(set)
+	return n
+}
+
 // SyncRevision returns a copy of the current set with a revision above those of
 // r's other sets, and whether that is a change. The set's former revision joins
 // its history. A revision that is no number counts as 0.
@@ -28,24 +36,19 @@ func SyncRevision(r *Rollout, current *appsv1.ReplicaSet, sets []*appsv1.Replica
 	if current == nil {
 		return nil, false
 	}
-	keys, highest := r.keys(), int64(0)
-	for _, set := range r.owned(sets) {
-		if n, _ := keys.revision(set); set.Name != current.Name {
-			highest = max(highest, n)
-		}
-	}
-	synced := current.DeepCopy()
+	keys, synced := r.keys(), current.DeepCopy()
+	next := history.Next(r.owned(sets), keys.number, current.Name)
 	former, numbered := keys.revision(current)
-	if former > highest {
+	if former >= next {
 		return synced, false
 	}
-	metav1.SetMetaDataAnnotation(&synced.ObjectMeta, keys.Revision, strconv.FormatInt(highest+1, 10))
+	metav1.SetMetaDataAnnotation(&synced.ObjectMeta, keys.Revision, strconv.FormatInt(next, 10))
 	if numbered {
-		history := strings.TrimPrefix(current.Annotations[keys.RevisionHistory]+","+strconv.FormatInt(former, 10), ",")
-		for len(history) > longestHistory {
-			_, history, _ = strings.Cut(history, ",")
+		past := strings.TrimPrefix(current.Annotations[keys.RevisionHistory]+","+strconv.FormatInt(former, 10), ",")
+		for len(past) > longestHistory {
+			_, past, _ = strings.Cut(past, ",")
 		}
-		synced.Annotations[keys.RevisionHistory] = history
+		synced.Annotations[keys.RevisionHistory] = past
 	}
 	return synced, true
 }

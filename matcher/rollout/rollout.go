@@ -19,6 +19,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/objectmatcher/objectmatcher/internal/history"
 )
 
 // Rollout is what the decisions need to know about the owner of the ReplicaSets.
@@ -35,8 +37,10 @@ type Rollout struct {
 	MinReadySeconds int32
 	// RevisionHistoryLimit is how many old sets are kept. The default is 10.
 	RevisionHistoryLimit *int32
-	// Paused holds back a canary's scale-down.
+	// Paused holds back the scale-down of every strategy but blue-green.
 	Paused bool
+	// Deleting says that the owner is being deleted. Its sets are then left alone, as they may be meant to outlive it.
+	Deleting bool
 
 	Strategy Strategy
 	Status   Status
@@ -45,6 +49,13 @@ type Rollout struct {
 	Keys Keys
 	// Hash labels new sets. The default is hash.ComputePodTemplateHash.
 	Hash func(t *corev1.PodTemplateSpec, collisionCount *int32) string
+	// Raw is only for a program that may meet template fields which its Go types lack.
+	Raw *RawTemplates
+
+	// byTemplateOnly makes labels count for nothing in finding a set, as in the Deployment controller.
+	byTemplateOnly bool
+	// unfinished is true while a Deployment's own status does not show its update complete.
+	unfinished bool
 }
 
 // StrategyType says how traffic moves to a new revision.
@@ -55,6 +66,9 @@ const (
 	BlueGreen    StrategyType = "blue-green"
 	Canary       StrategyType = "canary" // without traffic routing
 	RoutedCanary StrategyType = "routed-canary"
+	// RollingUpdate and Recreate are the strategies of a Deployment.
+	RollingUpdate StrategyType = "rolling-update"
+	Recreate      StrategyType = "recreate"
 )
 
 // Strategy holds the settings that bear on building and stopping sets.
@@ -70,7 +84,8 @@ type Strategy struct {
 	AbortScaleDownDelay *time.Duration
 	// DynamicStableScale stops a routed canary's old sets without a delay.
 	DynamicStableScale bool
-	// MaxUnavailable and MaxSurge set a canary's availability floor. Both default to 25%.
+	// MaxUnavailable and MaxSurge set how many pods must stay available in a canary or a rolling
+	// update. Both default to 25%. A number in a string is a percentage, as Argo Rollouts reads it.
 	MaxUnavailable, MaxSurge *intstr.IntOrString
 
 	// AntiAffinity keeps new pods away from the nodes of stable ones.
@@ -89,7 +104,10 @@ type Status struct {
 	// Weights is the share of traffic that a router sends to each hash.
 	Weights map[string]int32
 
+	// Aborted says that the update to the set in CurrentPodHash is called off.
 	Aborted bool
+	// Hold holds back every scale-down, for a reason of the controller's own.
+	Hold bool
 	// AnalysisInconclusive holds back every scale-down.
 	AnalysisInconclusive bool
 	// PostPromotionAnalysisUnfinished holds back a blue-green scale-down when no delay is set.
@@ -97,7 +115,7 @@ type Status struct {
 }
 
 // Keys names what is stored on a ReplicaSet. An empty key takes the default shown,
-// which is Argo Rollouts' own except for Digest.
+// which is Argo Rollouts' own except for Digest and Template.
 type Keys struct {
 	HashLabel         string // rollouts-pod-template-hash
 	Revision          string // rollout.argoproj.io/revision
@@ -105,6 +123,7 @@ type Keys struct {
 	EphemeralMetadata string // rollout.argoproj.io/ephemeral-metadata
 	ScaleDownDeadline string // scale-down-deadline
 	Digest            string // objectmatcher/template-digest
+	Template          string // objectmatcher/template
 }
 
 // WithDefaults returns k with every empty key filled in.
@@ -116,6 +135,7 @@ func (k Keys) WithDefaults() Keys {
 		EphemeralMetadata: cmp.Or(k.EphemeralMetadata, "rollout.argoproj.io/ephemeral-metadata"),
 		ScaleDownDeadline: cmp.Or(k.ScaleDownDeadline, "scale-down-deadline"),
 		Digest:            cmp.Or(k.Digest, "objectmatcher/template-digest"),
+		Template:          cmp.Or(k.Template, "objectmatcher/template"),
 	}
 }
 
@@ -144,19 +164,13 @@ func (r *Rollout) checkTemplate() error {
 }
 
 func (r *Rollout) controls(set *appsv1.ReplicaSet) bool {
-	if r == nil || set == nil || r.UID == "" || set.Namespace != r.Namespace {
-		return false
-	}
-	owner := metav1.GetControllerOfNoCopy(set)
-	return owner != nil && owner.UID == r.UID
+	return r != nil && history.Controls(r.UID, set) && set.Namespace == r.Namespace
 }
 
 // owned returns the sets that r controls, oldest first.
 func (r *Rollout) owned(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
 	sets = slices.DeleteFunc(slices.Clone(sets), func(set *appsv1.ReplicaSet) bool { return !r.controls(set) })
-	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(sets, history.ByAge)
 	return sets
 }
 
@@ -171,11 +185,4 @@ func (k Keys) label(set *appsv1.ReplicaSet) string {
 // labelled reports whether a set has this hash, which an empty hash never is.
 func (k Keys) labelled(set *appsv1.ReplicaSet, hash string) bool {
 	return hash != "" && k.label(set) == hash
-}
-
-func orDefault[T any](value *T, standard T) T {
-	if value == nil {
-		return standard
-	}
-	return *value
 }

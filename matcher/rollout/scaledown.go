@@ -1,13 +1,16 @@
 package rollout
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/objectmatcher/objectmatcher/internal/history"
 )
 
 const (
@@ -19,31 +22,40 @@ const (
 // Referenced are the hashes that Services or mesh subsets select.
 //
 // The found set, and every set whose hash is in r.Status or in referenced, is
-// protected; only an abort stops such a set. Nothing is ever scaled up, and once a
+// protected; only its own abort stops such a set. A canary or a rolling update is never taken below
+// its availability floor, and a rollout that is being deleted gets an empty plan. Nothing is ever scaled up, and once a
 // plan is carried out, planning again at the same time gives nothing new. A set with
 // nil replicas counts as 1. One whose revision is no number is never deleted or cut
 // short by the revision limit. A rollout without a template or strategy, or with a
 // negative setting, is an error.
 func PlanScaleDown(r *Rollout, sets []*appsv1.ReplicaSet, now time.Time, referenced ...string) (Plan, error) {
 	floor, err := r.availabilityFloor()
-	if err != nil {
+	if err != nil || r.Deleting {
 		return Plan{}, err
 	}
 	p := planner{Rollout: r, keys: r.keys(), now: now, floor: floor, sets: r.owned(sets), stopped: map[*appsv1.ReplicaSet]bool{}}
 	found := FindNewReplicaSet(r, p.sets).ReplicaSet
 	p.sets = slices.DeleteFunc(p.sets, func(set *appsv1.ReplicaSet) bool { return set.DeletionTimestamp != nil })
-	slices.Reverse(p.sets) // the newer of two with one revision comes first
-	slices.SortStableFunc(p.sets, func(a, b *appsv1.ReplicaSet) int {
-		x, _ := p.keys.revision(a)
-		y, _ := p.keys.revision(b)
-		return cmp.Compare(y, x)
-	})
+	history.SortHighestFirst(p.sets, p.keys.number)
+	if r.Strategy.Type == RollingUpdate || r.Strategy.Type == Recreate {
+		p.planAsDeployment(found, referenced)
+	} else {
+		p.planAsRollout(found, referenced)
+	}
+	return p.plan, nil
+}
 
+// planAsRollout plans for blue-green and the canaries.
+func (p *planner) planAsRollout(found *appsv1.ReplicaSet, referenced []string) {
+	r := p.Rollout
+	isStable := func(set *appsv1.ReplicaSet) bool { return p.keys.labelled(set, r.Status.StableRS) }
+	// An abort goes back to the stable set, so without one there is nothing to stop for.
+	aborting := r.Status.Aborted && slices.ContainsFunc(p.sets, isStable)
 	var old, shrinking []*appsv1.ReplicaSet
 	for _, set := range p.sets {
-		stable := p.keys.labelled(set, r.Status.StableRS)
+		stable := isStable(set)
 		switch {
-		case set == found && r.Status.Aborted && !stable:
+		case set == found && aborting && !stable && p.keys.labelled(set, r.Status.CurrentPodHash):
 			if r.Strategy.Type == Canary {
 				shrinking = append(shrinking, set)
 			} else if !r.heldBack() {
@@ -65,24 +77,23 @@ func PlanScaleDown(r *Rollout, sets []*appsv1.ReplicaSet, now time.Time, referen
 		p.shrink(shrinking)
 	}
 	p.pruneHistory(old)
-	return p.plan, nil
 }
 
-// availabilityFloor checks r, and returns the fewest available pods that a canary may leave.
+// availabilityFloor checks r, and returns the fewest available pods that a canary or a rolling update may leave.
 func (r *Rollout) availabilityFloor() (int64, error) {
 	if err := r.checkTemplate(); err != nil {
 		return 0, err
 	}
 	s := r.Strategy
-	if !slices.Contains([]StrategyType{BlueGreen, Canary, RoutedCanary}, s.Type) {
+	if !slices.Contains([]StrategyType{BlueGreen, Canary, RoutedCanary, RollingUpdate, Recreate}, s.Type) {
 		return 0, r.errorf("it has no known strategy: the type is %q", s.Type)
 	}
-	replicas, quarter := int(orDefault(r.Replicas, 1)), intstr.FromString("25%")
-	unavailable, err := intstr.GetScaledValueFromIntOrPercent(cmp.Or(s.MaxUnavailable, &quarter), replicas, false)
+	replicas := int(ptr.Deref(r.Replicas, 1))
+	unavailable, err := podsOf(s.MaxUnavailable, replicas, false)
 	if err != nil {
 		return 0, r.errorf("maxUnavailable: %w", err)
 	}
-	surge, err := intstr.GetScaledValueFromIntOrPercent(cmp.Or(s.MaxSurge, &quarter), replicas, true)
+	surge, err := podsOf(s.MaxSurge, replicas, true)
 	if err != nil {
 		return 0, r.errorf("maxSurge: %w", err)
 	}
@@ -93,10 +104,10 @@ func (r *Rollout) availabilityFloor() (int64, error) {
 		{"replicas", replicas < 0},
 		{"maxUnavailable", unavailable < 0},
 		{"maxSurge", surge < 0},
-		{"the revision history limit", orDefault(r.RevisionHistoryLimit, 0) < 0},
-		{"the scale-down delay", orDefault(s.ScaleDownDelay, 0) < 0},
-		{"the scale-down delay revision limit", orDefault(s.ScaleDownDelayRevisionLimit, 0) < 0},
-		{"the abort scale-down delay", orDefault(s.AbortScaleDownDelay, 0) < 0},
+		{"the revision history limit", ptr.Deref(r.RevisionHistoryLimit, 0) < 0},
+		{"the scale-down delay", ptr.Deref(s.ScaleDownDelay, 0) < 0},
+		{"the scale-down delay revision limit", ptr.Deref(s.ScaleDownDelayRevisionLimit, 0) < 0},
+		{"the abort scale-down delay", ptr.Deref(s.AbortScaleDownDelay, 0) < 0},
 	} {
 		if setting.negative {
 			return 0, r.errorf("%s is negative", setting.name)
@@ -108,11 +119,23 @@ func (r *Rollout) availabilityFloor() (int64, error) {
 	return int64(max(0, replicas-unavailable)), nil
 }
 
-func (r *Rollout) heldBack() bool {
-	if r.Strategy.Type == BlueGreen {
-		return r.Status.AnalysisInconclusive || r.Status.PostPromotionAnalysisUnfinished && r.Strategy.ScaleDownDelay == nil
+// podsOf works out maxUnavailable or maxSurge.
+func podsOf(setting *intstr.IntOrString, replicas int, roundUp bool) (int, error) {
+	value := ptr.Deref(setting, intstr.FromString("25%"))
+	if value.Type == intstr.String && !strings.HasSuffix(value.StrVal, "%") {
+		value.StrVal += "%"
 	}
-	return r.Status.AnalysisInconclusive || r.Paused
+	return intstr.GetScaledValueFromIntOrPercent(&value, replicas, roundUp)
+}
+
+func (r *Rollout) heldBack() bool {
+	if r.Status.Hold || r.Status.AnalysisInconclusive {
+		return true
+	}
+	if r.Strategy.Type == BlueGreen {
+		return r.Status.PostPromotionAnalysisUnfinished && r.Strategy.ScaleDownDelay == nil
+	}
+	return r.Paused
 }
 
 type planner struct {
@@ -136,7 +159,7 @@ func (p *planner) stop(set *appsv1.ReplicaSet, reason string) {
 	p.act(Action{ReplicaSet: set, Verb: Scale, Reason: reason})
 }
 
-func size(set *appsv1.ReplicaSet) int32 { return max(0, orDefault(set.Spec.Replicas, 1)) }
+func size(set *appsv1.ReplicaSet) int32 { return max(0, ptr.Deref(set.Spec.Replicas, 1)) }
 
 // available leaves out the pods that are already being removed.
 func available(set *appsv1.ReplicaSet) int32 {
@@ -150,33 +173,36 @@ func (p *planner) inUse(set *appsv1.ReplicaSet, referenced []string) bool {
 		label == s.CurrentPodHash || label == s.ActiveSelector || label == s.PreviewSelector)
 }
 
-// shrink takes away unavailable pods, then as many available ones as the floor allows.
-func (p *planner) shrink(sets []*appsv1.ReplicaSet) {
+// spare returns how many available pods there are above the floor, in the sets that the plan has not stopped.
+func (p *planner) spare() int64 {
 	spare := -p.floor
 	for _, set := range p.sets {
 		if !p.stopped[set] {
 			spare += int64(available(set))
 		}
 	}
+	return spare
+}
+
+// shrink takes away unavailable pods, then as many available ones as the floor allows.
+func (p *planner) shrink(sets []*appsv1.ReplicaSet) {
+	spare := p.spare()
 	for _, set := range sets {
-		taken := max(0, min(spare, int64(available(set))))
-		spare -= taken
-		if replicas := available(set) - int32(taken); replicas < size(set) {
-			p.act(Action{ReplicaSet: set, Verb: Scale, Replicas: replicas, Reason: fmt.Sprintf(
-				"it is no longer wanted; %d unavailable and %d available pods can go while %d must stay available",
-				size(set)-available(set), taken, p.floor)})
+		taken := take(&spare, available(set))
+		if replicas := available(set) - taken; replicas < size(set) {
+			p.act(Action{ReplicaSet: set, Verb: Scale, Replicas: replicas, Reason: p.shrinkReason(size(set)-available(set), taken)})
 		}
 	}
 }
 
 func (p *planner) pruneHistory(old []*appsv1.ReplicaSet) {
-	limit, kept := orDefault(p.RevisionHistoryLimit, defaultHistory), int32(0)
-	for _, set := range old {
-		if _, numbered := p.keys.revision(set); !numbered {
-			continue
-		}
-		idle := size(set) == 0 && set.Status.Replicas == 0 && set.Status.ObservedGeneration >= set.Generation
-		if kept++; kept > limit && idle {
+	limit := ptr.Deref(p.RevisionHistoryLimit, defaultHistory)
+	numbered := slices.DeleteFunc(slices.Clone(old), func(set *appsv1.ReplicaSet) bool {
+		_, isNumber := p.keys.revision(set)
+		return !isNumber
+	})
+	for _, set := range history.Beyond(numbered, int(limit)) {
+		if idle := size(set) == 0 && set.Status.Replicas == 0 && set.Status.ObservedGeneration >= set.Generation; idle {
 			p.act(Action{ReplicaSet: set, Verb: Delete, Reason: fmt.Sprintf("it is idle and beyond the history limit of %d", limit)})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 	"github.com/objectmatcher/objectmatcher/matcher"
@@ -17,7 +18,8 @@ import (
 
 // ReplicaSetTemplateMatchesRollout reports whether set's template equals r's, as
 // matcher.PodTemplateEqualIgnoreHash judges, once the hash label, ephemeral metadata
-// and the anti-affinity term are taken out. It does not look at the owner.
+// and the anti-affinity term are taken out. If the set has a record of the template that
+// it was built from, that must be equal too. It does not look at the owner.
 func ReplicaSetTemplateMatchesRollout(r *Rollout, set *appsv1.ReplicaSet) bool {
 	if !r.hasTemplate() || set == nil {
 		return false
@@ -28,12 +30,20 @@ func ReplicaSetTemplateMatchesRollout(r *Rollout, set *appsv1.ReplicaSet) bool {
 }
 
 // TemplateChanges lists how r's template differs from set's, injected parts aside.
-// It is the reason to log for a redeploy, and is nil if either is missing.
+// It is the reason to log for a redeploy, and is nil if either is missing. For a set that
+// was edited in place to have r's template, it lists the differences from the set's record.
 func TemplateChanges(r *Rollout, set *appsv1.ReplicaSet) []patch.Change {
 	if !r.hasTemplate() || set == nil {
 		return nil
 	}
-	return matcher.PodTemplateChanges(r.asWritten(set), r.withoutHashLabel(r.Template))
+	d := newDesired(r)
+	defer d.arena.Release()
+	changes := slices.Concat(matcher.PodTemplateChanges(r.asWritten(set), r.withoutHashLabel(r.Template)), newerChanges(r.newerIn(set), d.newer))
+	if record := d.record(set); len(changes) == 0 && record != nil && d.whole() != nil {
+		o := compare.Between(podtemplate.Root(), d.arena.Index(record), d.arena.Index(d.whole()))
+		return compare.Show[patch.Change](o, o.Changes())
+	}
+	return changes
 }
 
 // Twins returns the groups of r's sets that have equal templates under different
@@ -46,9 +56,10 @@ func Twins(r *Rollout, sets []*appsv1.ReplicaSet) [][]*appsv1.ReplicaSet {
 	for _, set := range sets {
 		arena := jsondoc.NewArena()
 		if stored, err := podtemplate.Stored(arena, r.asWritten(set)); err == nil {
-			at, seen := places[string(stored)]
+			template := string(stored) + string(r.newerIn(set).Raw())
+			at, seen := places[template]
 			if !seen {
-				at, places[string(stored)], groups = len(groups), len(groups), append(groups, nil)
+				at, places[template], groups = len(groups), len(groups), append(groups, nil)
 			}
 			groups[at] = append(groups[at], set)
 		}
@@ -61,15 +72,51 @@ func Twins(r *Rollout, sets []*appsv1.ReplicaSet) [][]*appsv1.ReplicaSet {
 }
 
 func (d *desired) matchesTemplate(set *appsv1.ReplicaSet) bool {
-	written, wanted := d.asWritten(set), d.withoutHashLabel(d.Template)
-	if podtemplate.PlainlyDiffer(written, wanted) {
+	written := d.asWritten(set)
+	if podtemplate.PlainlyDiffer(written, d.withoutHashLabel(d.Template)) {
 		return false
 	}
-	if d.stored == nil {
-		d.stored, _ = podtemplate.Stored(d.arena, wanted) // nil matches nothing
-	}
 	stored, err := podtemplate.Stored(d.arena, written)
-	return err == nil && bytes.Equal(stored, d.stored)
+	if err != nil || !bytes.Equal(stored, d.asStored()) || !d.newerIn(set).Equal(d.newer) {
+		return false
+	}
+	// Editing a set's template replaces no pod, so its pods run what the record says.
+	record := d.record(set)
+	return record == nil || bytes.Equal(record, d.whole())
+}
+
+// asStored returns the typed template as a server would store it, or nil, which matches nothing.
+func (d *desired) asStored() []byte {
+	if d.stored == nil {
+		d.stored, _ = podtemplate.Stored(d.arena, d.withoutHashLabel(d.Template))
+	}
+	return d.stored
+}
+
+// whole is asStored with the fields that the linked types lack.
+func (d *desired) whole() []byte {
+	if d.newer.Exists() {
+		return d.storedJSON(d.raw)
+	}
+	return d.asStored()
+}
+
+// record returns, as a server would store it, the template that a set was built from. It
+// returns nil if the set has none that can be read, so that damage alone redeploys nothing.
+func (d *desired) record(set *appsv1.ReplicaSet) []byte {
+	text := set.Annotations[d.keys.Template]
+	if text == "" {
+		return nil
+	}
+	template, err := d.arena.Doc().Parse([]byte(text))
+	if err != nil || template.Kind() != jsondoc.Object {
+		return nil
+	}
+	return d.storedJSON(template)
+}
+
+func (d *desired) storedJSON(template jsondoc.Node) []byte {
+	return podtemplate.StoredJSON(d.arena, jsondoc.With(template, nil, "metadata", "labels", d.keys.HashLabel))
 }
 
 // asWritten returns set's template without what was injected. It shares memory with set.

@@ -1,0 +1,87 @@
+package compare
+
+import (
+	"github.com/objectmatcher/objectmatcher/internal/diff"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/internal/secret"
+)
+
+// Change is one step from the live object to the merged one, with real values.
+type Change struct {
+	diff.Change
+	// Owner wrote the live value. It is nil where that is not known.
+	Owner *ownership.Writer
+}
+
+// Changes lists what a write would do.
+func (o *Outcome) Changes() []Change {
+	if o.Quiet() {
+		return nil
+	}
+	found := diff.Changes(o.Root.Type, o.Live, o.Merged)
+	changes := make([]Change, len(found))
+	for i, c := range found {
+		changes[i].Change = c
+		if c.Old.Exists() && o.Owners() != nil {
+			// Whoever owns a list of keyed items only made it. Who reordered it is not recorded.
+			if place := o.Owners().Covering(c.Path); place.IsWhole() || c.Old.Kind() != jsondoc.List {
+				changes[i].Owner = place.Owner()
+			}
+		}
+	}
+	return changes
+}
+
+// Between returns the outcome whose changes lead from one document to another.
+func Between(root *schema.Root, from, to node) *Outcome {
+	return &Outcome{Root: root, Live: from, Merged: to, ownersRead: true}
+}
+
+// Without returns o with some of its changes left out of the write.
+func (o *Outcome) Without(changes []Change) *Outcome {
+	if len(changes) == 0 {
+		return o
+	}
+	undone := make([]diff.Change, len(changes))
+	for i, c := range changes {
+		undone[i] = c.Change
+	}
+	w := o.arena.Writer()
+	diff.TakeBack(w, o.Root.Type, o.Live, o.Merged, undone)
+	rest := *o
+	rest.Merged = o.arena.Index(w.Buf)
+	return &rest
+}
+
+// Intent returns a function that gives what was last applied at a path, and what is desired there.
+func (o *Outcome) Intent() func(schema.Path) (last, desired node) {
+	lasts, wants := schema.NewFinder(o.lastApplied()), schema.NewFinder(o.Desired)
+	return func(path schema.Path) (node, node) { return lasts.At(path), wants.At(path) }
+}
+
+// shown spells out patch.Change, which lies in a package that imports this one.
+type shown[Op ~string] = struct {
+	Path    string `json:"path"`
+	Op      Op     `json:"op"`
+	Old     any    `json:"old,omitempty"`
+	New     any    `json:"new,omitempty"`
+	Manager string `json:"manager,omitempty"`
+	Ours    bool   `json:"ours,omitempty"`
+}
+
+// Show turns changes of o into patch.Changes. It is the one step that a Secret's values take on their way out.
+func Show[Shown ~shown[Op], Op ~string](o *Outcome, changes []Change) (all []Shown) {
+	for _, c := range changes {
+		s := shown[Op]{Path: c.Path.String(), Op: Op(c.Op())}
+		if o.Root.IsSecret() {
+			c.Old, c.New = secret.Redact(c.Path, c.Old), secret.Redact(c.Path, c.New)
+		}
+		if s.Old, s.New = c.Old.Value(), c.New.Value(); c.Owner != nil {
+			s.Manager, s.Ours = c.Owner.Name, c.Owner.Ours
+		}
+		all = append(all, Shown(s))
+	}
+	return all
+}

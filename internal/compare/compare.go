@@ -1,0 +1,218 @@
+package compare
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/merge"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/internal/secret"
+)
+
+type node = jsondoc.Node
+
+// Call holds the settings of one comparison.
+type Call struct {
+	Filters []Filter
+	// Manager is the field manager that will send the write, where that is known, as it
+	// is in Apply. Such a caller can also send a JSON patch, and so a null.
+	Manager string
+	// GoWhole lists the paths of dropped blocks that go whoever else has written in them.
+	GoWhole []string
+}
+
+// Outcome is the result of one comparison. Its documents are as the server reads
+// them, and hold a Secret's real values. It is for one goroutine.
+type Outcome struct {
+	Root *schema.Root
+	// Merged is the object as it should be stored. It is the very node Live if that needs no change.
+	Live, Desired, Merged node
+	// Original is the JSON in the annotation, or nil.
+	Original []byte
+	// Current and Modified are what the filters left of the two objects, or nil without filters.
+	Current, Modified []byte
+	// Stale is true if the annotation no longer serves as the record of desired.
+	Stale bool
+	// Shared lists the dropped blocks that stay because of another writer's member.
+	Shared []string
+
+	comparer *Comparer
+	call     Call
+	arena    *jsondoc.Arena
+	identity schema.Identity // of the live object
+	// stored and written are Live and Desired before stringData is folded.
+	stored, written node
+	// last is what the annotation holds, folded or not. See lastApplied.
+	last, foldedLast node
+	asLastApplied    bool
+	// liveView and desiredView are set if the filters had differences to hide.
+	liveView, desiredView merge.View
+	// corrupt names a string of the live object that JSON cannot hold.
+	corrupt error
+
+	liveObject runtime.Object // until its managedFields are read
+	entries    []ownership.Entry
+	owners     *ownership.Tree
+	ownersRead bool
+}
+
+// Compare merges d into a non-nil live object, which must not change while the Outcome is in use.
+func (d *Desired) Compare(live runtime.Object, call Call) (_ *Outcome, err error) {
+	c := d.comparer
+	o := &Outcome{comparer: c, call: call, arena: d.arena, identity: c.Kinds.Identify(live), liveObject: live}
+	if o.Root, err = c.Kinds.Resolve(o.identity, d.identity); err != nil {
+		return nil, err
+	}
+	stored, err := encode.ParseExact(o.arena, live)
+	switch {
+	case errors.Is(err, encode.ErrInvalidText):
+		o.corrupt = err // someone else's bytes, which matter only to an Update
+	case err != nil:
+		return nil, fmt.Errorf("current: %w", err)
+	case stored.Kind() != jsondoc.Object:
+		return nil, errNotAnObject
+	}
+	o.setObjects(o.Root.AsStored(o.arena, stored), o.Root.AsSent(o.arena, d.Text))
+	if err := o.readAnnotation(live); err != nil {
+		return nil, err
+	}
+	if err := o.checkExclusive(); err != nil {
+		return nil, err
+	}
+	if err := o.merge(); err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+func (o *Outcome) setObjects(stored, written node) {
+	o.stored, o.written = stored, written
+	o.Live, o.Desired = o.fold(stored), o.fold(written)
+}
+
+// fold is the one step that a Secret takes on its way in. Live takes it too, since a fake client stores stringData.
+func (o *Outcome) fold(object node) node {
+	if o.Root.IsSecret() {
+		return secret.Fold(object)
+	}
+	return object
+}
+
+// Quiet reports whether the object needs no write, its annotation aside.
+func (o *Outcome) Quiet() bool { return o.Merged == o.Live }
+
+func (o *Outcome) rules() merge.Rules {
+	rules := merge.Rules{Root: o.Root, Key: o.comparer.Annotation.Key, SendsNulls: o.call.Manager != ""}
+	if len(o.call.GoWhole) > 0 {
+		rules.GoWhole = map[string]bool{}
+		for _, path := range o.call.GoWhole {
+			rules.GoWhole[path] = true
+		}
+	}
+	return rules
+}
+
+func (o *Outcome) merge() error {
+	last := o.foldedLast
+	switch {
+	case o.asLastApplied && o.Desired.MayHoldNull():
+		last = o.Desired // nothing is dropped, but it matters that the nulls have been sent
+	case o.Original == nil && len(o.comparer.Takeover) > 0 && o.Owners() != nil:
+		w := o.arena.Writer()
+		o.rules().AppliedBy(w, o.comparer.Takeover, o.Owners(), o.Desired, o.Live)
+		last = o.arena.Index(w.Buf)
+	}
+	o.Merged = o.mergeInto(last, o.Desired, o.Live)
+	if len(o.call.Filters) == 0 {
+		return nil
+	}
+	// The filters run even if there is nothing to hide, for their errors, Current and Modified.
+	seen, wanted, err := o.filter(o.Live, o.Desired)
+	if err != nil || o.Quiet() {
+		return err
+	}
+	o.liveView, o.desiredView = merge.View{Full: o.Live, Filtered: seen}, merge.View{Full: o.Desired, Filtered: wanted}
+	// The filtered objects decide whether to write. What to write comes from the full
+	// live object, or what the filters removed would be lost with any list around it.
+	if o.mergeInto(last, wanted, seen) == seen {
+		o.Merged = o.Live
+	} else {
+		o.Merged = o.mergeInto(last, o.masked(), o.Live)
+	}
+	return nil
+}
+
+// mergeInto returns the merged object, which is the node live if it has the same text.
+func (o *Outcome) mergeInto(last, desired, live node) node {
+	index := func(w *jsondoc.Writer) node {
+		if bytes.Equal(w.Buf, live.Raw()) {
+			return live
+		}
+		return o.arena.Index(w.Buf)
+	}
+	rules, w := o.rules(), o.arena.Writer()
+	o.Shared = rules.Merge(w, last, desired, live, o)
+	merged := index(w)
+	if len(o.comparer.Exclusive) > 0 {
+		w = o.arena.Writer()
+		rules.Exclude(w, o.comparer.Exclusive, desired, merged)
+		merged = index(w)
+	}
+	return merged
+}
+
+// masked returns desired with live's value wherever the filters hid a difference.
+func (o *Outcome) masked() node {
+	w := o.arena.Writer()
+	o.rules().Mask(w, o.desiredView, o.liveView)
+	return o.arena.Index(w.Buf)
+}
+
+// checkExclusive fails where drift cannot be told from a default, whose removal would loop.
+func (o *Outcome) checkExclusive() error {
+	if o.Root.KnowsDefaults || len(o.comparer.Exclusive) == 0 {
+		return nil
+	}
+	for _, object := range []node{o.Desired, o.Live} {
+		for member := range object.Children {
+			if string(member.Key()) == "metadata" || o.Root.Type.Member(member.Key()).ServerIgnores(object) {
+				continue
+			}
+			rest, _ := fieldpath.Descend(nil, o.comparer.Exclusive, jsondoc.Object, 0, member)
+			if slices.ContainsFunc(rest, func(p fieldpath.Path) bool { return p.Exists(member) }) {
+				return fmt.Errorf("exclusive paths need the schema of %s, to tell its defaults from drift; give its CRD or OpenAPI document", o.identity)
+			}
+		}
+	}
+	return nil
+}
+
+// Owners returns who wrote the live object, or nil if its managedFields do not say.
+func (o *Outcome) Owners() *ownership.Tree {
+	if !o.ownersRead {
+		o.ownersRead = true
+		if o.owners = ownership.Read(o.managedFields()); o.owners != nil {
+			known := []string{o.call.Manager}
+			if o.Original == nil {
+				known = append(known, o.comparer.Takeover...)
+			}
+			o.owners.Recognise(o.Root.Type, string(o.comparer.Annotation.Key), o.lastApplied(), o.Live, known...)
+		}
+	}
+	return o.owners
+}
+
+func (o *Outcome) managedFields() []ownership.Entry {
+	if o.liveObject != nil {
+		o.entries, o.liveObject = ownership.EntriesOf(o.liveObject), nil
+	}
+	return o.entries
+}

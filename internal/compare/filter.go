@@ -1,0 +1,87 @@
+package compare
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/secret"
+)
+
+// Filter is a patch.CalculateOption: it takes from the JSON of both objects what is not to be compared.
+type Filter = func(current, modified []byte) ([]byte, []byte, error)
+
+// Filters converts options, and leaves out the nil ones.
+func Filters[Option ~Filter](opts []Option) (filters []Filter) {
+	for _, opt := range opts {
+		if opt != nil {
+			filters = append(filters, opt)
+		}
+	}
+	return filters
+}
+
+// filter runs the filters on two folded objects, and sets Current and Modified.
+func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
+	isSecret := o.Root.IsSecret()
+	if isSecret {
+		keys := secret.PlainKeys(o.last, o.written)
+		live, desired = secret.Unfold(live, keys), secret.Unfold(desired, keys)
+	}
+	current, modified := bytes.Clone(live.Raw()), bytes.Clone(desired.Raw()) // a filter may change them in place
+	for i, filter := range o.call.Filters {
+		if current, modified, err = filter(current, modified); err != nil {
+			return seen, wanted, fmt.Errorf("option %d: %w", i+1, err)
+		}
+	}
+	if seen, err = o.reread(live, current); err != nil {
+		return seen, wanted, fmt.Errorf("after the options: current: %w", err)
+	}
+	if wanted, err = o.reread(desired, modified); err != nil {
+		return seen, wanted, fmt.Errorf("after the options: modified: %w", err)
+	}
+	if o.Current, o.Modified = current, modified; isSecret {
+		seen, wanted = secret.Refold(live, seen), secret.Refold(desired, wanted)
+		o.Current, o.Modified = seen.Raw(), wanted.Raw()
+	}
+	return seen, wanted, nil
+}
+
+// HoldsSetOnce reports whether the live object has a value that a filter hides only while
+// it is there, as patch.SetOnce does. A filter is a bare function, so this tries it out:
+// once its values are gone from live, such a filter lets them through in desired.
+func (o *Outcome) HoldsSetOnce() (bool, error) {
+	if len(o.call.Filters) == 0 {
+		return false, nil
+	}
+	trial := *o
+	emptied, withValues, err := trial.filter(o.Live, o.Merged)
+	if err != nil {
+		return false, err
+	}
+	_, withoutValues, err := trial.filter(emptied, o.Merged)
+	return len(withoutValues.Raw()) > len(withValues.Raw()), err
+}
+
+// reread indexes what the filters made of an object.
+func (o *Outcome) reread(before node, text []byte) (node, error) {
+	if bytes.Equal(text, before.Raw()) {
+		return before, nil
+	}
+	after, err := ParseObject(o.arena.Doc(), text)
+	if err != nil || before.MayHoldNull() || !after.MayHoldNull() {
+		return after, err
+	}
+	// A filter that goes through a Go type brings in nulls which nobody means.
+	return o.arena.Doc().Parse(text)
+}
+
+// ParseObject indexes JSON text that must be an object.
+func ParseObject(doc *jsondoc.Doc, text []byte) (node, error) {
+	object, err := doc.ParseWithNulls(text)
+	if err == nil && object.Kind() != jsondoc.Object {
+		err = errors.New("not a JSON object")
+	}
+	return object, err
+}

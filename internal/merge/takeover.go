@@ -1,0 +1,84 @@
+package merge
+
+import (
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+)
+
+// AppliedBy writes the part of live that these managers own, to stand in for a missing
+// last-applied. It leaves out what the server filled into their writes, so that taking
+// over an object that already matches desired removes nothing.
+func (r Rules) AppliedBy(w *jsondoc.Writer, managers []string, owners *ownership.Tree, desired, live node) {
+	heir{r, w, ownership.Named(managers...)}.object(r.Type, share{place: owners.Place}, desired, live)
+}
+
+// heir works out what we inherit from the former managers.
+type heir struct {
+	Rules
+	w      *jsondoc.Writer
+	former func(*ownership.Writer) bool
+}
+
+// share is the ownership of a value: a place of its own, or all, inside an atomic value of theirs.
+type share struct {
+	place *ownership.Place
+	all   bool
+}
+
+// object writes an object, and reports whether it has any member.
+func (h heir) object(t *schema.Type, s share, desired, live node) bool {
+	h.w.Open('{')
+	wants := desired.Cursor()
+	for have := range live.Children {
+		key, mark := have.Key(), h.w.Mark()
+		f, want := t.Member(key), wants.Seek(key)
+		if h.leavesAlone(f, key, desired) || f.Unset(want) && h.IsFilledIn(f, desired, have) {
+			continue
+		}
+		h.w.Key(key)
+		if !h.value(f, share{s.place.Member(key), s.all}, want, have) {
+			h.w.Rewind(mark)
+		}
+	}
+	return h.w.Close('}')
+}
+
+// value writes the former managers' part of a value, and reports whether they have one.
+func (h heir) value(f *schema.Field, s share, desired, live node) bool {
+	t, created := f.Type, s.all || s.place.OwnedBy(h.former)
+	if !created && (!s.place.TouchedBy(h.former) || f.Whole && !desired.Exists()) {
+		return false // having edited a member of someone's sidecar or probe does not make all of it theirs
+	}
+	// An object that they sent empty looks like an atomic one, but admission may have filled it since.
+	s.all = s.all || s.place.IsWhole() && (t.Indivisible || t.Kind != schema.Struct || !h.BuiltIn)
+	switch {
+	case live.Kind() == jsondoc.Object:
+		return h.object(t, s, desired, live) || created
+	case live.Kind() == jsondoc.List && t.Keyed():
+		h.w.Open('[')
+		items := live.Items()
+		for i, want := range t.Counterparts(items, desired.Items()) {
+			h.item(t, share{s.place.Item(items[i]), s.all}, want, items[i])
+		}
+		return h.w.Close(']')
+	default:
+		// A list that is ours whole is sent whole if it differs, so only its being dropped matters.
+		return created && !desired.Exists() && h.w.Value(live)
+	}
+}
+
+func (h heir) item(t *schema.Type, s share, desired, live node) {
+	var own jsondoc.Writer
+	if !(heir{h.Rules, &own, h.former}).value(t.Elem, s, desired, live) {
+		return
+	}
+	item := jsondoc.MustParse(own.Buf)
+	// It must be found again by its key and label, whoever owns those.
+	for _, key := range append([]string{t.Label}, t.Keys...) {
+		if part := live.Get(key); part.Exists() && (key == t.Label || !t.Item().Field(key).DefaultIn(live).Equal(part)) {
+			item = jsondoc.With(item, part.Raw(), jsondoc.Unescape([]byte(key)))
+		}
+	}
+	h.w.Value(item)
+}

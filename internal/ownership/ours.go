@@ -1,0 +1,55 @@
+package ownership
+
+import (
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+)
+
+// Recognise marks the writers that are the caller: those it names, those that own its
+// annotation or the map of annotations, and those that own by an Update a value which
+// it last applied. No name can be relied on, since a restored backup belongs to the
+// tool that restored it, and a renamed operator's old fields to its old name.
+func (t *Tree) Recognise(root *schema.Type, annotationKey string, last, live jsondoc.Node, names ...string) {
+	annotations := t.Member([]byte("metadata")).Member([]byte("annotations"))
+	for _, p := range []*Place{annotations, annotations.Member([]byte(jsondoc.Escape(annotationKey)))} {
+		names = p.appendOwners(names, Anyone)
+	}
+	names = t.appendUpdaters(names, root, last, live)
+	ours := Named(names...)
+	for _, w := range t.writers {
+		w.Ours = ours(w)
+	}
+}
+
+func (p *Place) appendOwners(names []string, matches func(*Writer) bool) []string {
+	if p == nil {
+		return names
+	}
+	for _, w := range p.owners {
+		if !w.BySubresource && matches(w) && !Named(names...)(w) {
+			names = append(names[:len(names):len(names)], w.Name)
+		}
+	}
+	return names
+}
+
+// appendUpdaters adds those who own, by an Update, a value under p that is still as last applied.
+func (p *Place) appendUpdaters(names []string, t *schema.Type, last, live jsondoc.Node) []string {
+	switch {
+	case p == nil || !last.Exists() || !live.Exists():
+	case p.IsWhole():
+		if !last.IsEmpty() && (last.Equal(live) || !last.IsContainer() && t.Stores(last, live)) {
+			names = p.appendOwners(names, func(w *Writer) bool { return w.ByUpdate })
+		}
+	case live.Kind() == jsondoc.Object:
+		for j := jsondoc.NewJoin(last, live); j.Next(); {
+			names = p.Member(j.Key).appendUpdaters(names, t.Member(j.Key).Type, j.A, j.B)
+		}
+	case t.Keyed():
+		items := live.Items()
+		for i, was := range t.Counterparts(items, last.Items()) {
+			names = p.Item(items[i]).appendUpdaters(names, t.Item(), was, items[i])
+		}
+	}
+	return names
+}

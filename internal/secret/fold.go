@@ -1,0 +1,97 @@
+// Package secret handles the values of a Secret. Fold brings them into one place on
+// the way in to a comparison, and Redact hides them on the way out.
+package secret
+
+import (
+	"encoding/base64"
+
+	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+)
+
+const data, stringData = "data", "stringData"
+
+// Fold moves stringData into data, as the server does.
+func Fold(object jsondoc.Node) jsondoc.Node {
+	plain := object.Get(stringData)
+	if plain.Kind() != jsondoc.Object {
+		return object
+	}
+	var w jsondoc.Writer
+	w.Open('{')
+	for j := jsondoc.NewJoin(object.Get(data), plain); j.Next(); {
+		w.Key(j.Key)
+		if j.B.Kind() == jsondoc.String {
+			w.String(base64.StdEncoding.EncodeToString([]byte(j.B.Text())))
+		} else {
+			w.Value(j.B.Or(j.A)) // a stringData value of another type is for the server to refuse
+		}
+	}
+	w.Close('}')
+	return jsondoc.With(jsondoc.With(object, nil, stringData), w.Buf, data)
+}
+
+// PlainKeys returns the escaped keys that the caller gives under stringData, or gave there and has dropped.
+func PlainKeys(last, desired jsondoc.Node) map[string]bool {
+	keys := map[string]bool{}
+	for entry := range last.Get(stringData).Children {
+		keys[string(entry.Key())] = true
+	}
+	for entry := range desired.Get(data).Children {
+		delete(keys, string(entry.Key()))
+	}
+	for entry := range desired.Get(stringData).Children {
+		keys[string(entry.Key())] = true
+	}
+	return keys
+}
+
+// Unfold shows these keys of a folded Secret under stringData as well as under data,
+// so that an option finds a value by either path. Refold reads the option's answer.
+func Unfold(folded jsondoc.Node, keys map[string]bool) jsondoc.Node {
+	var w jsondoc.Writer
+	w.Open('{')
+	for entry := range folded.Get(data).Only(jsondoc.Object).Children {
+		if text, err := base64.StdEncoding.DecodeString(entry.Text()); keys[string(entry.Key())] && err == nil {
+			w.Key(entry.Key())
+			w.String(string(text))
+		}
+	}
+	if !w.Close('}') {
+		return folded
+	}
+	return jsondoc.With(folded, w.Buf, stringData)
+}
+
+// Refold folds what options made of an unfolded Secret. A key that they removed from either place is gone.
+func Refold(unfolded, filtered jsondoc.Node) jsondoc.Node {
+	gone := map[string]bool{}
+	var rewritten jsondoc.Writer
+	rewritten.Open('{')
+	encoded := filtered.Get(data).Cursor()
+	for j := jsondoc.NewJoin(unfolded.Get(stringData), filtered.Get(stringData)); j.Next(); {
+		if j.A.Exists() && (!j.B.Exists() || !encoded.Seek(j.Key).Exists()) {
+			gone[string(j.Key)] = true
+		} else if !j.A.Equal(j.B) {
+			rewritten.Member(j.B)
+		}
+	}
+	if rewritten.Close('}') {
+		filtered = Fold(jsondoc.With(filtered, rewritten.Buf, stringData))
+	}
+	var w jsondoc.Writer
+	fieldpath.Remove(&w, filtered, fieldpath.Member(stringData))
+	filtered = jsondoc.MustParse(w.Buf)
+	if filtered.Get(data).Kind() != jsondoc.Object {
+		return filtered
+	}
+	var kept jsondoc.Writer
+	kept.Open('{')
+	for entry := range filtered.Get(data).Children {
+		if !gone[string(entry.Key())] {
+			kept.Member(entry)
+		}
+	}
+	kept.Close('}')
+	return jsondoc.With(filtered, kept.Buf, data)
+}

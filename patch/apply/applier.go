@@ -1,0 +1,155 @@
+package apply
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/openapi"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/objectmatcher/objectmatcher/internal/annotation"
+	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/patch"
+)
+
+// Applier applies objects through one client. It is safe for concurrent use. Make
+// one for the life of the process: it remembers its own writes until the cache shows
+// them, the schemas of custom kinds, and what the server overrides.
+type Applier struct {
+	client   client.Client
+	reader   client.Reader
+	recorder record.EventRecorder
+	counters *counters
+	// manager is the field manager of all our writes, and key that of the last-applied annotation.
+	manager string
+	key     annotation.Key
+
+	clock    clock.PassiveClock
+	schemas  *schemas
+	memories *memories
+	unserved *cache.Expiring // of the kinds that Prune found the cluster not to serve
+}
+
+// Config holds what an Applier can use besides its client. Every field is optional.
+type Config struct {
+	// Reader reads past the cache. Without it the client's subresource requests do that.
+	Reader client.Reader
+	// OpenAPI gives the schemas of custom kinds, as patch.WithOpenAPI would. Each group and
+	// version is fetched when it is first needed, and again when the copy is old. While
+	// a fetch fails, its kinds are compared without a schema.
+	OpenAPI openapi.Client
+	// Recorder gets an event for each write, deletion, refusal and contest. The event is on
+	// the object's controlling owner, or else on the object.
+	Recorder record.EventRecorder
+	// Metrics gets counters of calls and of overridden and contested fields. Appliers may share one.
+	Metrics prometheus.Registerer
+	// FieldManager stands in for the program's name in the field manager that the Applier writes under,
+	// which is that name, a colon and the annotation's key. Set it if the name of your binary varies.
+	FieldManager string
+}
+
+// Manager is the part of controller-runtime's manager that ForManager uses.
+type Manager interface {
+	GetClient() client.Client
+	GetAPIReader() client.Reader
+	GetConfig() *rest.Config
+	GetHTTPClient() *http.Client
+	GetEventRecorderFor(name string) record.EventRecorder
+}
+
+// ForManager returns an Applier with all of Config filled in from a controller-runtime
+// manager, and with its counters in controller-runtime's registry. It sends no request.
+// Beyond what New needs, the program should be allowed to create and patch events.
+func ForManager(m Manager, opts ...patch.Option) (*Applier, error) {
+	if gotype.IsNil(m) {
+		return nil, errors.New("apply: the manager is nil")
+	}
+	schemas, err := discovery.NewDiscoveryClientForConfigAndClient(m.GetConfig(), m.GetHTTPClient())
+	if err != nil {
+		return nil, fmt.Errorf("apply: %w", err)
+	}
+	return NewWithConfig(m.GetClient(), Config{
+		Reader:   m.GetAPIReader(),
+		OpenAPI:  schemas.OpenAPIV3(),
+		Recorder: m.GetEventRecorderFor(programName()),
+		Metrics:  metrics.Registry,
+	}, opts...)
+}
+
+// New is NewWithConfig with an empty Config. It suits tests, and programs without a manager.
+func New(c client.Client, opts ...patch.Option) (*Applier, error) {
+	return NewWithConfig(c, Config{}, opts...)
+}
+
+// NewWithConfig returns an Applier that writes through c. It uses c's scheme, and opts as patch.New does.
+func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Applier, error) {
+	if gotype.IsNil(c) {
+		return nil, errors.New("apply: the client is nil")
+	}
+	if strings.ContainsFunc(config.FieldManager, isUnprintable) {
+		return nil, fmt.Errorf("apply: the field manager %q has a character that cannot be printed", config.FieldManager)
+	}
+	comparer, err := compare.New(slices.Concat([]patch.Option{patch.WithAnnotator(patch.DefaultAnnotator)}, opts, []patch.Option{patch.WithScheme(c.Scheme())})...)
+	if err != nil {
+		return nil, fmt.Errorf("apply: %w", err)
+	}
+	a := &Applier{
+		client: c, reader: orNil(config.Reader), recorder: orNil(config.Recorder), key: comparer.Annotation.Key,
+		manager: fieldManager(cmp.Or(config.FieldManager, programName()), comparer.Annotation.Key),
+		clock:   clock.RealClock{}, memories: newMemories(), unserved: cache.NewExpiring(),
+	}
+	a.schemas = &schemas{client: orNil(config.OpenAPI), base: comparer, now: a.now}
+	if a.counters, err = newCounters(orNil(config.Metrics)); err != nil {
+		return nil, fmt.Errorf("apply: metrics: %w", err)
+	}
+	return a, nil
+}
+
+func (a *Applier) now() time.Time { return a.clock.Now() }
+
+// orNil turns an interface that holds a nil pointer into a nil interface.
+func orNil[T any](value T) (result T) {
+	if !gotype.IsNil(value) {
+		result = value
+	}
+	return result
+}
+
+func isUnprintable(r rune) bool { return !unicode.IsPrint(r) }
+
+func programName() string {
+	if len(os.Args) == 0 || strings.ContainsFunc(filepath.Base(os.Args[0]), isUnprintable) {
+		return "objectmatcher"
+	}
+	return filepath.Base(os.Args[0])
+}
+
+// fieldManager returns a name that nothing else writes under, not even the same program's
+// other clients. Whatever that manager owns is then as our own last write left it.
+func fieldManager(program string, key annotation.Key) string {
+	const longest = 128 // the server's limit
+	name := program + ":" + string(key)
+	if len(name) <= longest {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	suffix := fmt.Sprintf("-%x", sum[:8])
+	return strings.ToValidUTF8(name[:longest-len(suffix)], "") + suffix
+}

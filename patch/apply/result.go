@@ -1,0 +1,108 @@
+package apply
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"path"
+	"reflect"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/patch"
+)
+
+// Action says what a call did to an object.
+type Action string
+
+// The values of Action.
+const (
+	Created   Action = "created"
+	Patched   Action = "patched"
+	Unchanged Action = "unchanged"
+	// Recreated means that Recreate deleted the object and created it anew.
+	Recreated Action = "recreated"
+)
+
+// Result is the outcome of Apply. Printing or logging it shows only the name of Object,
+// and none of a Secret's values.
+type Result struct {
+	Action Action
+	// Object is the object as stored, in desired's Go type. It is the caller's own.
+	Object client.Object
+	// Changes are the reasons for a patch. It is empty for a patch that only
+	// refreshed the last-applied annotation.
+	Changes []patch.Change
+	// Overridden is what the server would not store as sent: Old is what it holds, and New what
+	// is desired. A removal that the server undid is listed only by the call that sent it.
+	Overridden []patch.Change
+	// Contested lists the fields that this call had to repair for the third time, or more, within ten minutes.
+	Contested []Contest
+	// Terminating is true if the object is being deleted. It will be gone however it is patched.
+	Terminating bool
+}
+
+// Contest is a field that someone else keeps changing back. No merge can end that: one of
+// the two writers has to give the field up, as by passing Path to patch.IgnorePaths.
+type Contest struct {
+	// Path is in the syntax of patch.IgnorePaths.
+	Path string
+	// Manager is the other writer, where managedFields name one.
+	Manager string
+	// Writes counts our repairs of this field for one desired value.
+	Writes int
+}
+
+// String describes the contest on one line.
+func (c Contest) String() string {
+	return fmt.Sprintf("%s: repaired %d times against %s", c.Path, c.Writes, cmp.Or(c.Manager, "an unknown writer"))
+}
+
+// logged is a Result that is safe to show.
+type logged struct {
+	Action      Action         `json:"action"`
+	Object      string         `json:"object"`
+	Changes     []patch.Change `json:"changes,omitempty"`
+	Overridden  []patch.Change `json:"overridden,omitempty"`
+	Contested   []Contest      `json:"contested,omitempty"`
+	Terminating bool           `json:"terminating,omitempty"`
+}
+
+func (r Result) logged() logged {
+	l := logged{r.Action, "", r.Changes, r.Overridden, r.Contested, r.Terminating}
+	if !gotype.IsNil(r.Object) {
+		// Typed clients clear the kind, which is then the name of the Go type.
+		kind := cmp.Or(r.Object.GetObjectKind().GroupVersionKind().Kind, gotype.Indirect(reflect.TypeOf(r.Object)).Name())
+		l.Object = kind + " " + path.Join(r.Object.GetNamespace(), r.Object.GetName())
+	}
+	return l
+}
+
+// String describes the result on one line.
+func (r Result) String() string {
+	text := strings.TrimSpace(string(r.Action) + " " + r.logged().Object)
+	if len(r.Changes) > 0 {
+		text += fmt.Sprint(" ", r.Changes)
+	}
+	if len(r.Overridden) > 0 {
+		text += fmt.Sprint(", overridden ", r.Overridden)
+	}
+	if len(r.Contested) > 0 {
+		text += fmt.Sprint(", contested ", r.Contested)
+	}
+	if r.Terminating {
+		text += ", terminating"
+	}
+	return text
+}
+
+// GoString is String, so that %#v shows no Secret either.
+func (r Result) GoString() string { return r.String() }
+
+// MarshalLog gives a logr logger the result, with the object's name in place of the object.
+func (r Result) MarshalLog() any { return r.logged() }
+
+// LogValue gives a slog logger the result, with the object's name in place of the object.
+func (r Result) LogValue() slog.Value { return slog.AnyValue(r.logged()) }
