@@ -7,7 +7,7 @@ STEPS ?= 20000
 SEED ?= 1
 FUZZTIME ?= 5m
 
-.PHONY: test race lint build matrix quiet histories fuzz bench schema recordings compatible
+.PHONY: test race lint build matrix quiet histories fuzz bench schema recordings compatible scale
 
 test:
 	go test ./...
@@ -15,6 +15,7 @@ test:
 
 race:
 	go test -race ./...
+	cd integration && go test -race -timeout 30m -run TestApplyUnderFaults ./server
 
 lint: $(LINTER)
 	$(LINTER) run ./...
@@ -48,6 +49,9 @@ fuzz:
 
 bench:
 	cd integration && go run ./bench
+
+scale:
+	cd integration && go test -timeout 1h -run '^$$' -bench Scale -benchtime 1x ./scale -chart $(CURDIR)/docs/scale.svg
 
 recordings:
 	rm -rf testdata/recordings

@@ -103,3 +103,10 @@ spec:
       containers:
       - {name: cart, image: "cart:1.0", imagePullPolicy: IfNotPresent}
 status: {replicas: 2, availableReplicas: 2}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web, namespace: shop}
+spec:
+  selector: {app: web, rollouts-pod-template-hash: 97c5b565}
+  ports: [{port: 80}]

@@ -31,6 +31,17 @@ func NewAnnotator(key string) *Annotator {
 	return &Annotator{annotation.Form{Key: annotation.Key(key)}, annotation.Key(key).Check()}
 }
 
+// NewCompactAnnotator is NewAnnotator for annotations that always leave long strings out, such
+// as scripts and certificates. The merge needs only to know which fields were set, so its answers
+// are the same. Each kind of Annotator reads what the other wrote, and neither rewrites it for its size alone.
+//
+// The price is that Apply, after a restart, needs one write to recognise a long value that admission rewrote.
+func NewCompactAnnotator(key string) *Annotator {
+	a := NewAnnotator(key)
+	a.form.Compact = true
+	return a
+}
+
 func (a *Annotator) comparer() (*compare.Comparer, error) {
 	if a == nil || *a == (Annotator{}) {
 		return defaultComparer, nil
@@ -60,8 +71,8 @@ func SetLastAppliedAnnotation(obj runtime.Object) error {
 // so that a later comparison can remove the ones that are no longer wanted.
 //
 // The same object always gives the same annotation. A Secret's values are left
-// out, and so are long strings where the server's limit demands it; past that the
-// error is ErrTooLarge. Obj gets a new annotations map, so a map that it shares is
+// out, and so are long strings once the annotation would pass 64 KiB. If it cannot be made
+// to fit the server's limit, the error is ErrTooLarge. Obj gets a new annotations map, so a map that it shares is
 // not changed. After an error obj is as it was.
 func (a *Annotator) SetLastAppliedAnnotation(obj runtime.Object) error {
 	return a.use(obj, func(c *compare.Comparer) error { return c.Annotate(obj, nil) })

@@ -18,8 +18,8 @@ import (
 // rewrites the live value and the two still differ, the desired value is sent as
 // the caller wrote it.
 //
-// A Secret's key that you give in stringData is in both documents under stringData and
-// under data. Removing it from either place ignores it.
+// Both documents have all of a Secret's keys under data. Those that you do not give there
+// are under stringData too, and removing a key from either place ignores it.
 type CalculateOption func(current, modified []byte) ([]byte, []byte, error)
 
 // IgnorePaths leaves fields out of the comparison. A path looks like

@@ -3,6 +3,7 @@ package patch_test
 import (
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -31,7 +32,13 @@ func refusals(t testing.TB) map[string]refusal {
 	compare := func(value string) func() error {
 		return func() error { return errorOf(patch.CalculatePatch(withAnnotation(value), bomb)) }
 	}
+	endsTooDeep, manyKeys := []byte("["+strings.Repeat("0,", 14<<20)+strings.Repeat("[", 10001)), map[string]string{}
+	for i := range 2_500_000 {
+		manyKeys["key-"+strconv.Itoa(i)] = "v"
+	}
 	return map[string]refusal{
+		"text that ends too deep": {"10000 levels", func() error { return errorOf(canonical.Transform(endsTooDeep)) }},
+		"many keys":               {"32 MiB", func() error { return patch.SetLastAppliedAnnotation(&corev1.ConfigMap{Data: manyKeys}) }},
 		"a huge string": {"32 MiB", func() error {
 			return patch.SetLastAppliedAnnotation(&corev1.Secret{StringData: map[string]string{"a": huge}})
 		}},

@@ -12,11 +12,13 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/objectmatcher/objectmatcher/internal/patchcase"
+	"github.com/objectmatcher/objectmatcher/patch"
 )
 
 // The recordings hold what a real server stored at each step. As long as the library sends
@@ -50,7 +52,9 @@ func TestPatchCasesAgainstTheirRecordings(t *testing.T) {
 				}
 				steps, err := c.Replay(patchcase.RecordingFile(testdata, name, form))
 				require.NoError(t, err)
-				require.Equal(t, steps[0].Sent, annotationOf(t, read(c.Create)), rerecord)
+				created := read(c.Create)
+				require.NoError(t, patch.SetLastAppliedAnnotation(created))
+				require.Equal(t, steps[0].Sent, created.(metav1.Object).GetAnnotations()[patch.LastAppliedConfig], rerecord)
 
 				result := calculate(t, live(steps[len(c.Others)]), read(c.Desired))
 				require.Equal(t, c.Want == "quiet", result.IsEmpty(), "%s\n%v", c.About, result.Changes())

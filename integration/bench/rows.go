@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"os"
 	"slices"
 
@@ -85,6 +86,17 @@ func (s subject) changed() subject {
 	return s
 }
 
+// dropped no longer has one of its labels, so that managedFields are read.
+func (s subject) dropped() subject {
+	s.desired = s.desired.DeepCopyObject().(object)
+	labels := s.desired.GetLabels()
+	delete(labels, slices.Min(slices.Collect(maps.Keys(labels))))
+	s.desired.SetLabels(labels)
+	changes := must(patch.CalculatePatch(s.live, s.desired)).Changes()
+	check(len(changes) == 1 && changes[0].Op == patch.Removed && changes[0].Manager != "", "one field dropped, with managedFields")
+	return s
+}
+
 func (s subject) calculate(opts ...patch.CalculateOption) func() {
 	return func() { must(patch.CalculatePatch(s.live, s.desired, opts...)) }
 }
@@ -106,18 +118,23 @@ func rows() (all []row) {
 		for _, form := range []string{"typed", "unstructured"} {
 			s := load(name, form == "typed")
 			check(must(patch.CalculatePatch(s.live, s.desired)).IsEmpty(), "unchanged")
-			changed, annotated := s.changed(), s.desired.DeepCopyObject().(object)
+			changed, dropped, annotated := s.changed(), s.dropped(), s.desired.DeepCopyObject().(object)
 			marshal, annotations := func() { must(json.Marshal(s.desired)) }, annotated.GetAnnotations()
 			all = append(all,
 				row{"CalculatePatch, unchanged, " + form, name, s.calculate(), s.threeWay},
 				row{"CalculatePatch, with options, " + form, name, s.calculate(options...), s.threeWay},
 				row{"CalculatePatch, one change, " + form, name, changed.calculate(), changed.threeWay},
+				row{"CalculatePatch, one field dropped, " + form, name, dropped.calculate(), dropped.threeWay},
 				row{"SetLastAppliedAnnotation, " + form, name, func() {
 					annotated.SetAnnotations(annotations)
 					check(patch.SetLastAppliedAnnotation(annotated) == nil, "annotated")
 				}, marshal})
 			if s.typed {
-				all = append(all, row{"canonical.Marshal, typed", name, func() { must(canonical.Marshal(s.desired)) }, marshal})
+				all = append(all,
+					s.applyRow("Apply, the same version again", name, false),
+					s.applyRow("Apply, after a status write", name, true),
+					row{"CalculatePatch, unchanged, against a hash", name, s.calculate(), func() { s.hashOf() }},
+					row{"canonical.Marshal, typed", name, func() { must(canonical.Marshal(s.desired)) }, marshal})
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
@@ -95,10 +96,10 @@ func scaleDown(ctx context.Context, c client.Client, r *rollout.Rollout, sets []
 		return time.Time{}, err
 	}
 	for _, action := range plan.Actions {
-		if set := action.Updated(); action.Verb == rollout.Delete {
-			err = c.Delete(ctx, set, client.Preconditions{ResourceVersion: &set.ResourceVersion})
+		if set := action.ReplicaSet; action.Verb == rollout.Delete {
+			err = c.Delete(ctx, set, client.Preconditions{UID: &set.UID, ResourceVersion: &set.ResourceVersion})
 		} else {
-			err = c.Update(ctx, set)
+			err = c.Patch(ctx, set, client.RawPatch(types.MergePatchType, action.Patch()))
 		}
 		if err != nil {
 			return time.Time{}, err

@@ -20,3 +20,6 @@ spec:
             properties:
               image: {type: string}
               greeting: {type: string, default: hello}
+              gibibytes: {type: integer, minimum: 1, default: 1}
+              parallel: {type: boolean}
+              host: {type: string}

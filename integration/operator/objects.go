@@ -1,8 +1,11 @@
 package operator
 
 import (
+	"crypto/rand"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,41 +13,72 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// objectsFor says only what the operator cares about. Defaults are left to the
+// These objects say only what the operator cares about. Defaults are left to the
 // server, and the number of replicas to an autoscaler.
-func objectsFor(site *Site) []client.Object {
-	meta := metav1.ObjectMeta{Namespace: site.Namespace, Name: site.Name}
-	web := &metav1.LabelSelector{MatchLabels: map[string]string{"site": site.Name, "tier": "web"}}
-	database := &metav1.LabelSelector{MatchLabels: map[string]string{"site": site.Name, "tier": "database"}}
-	pods := func(selector *metav1.LabelSelector, image string) corev1.PodTemplateSpec {
-		own := corev1.LocalObjectReference{Name: site.Name}
-		return corev1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels},
+
+func (s *Site) child(suffix string) metav1.ObjectMeta {
+	owner := metav1.NewControllerRef(s, version.WithKind("Site"))
+	return metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name + suffix, OwnerReferences: []metav1.OwnerReference{*owner}}
+}
+
+func (s *Site) selector() *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{"site": s.Name}}
+}
+
+// Settings returns the Site's configuration.
+func (s *Site) Settings() *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: s.child(""), Data: map[string]string{"GREETING": s.Spec.Greeting}}
+}
+
+// Password returns a Secret with a password that is new on every call.
+func (s *Site) Password() *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: s.child(""), StringData: map[string]string{"PASSWORD": rand.Text()}}
+}
+
+// Servers returns the Site's StatefulSet. Its pods restart when configDigest changes.
+func (s *Site) Servers(configDigest string) *appsv1.StatefulSet {
+	own, policy := corev1.LocalObjectReference{Name: s.Name}, appsv1.OrderedReadyPodManagement
+	if s.Spec.Parallel {
+		policy = appsv1.ParallelPodManagement
+	}
+	return &appsv1.StatefulSet{ObjectMeta: s.child(""), Spec: appsv1.StatefulSetSpec{
+		Selector: s.selector(), ServiceName: s.Name + "-peers", PodManagementPolicy: policy,
+		Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: s.selector().MatchLabels, Annotations: map[string]string{"example.com/config": configDigest}},
 			Spec: corev1.PodSpec{Containers: []corev1.Container{{
-				Name: "main", Image: image,
+				Name: "main", Image: s.Spec.Image,
+				VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/data"}},
 				EnvFrom: []corev1.EnvFromSource{
 					{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: own}},
 					{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: own}},
 				},
 			}}},
-		}
-	}
-	return []client.Object{
-		&corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"GREETING": site.Spec.Greeting}},
-		// A real operator would read or generate a password.
-		&corev1.Secret{ObjectMeta: meta, StringData: map[string]string{"PASSWORD": "example-" + site.Name}},
-		&corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: web.MatchLabels, Ports: []corev1.ServicePort{{Port: 80}}}},
-		&appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Selector: web, Template: pods(web, site.Spec.Image)}},
-		&policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: web, MaxUnavailable: new(intstr.FromInt32(1))}},
-		&appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
-			Selector: database, Template: pods(database, "example.com/database:1"),
-			VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{
-				ObjectMeta: metav1.ObjectMeta{Name: "data"},
-				Spec: corev1.PersistentVolumeClaimSpec{
-					AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-					Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{"storage": resource.MustParse("1Gi")}},
+		},
+		VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{
+			ObjectMeta: metav1.ObjectMeta{Name: "data"},
+			Spec: corev1.PersistentVolumeClaimSpec{
+				AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+				Resources: corev1.VolumeResourceRequirements{
+					Requests: corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(s.Spec.Gibibytes<<30, resource.BinarySI)},
 				},
-			}},
+			},
 		}},
+	}}
+}
+
+// Surroundings returns the Services, the disruption budget, and the Ingress if the Site has a host.
+func (s *Site) Surroundings() []client.Object {
+	pods, ports := s.selector().MatchLabels, []corev1.ServicePort{{Port: 80}}
+	objects := []client.Object{
+		&corev1.Service{ObjectMeta: s.child(""), Spec: corev1.ServiceSpec{Selector: pods, Ports: ports}},
+		&corev1.Service{ObjectMeta: s.child("-peers"), Spec: corev1.ServiceSpec{Selector: pods, Ports: ports, ClusterIP: corev1.ClusterIPNone}},
+		&policyv1.PodDisruptionBudget{ObjectMeta: s.child(""), Spec: policyv1.PodDisruptionBudgetSpec{Selector: s.selector(), MaxUnavailable: new(intstr.FromInt32(1))}},
 	}
+	if s.Spec.Host == "" {
+		return objects
+	}
+	backend := &networkingv1.IngressServiceBackend{Name: s.Name, Port: networkingv1.ServiceBackendPort{Number: 80}}
+	return append(objects, &networkingv1.Ingress{ObjectMeta: s.child(""), Spec: networkingv1.IngressSpec{
+		DefaultBackend: &networkingv1.IngressBackend{Service: backend}, Rules: []networkingv1.IngressRule{{Host: s.Spec.Host}},
+	}})
 }

@@ -14,7 +14,9 @@ import (
 //go:embed crd.yaml
 var CRD string
 
-// Site is a web server with a database.
+var version = schema.GroupVersion{Group: "example.com", Version: "v1"}
+
+// Site is a web server that keeps its data on disk.
 type Site struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -25,6 +27,12 @@ type Site struct {
 type SiteSpec struct {
 	Image    string `json:"image"`
 	Greeting string `json:"greeting,omitempty"`
+	// Gibibytes is the size of each server's disk. It can only grow.
+	Gibibytes int64 `json:"gibibytes,omitempty"`
+	// Parallel starts all servers at once. A StatefulSet cannot change that in place.
+	Parallel bool `json:"parallel,omitempty"`
+	// Host, if set, is served through an Ingress.
+	Host string `json:"host,omitempty"`
 }
 
 // SiteList is a list of Sites.
@@ -50,7 +58,6 @@ func (l *SiteList) DeepCopyObject() runtime.Object {
 
 // AddToScheme registers Site.
 func AddToScheme(scheme *runtime.Scheme) {
-	version := schema.GroupVersion{Group: "example.com", Version: "v1"}
 	scheme.AddKnownTypes(version, &Site{}, &SiteList{})
 	metav1.AddToGroupVersion(scheme, version)
 }

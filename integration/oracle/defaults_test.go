@@ -19,6 +19,11 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
+func init() {
+	apiextensions.Install(legacyscheme.Scheme)
+	aggregator.Install(legacyscheme.Scheme)
+}
+
 // spelledOut converts a typed value as the most verbose manifest would write it,
 // with every zero that omitempty leaves out.
 func spelledOut(value any) any {
@@ -49,8 +54,6 @@ func spelledOut(value any) any {
 // A default inside an unkeyed list that the tables lack fails this test. So does a
 // default of a non-pointer field anywhere, since a manifest may spell out its zero.
 func TestDefaultingNeverCallsForAWrite(t *testing.T) {
-	apiextensions.Install(legacyscheme.Scheme)
-	aggregator.Install(legacyscheme.Scheme)
 	for _, gvk := range kinds.Stable() {
 		t.Run(gvk.String(), func(t *testing.T) {
 			require.True(t, legacyscheme.Scheme.Recognizes(gvk))

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -177,44 +176,12 @@ func TestApply(t *testing.T) {
 		})
 	}
 	t.Run("immutable fields", c.testImmutable)
+	t.Run("other controllers", c.testOtherControllers)
+	t.Run("exclusive paths", c.testExclusivePaths)
+	t.Run("takeover from other tools", c.testTakeoverFromOtherTools)
 	t.Run("takeover", c.testTakeover)
 	t.Run("overrides", c.testOverrides)
 	t.Run("custom resources", c.testCustomResources)
-}
-
-func (c *cluster) testImmutable(t *testing.T) {
-	const (
-		pod    = "template: {metadata: {labels: {a: a, b: b}}, spec: {restartPolicy: %s, containers: [{name: app, image: %s}]}}"
-		claims = "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}]"
-	)
-	always := fmt.Sprintf(pod, "Always", "app")
-	for _, test := range []struct{ kind, before, after, field string }{
-		{"batch/v1, kind: Job", "spec: {" + fmt.Sprintf(pod, "Never", "a") + "}", "spec: {parallelism: 2, " + fmt.Sprintf(pod, "Never", "b") + "}", imagePath},
-		{"apps/v1, kind: Deployment", "spec: {selector: {matchLabels: {a: a}}, " + always + "}", "spec: {selector: {matchLabels: {a: a, b: b}}, " + always + "}",
-			"spec.selector.matchLabels.b"},
-		{"apps/v1, kind: StatefulSet", "spec: {selector: {matchLabels: {a: a}}, " + always + ", " + fmt.Sprintf(claims, "1Gi") + "}",
-			"spec: {replicas: 3, selector: {matchLabels: {a: a}}, " + always + ", " + fmt.Sprintf(claims, "2Gi") + "}", "spec.volumeClaimTemplates"},
-		{"v1, kind: Pod", "spec: {containers: [{name: app, image: a}]}", "spec: {containers: [{name: app, image: b, args: [x]}]}", "spec.containers[name=app].args"},
-		{"v1, kind: Secret", "immutable: true, stringData: {k: hunter1}", "immutable: true, stringData: {k: hunter2}", "data.k"},
-		{"rbac.authorization.k8s.io/v1, kind: RoleBinding", "roleRef: {kind: Role, name: a}", "roleRef: {kind: Role, name: b}", "roleRef.name"},
-	} {
-		namespace, r := c.namespace(t), c.reconciler(t, nil)
-		build := func(body string) client.Object {
-			return inForm(t, "typed", object(t, "{apiVersion: %s, metadata: {name: app, namespace: %s}, %s}", test.kind, namespace, body))
-		}
-		created := r.settle(t, build(test.before), apply.Created).Object
-		_, err := r.Apply(ctx, build(test.after))
-		require.ErrorIs(t, err, apply.ErrImmutable, test.kind)
-		immutable, _ := errors.AsType[*apply.ImmutableError](err)
-		require.Equal(t, []string{test.field}, immutable.Fields, "%v", immutable.Err)
-		require.True(t, apierrors.IsInvalid(err))
-		require.ErrorContains(t, err, test.field)
-		require.Equal(t, created.GetResourceVersion(), c.read(t, build(test.before)).GetResourceVersion())
-	}
-	r := c.reconciler(t, nil)
-	namespace := r.settle(t, workload(t, c.namespace(t), "app", ""), apply.Created).Object.GetNamespace()
-	_, err := r.Apply(ctx, workload(t, namespace, "app", "imagePullPolicy: Sometimes"))
-	require.True(t, apierrors.IsInvalid(err) && !errors.Is(err, apply.ErrImmutable), "%v", err)
 }
 
 func (c *cluster) testTakeover(t *testing.T) {

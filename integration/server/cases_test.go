@@ -19,7 +19,7 @@ import (
 
 const testdata = "../../testdata"
 
-var record = flag.Bool("record", false, "rewrite testdata/recordings")
+var rerecord = flag.Bool("record", false, "rewrite testdata/recordings")
 
 // writers are the ways to act on a result.
 var writers = map[string]func(*testing.T, *cluster, *patch.PatchResult, client.Object){
@@ -139,7 +139,7 @@ func (c *cluster) awaitConditions(t *testing.T, u *unstructured.Unstructured) {
 }
 
 func checkRecording(t *testing.T, file string, text []byte) {
-	if *record {
+	if *rerecord {
 		require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o755))
 		require.NoError(t, os.WriteFile(file, text, 0o644))
 	}

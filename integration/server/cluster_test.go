@@ -115,6 +115,16 @@ func requireQuiet(t *testing.T, live, desired client.Object) {
 	require.False(t, result.AnnotationStale)
 }
 
+// requireNothingForeign fails unless all that a new built-in object has beyond desired is known to be the server's.
+func requireNothingForeign(t *testing.T, live, desired client.Object) {
+	t.Helper()
+	maker, err := patch.New(patch.WithExclusivePaths("[*]"))
+	require.NoError(t, err)
+	result, err := maker.Calculate(live, desired)
+	require.NoError(t, err)
+	require.Empty(t, result.Changes())
+}
+
 // dryRunIfRemote keeps the server from storing objects that would make it dial out.
 func dryRunIfRemote(u *unstructured.Unstructured) []client.CreateOption {
 	if strings.HasSuffix(u.GetKind(), "WebhookConfiguration") || u.GetKind() == "APIService" || at(u, "/spec/conversion/webhook") != nil {

@@ -34,7 +34,7 @@ func workloadGenome(kind string, specifics ...string) genome {
 			"init":            {"", "initContainers: [{name: a, image: 'a:1'}, {name: b, image: 'b:1'}],", "initContainers: [{name: b, image: 'b:2'}, {name: a, image: 'a:1'}],"},
 			"volume":          {"", "emptyDir: {medium: Memory}", "configMap: {name: a}", "secret: {secretName: a, defaultMode: 256}", "projected: {sources: [{serviceAccountToken: {path: t}}]}"},
 			"more-volumes":    {"", "{name: w, hostPath: {path: /w}}"},
-			"image":           {"app:1", "app:2"},
+			"image":           {"app:1", "app:2", "app:latest"},
 			"more-containers": {"", "{name: helper, image: 'helper:1', volumeMounts: [{name: v, mountPath: /v}]}"},
 			"env": {"", "env: [{name: A, value: a}, {name: B, value: ''}],", "env: [{name: B, value: b}, {name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}],",
 				"env: [{name: A, value: a}, {name: B, value: b}, {name: A, value: again}],", "env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: k}}}],"},
@@ -49,11 +49,14 @@ func workloadGenome(kind string, specifics ...string) genome {
 		[2]string{"/spec/template/spec/containers/-", `{"name":"theirs","image":"sidecar:1"}`},
 		[2]string{"/spec/template/spec/volumes/-", `{"name":"theirs"}`},
 		[2]string{"/spec/template/spec/nodeSelector/theirs", `"1"`},
+		// These two are inside blocks that the operator sets and drops.
+		[2]string{"/spec/template/spec/securityContext/seLinuxOptions", `{"user":"theirs"}`},
+		[2]string{"/spec/template/spec/containers/0/securityContext/seLinuxOptions", `{"user":"theirs"}`},
 		[2]string{"/spec/template/spec/containers/0/env/-", `{"name":"theirs"}`})
 }
 
 var genomes = []genome{
-	workloadGenome("Deployment", "replicas: 0,", "strategy: {type: Recreate},", "strategy: {rollingUpdate: {maxUnavailable: 0}},", "paused: true,"),
+	workloadGenome("Deployment", "replicas: 0,", "replicas: 2,", "strategy: {type: Recreate},", "strategy: {rollingUpdate: {maxUnavailable: 0}},", "paused: true,"),
 	workloadGenome("DaemonSet", "revisionHistoryLimit: 1,", "updateStrategy: {rollingUpdate: {maxUnavailable: 2}},"),
 	workloadGenome("StatefulSet", "replicas: 3,", "updateStrategy: {type: OnDelete},", "updateStrategy: {rollingUpdate: {partition: 1}},"),
 	newGenome("v1, kind: Service", "spec: {<type> <affinity> <selector> ports: [<ports>]}", map[string][]string{

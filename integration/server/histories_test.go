@@ -1,9 +1,12 @@
 package server
 
 import (
+	"cmp"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -35,6 +38,9 @@ type history struct {
 	namespace, fresh string
 	foreign          map[int]bool // the genome's additions that have been made
 	log              []string
+	// twin is the namespace in which server-side apply goes through the same history.
+	twin  string
+	tally map[string]int
 }
 
 func TestRandomHistories(t *testing.T) {
@@ -42,26 +48,30 @@ func TestRandomHistories(t *testing.T) {
 	maker, err := patch.New(patch.WithCRDs(c.installWidgets(t)))
 	require.NoError(t, err)
 	source, fresh, writes := randobj.New(*historySeed), c.namespace(t), 0
+	tally := map[string]int{}
 	const stepsPerObject = 25
 	for i := range *historySteps / stepsPerObject {
 		h := &history{
 			cluster: c, Source: source, t: t, maker: maker, genome: genomes[i%len(genomes)], genes: map[string]string{},
-			form: randobj.Pick(source, forms...), namespace: c.namespace(t), fresh: fresh, foreign: map[int]bool{},
+			form: randobj.Pick(source, forms...), namespace: c.namespace(t), fresh: fresh, foreign: map[int]bool{}, twin: c.namespace(t), tally: tally,
 		}
 		for _, gene := range slices.Sorted(maps.Keys(h.genome.genes)) {
 			h.genes[gene] = randobj.Pick(source, h.genome.genes[gene]...)
 		}
 		_, err := c.createAnnotated(t, h.desired(h.namespace))
 		require.NoError(t, err)
+		h.startTwin()
 		for range stepsPerObject {
 			for range 1 + source.IntN(2) {
-				randobj.Pick(source, h.operatorEdits, h.operatorEdits, h.otherAdds, h.otherTampers)()
+				randobj.Pick(source, h.operatorEdits, h.operatorEdits, h.operatorEdits, h.otherAdds, h.otherAdds, h.otherTampers, h.otherTampers, h.otherScales)()
 			}
 			writes += h.reconcile()
 		}
 		require.NoError(t, c.Delete(ctx, h.manifest(h.namespace)))
+		require.NoError(t, client.IgnoreNotFound(c.Delete(ctx, h.manifest(h.twin))))
 	}
-	t.Logf("%d steps, %d of them with a write", *historySteps, writes)
+	t.Logf("%d steps, %d of them with a write. Server-side apply: %v", *historySteps, writes, tally)
+	require.Greater(t, tally[agrees], *historySteps*2/3, "server-side apply must mostly give what we do")
 	require.InDelta(t, *historySteps/2, writes, float64(*historySteps)/3, "both verdicts must be common")
 }
 
@@ -89,30 +99,43 @@ func (h *history) operatorEdits() {
 	h.log = append(h.log, "operator: "+gene+" = "+h.genes[gene])
 }
 
-// attempt sends another writer's JSON patch, which the server may refuse.
-func (h *history) attempt(operation string) bool {
-	err := h.Patch(ctx, h.manifest(h.namespace), client.RawPatch(types.JSONPatchType, []byte("["+operation+"]")))
+// attempt sends another writer's JSON patch, which the server may refuse. The twin gets it too, where it means the same.
+func (h *history) attempt(manager, op, pointer, value string) bool {
+	body := client.RawPatch(types.JSONPatchType, []byte("["+operation(op, pointer, value)+"]"))
+	parent := pointer[:strings.LastIndexByte(pointer, '/')]
+	ours, theirs := h.read(h.t, h.manifest(h.namespace)), h.manifest(h.twin)
+	inStep := h.Get(ctx, client.ObjectKeyFromObject(theirs), theirs) == nil &&
+		at(ours, parent+"/name") == at(theirs, parent+"/name") && reflect.DeepEqual(at(ours, pointer), at(theirs, pointer))
+	err := h.Patch(ctx, ours, body, client.FieldOwner(manager))
 	require.True(h.t, err == nil || apierrors.IsInvalid(err), "%v", err)
 	if err == nil {
-		h.log = append(h.log, "other: "+operation)
+		h.log = append(h.log, manager+": "+operation(op, pointer, value))
+	}
+	if err == nil && inStep {
+		_ = h.Patch(ctx, theirs, body, client.FieldOwner(manager)) // the twin may differ enough to refuse it
 	}
 	return err == nil
+}
+
+// otherScales plays an autoscaler.
+func (h *history) otherScales() {
+	if at(h.read(h.t, h.manifest(h.namespace)), "/spec/replicas") != nil {
+		h.attempt("autoscaler", "replace", "/spec/replicas", fmt.Sprint(4+h.IntN(4)))
+	}
 }
 
 // otherAdds adds something with "theirs" in it, at the front or the end of its list.
 func (h *history) otherAdds() {
 	if i := h.IntN(len(h.genome.additions)); !h.foreign[i] {
 		addition := h.genome.additions[i]
-		h.foreign[i] = h.attempt(operation("add", strings.Replace(addition[0], "/-", randobj.Pick(h.Source, "/-", "/0"), 1), addition[1]))
+		h.foreign[i] = h.attempt("other", "add", strings.Replace(addition[0], "/-", randobj.Pick(h.Source, "/-", "/0"), 1), addition[1])
 	}
 }
 
 // otherTampers removes or changes something that the operator last applied.
 func (h *history) otherTampers() {
 	live := h.read(h.t, h.manifest(h.namespace))
-	last, err := patch.DefaultAnnotator.GetOriginalConfiguration(live)
-	require.NoError(h.t, err)
-	targets := tamperable("", object(h.t, `{"apiVersion":"v1","kind":"Last","object":%s}`, last).Object["object"], plain(live))
+	targets := tamperable("", h.lastApplied(live), plain(live))
 	if len(targets) == 0 {
 		return
 	}
@@ -120,16 +143,38 @@ func (h *history) otherTampers() {
 	switch value := at(live, pointer).(type) {
 	case int64:
 		if h.IntN(2) == 0 && !strings.HasSuffix(strings.ToLower(pointer), "port") {
-			h.attempt(operation("replace", pointer, fmt.Sprint(value+1)))
+			h.attempt("tamperer", "replace", pointer, fmt.Sprint(value+1))
 			return
 		}
 	case string:
 		if h.IntN(2) == 0 {
-			h.attempt(operation("replace", pointer, `"dHdv"`))
+			h.attempt("tamperer", "replace", pointer, `"dHdv"`)
 			return
 		}
 	}
-	h.attempt(operation("remove", pointer, "null"))
+	h.attempt("tamperer", "remove", pointer, "null")
+}
+
+func (h *history) lastApplied(live client.Object) any {
+	last, err := patch.DefaultAnnotator.GetOriginalConfiguration(live)
+	require.NoError(h.t, err)
+	return plain(json.RawMessage(last))
+}
+
+// inherit gives a fresh create the values that outlive the operator's dropping them.
+func (h *history) inherit(fresh map[string]any, before client.Object) {
+	last, desired := h.lastApplied(before), h.manifest(h.namespace)
+	for _, pointer := range []string{"/spec/replicas", "/metadata/labels/b", "/data/a"} {
+		plainPointer := strings.Replace(pointer, "/data", "/stringData", 1)
+		was, have := cmp.Or(at(last, plainPointer), at(last, pointer)), at(before, pointer)
+		stays := was == nil || was == "" && have != "" // an empty placeholder that someone filled, now or earlier
+		if pointer == "/spec/replicas" {
+			stays = was != int64(0) || have != int64(0)
+		}
+		if stays && have != nil && at(desired, pointer) == nil && at(desired, plainPointer) == nil {
+			require.NoError(h.t, unstructured.SetNestedField(fresh, have, strings.Split(pointer, "/")[1:]...))
+		}
+	}
 }
 
 // tamperable lists the pointers at which live holds something of last's and nothing foreign.
@@ -168,7 +213,8 @@ func isForeign(item any) bool {
 // reconcile makes at most one write, and checks the object against a fresh create.
 func (h *history) reconcile() (writes int) {
 	t, desired := h.t, h.desired(h.namespace)
-	result, err := h.maker.Calculate(h.read(t, desired), desired)
+	before := h.read(t, desired)
+	result, err := h.maker.Calculate(before, desired)
 	require.NoError(t, err)
 	way := randobj.Pick(h.Source, slices.Sorted(maps.Keys(writers))...)
 	h.log = append(h.log, fmt.Sprint("reconcile, ", h.form, " by ", way, ": ", result.Changes()))
@@ -192,13 +238,16 @@ func (h *history) reconcile() (writes int) {
 	fresh, err := h.createAnnotated(t, h.desired(h.fresh), client.DryRunAll)
 	require.NoError(t, err)
 	foreign, added := 0, 0
-	require.Equal(t, essence("", plain(fresh), &foreign), essence("", plain(live), &foreign))
+	want := plain(fresh).(map[string]any)
+	h.inherit(want, before)
+	require.Equal(t, essence("", want, &foreign), essence("", plain(live), &foreign))
 	for _, made := range h.foreign {
 		if made {
 			added++
 		}
 	}
 	require.Equal(t, added, foreign, "the other writer's additions must survive")
+	h.compareTwin(h.read(t, h.manifest(h.namespace)))
 	return writes
 }
 
@@ -208,7 +257,7 @@ func essence(key string, value any, foreign *int) any {
 	case map[string]any:
 		for name, member := range value {
 			switch value[name] = essence(name, member, foreign); {
-			case name == "theirs":
+			case name == "theirs" || name == "seLinuxOptions":
 				*foreign++
 				delete(value, name)
 			case value[name] == nil, slices.Contains(perCreate, name):
@@ -218,7 +267,7 @@ func essence(key string, value any, foreign *int) any {
 		if key == "rollingUpdate" && value["partition"] == int64(0) {
 			return nil // the server gives a StatefulSet this default only while its strategy has no type
 		}
-		if len(value) == 0 && slices.Contains([]string{"labels", "annotations", "data", "nodeSelector", "selector"}, key) {
+		if len(value) == 0 && slices.Contains([]string{"labels", "annotations", "data", "nodeSelector", "selector", "securityContext"}, key) {
 			return nil
 		}
 	case []any:

@@ -48,7 +48,7 @@ func everyKind(t *testing.T, namespace string) []manifest.Object {
 	require.NoError(t, err)
 	text, err := os.ReadFile("testdata/kinds.yaml")
 	require.NoError(t, err)
-	objects, err := manifest.Parse("kinds.yaml", []byte(strings.NewReplacer(
+	objects, err := manifest.Reader{}.Parse("kinds.yaml", []byte(strings.NewReplacer(
 		"NAMESPACE", namespace, "NUMBER", fmt.Sprint(1+names.Add(1)%200), "STUB", base64.StdEncoding.EncodeToString(request),
 		"REQUEST", base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: request})),
 		"CERTIFICATE", strconv.Quote(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))),
@@ -74,6 +74,7 @@ func TestEveryKindIsQuiet(t *testing.T) {
 				live, err := c.createAnnotated(t, desired, dryRun...)
 				require.NoError(t, err)
 				requireQuiet(t, live, desired)
+				requireNothingForeign(t, live, desired)
 				if dryRun == nil {
 					requireQuiet(t, c.read(t, desired), desired)
 				}

@@ -17,7 +17,7 @@ import (
 // TestManifestsAreQuiet checks every object under the folder $MANIFESTS that the
 // server accepts. `make quiet MANIFESTS=folder` runs it.
 func TestManifestsAreQuiet(t *testing.T) {
-	objects, err := manifest.Load(cmp.Or(os.Getenv("MANIFESTS"), "../../examples"), nil)
+	objects, err := manifest.Reader{}.Load(cmp.Or(os.Getenv("MANIFESTS"), "../../examples"))
 	require.NoError(t, err)
 	c := start(t)
 	c.prepareFor(t, objects)
@@ -40,7 +40,11 @@ func TestManifestsAreQuiet(t *testing.T) {
 				t.Logf("refused: %s: %s: %.200s", o.Source, o, err)
 				break
 			}
-			if t.Run(o.String()+"/"+form, func(t *testing.T) { requireQuiet(t, live, desired) }) {
+			if t.Run(o.String()+"/"+form, func(t *testing.T) {
+				if requireQuiet(t, live, desired); form == "typed" { // which only a built-in kind has
+					requireNothingForeign(t, live, desired)
+				}
+			}) {
 				quiet[form]++
 			}
 		}

@@ -1,92 +1,256 @@
 package server
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr/funcr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/objectmatcher/objectmatcher/hash"
 	"github.com/objectmatcher/objectmatcher/integration/operator"
+	"github.com/objectmatcher/objectmatcher/patch"
+	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
 
-func reconciles(t *testing.T) (total float64) {
-	families, err := metrics.Registry.Gather()
-	require.NoError(t, err)
-	for _, family := range families {
-		for _, metric := range family.GetMetric() {
-			if family.GetName() == "controller_runtime_reconcile_total" {
-				total += metric.GetCounter().GetValue()
-			}
+// site is a Site with three pods, and what must outlive every step.
+type site struct {
+	*cluster
+	t        *testing.T
+	meta     metav1.ObjectMeta
+	precious map[string]string
+}
+
+func (c *cluster) newSite(t *testing.T) (*site, *operator.Site) {
+	s := &site{cluster: c, t: t, meta: metav1.ObjectMeta{Name: "shop", Namespace: c.namespace(t)}}
+	resource := &operator.Site{ObjectMeta: s.meta, Spec: operator.SiteSpec{Image: "shop:1", Host: "shop.example.com"}}
+	require.NoError(t, c.Create(ctx, resource))
+	return s, resource
+}
+
+func (s *site) set(field, value string) {
+	s.edit(s.t, &operator.Site{ObjectMeta: s.meta}, "add", "/spec/"+field, value)
+}
+
+func (s *site) has(obj client.Object) bool {
+	err := s.Get(ctx, client.ObjectKey{Namespace: s.meta.Namespace, Name: s.meta.Name}, obj)
+	require.True(s.t, err == nil || apierrors.IsNotFound(err), "%v", err)
+	return err == nil
+}
+
+// scaleTo3 plays the autoscaler.
+func (s *site) scaleTo3() {
+	eventually(s.t, "the set", func() bool { return s.has(new(appsv1.StatefulSet)) })
+	require.NoError(s.t, s.SubResource("scale").Patch(ctx, object(s.t, "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: shop, namespace: %s}}", s.meta.Namespace),
+		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":3}}`)), client.FieldOwner("autoscaler")))
+	s.precious = s.inventory()
+}
+
+// inventory waits for the set to be whole, and returns the identities of its pods and claims, and the password.
+func (s *site) inventory() map[string]string {
+	set, secret := new(appsv1.StatefulSet), new(corev1.Secret)
+	eventually(s.t, "three ready pods", func() bool {
+		return s.has(set) && set.DeletionTimestamp == nil && set.Status.ObservedGeneration == set.Generation &&
+			set.Status.ReadyReplicas == 3 && set.Status.UpdatedReplicas == 3
+	})
+	require.True(s.t, s.has(secret))
+	found := map[string]string{"password": string(secret.Data["PASSWORD"])}
+	for i := range 3 {
+		for _, obj := range []client.Object{
+			&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.meta.Namespace, Name: fmt.Sprint("shop-", i)}},
+			&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: s.meta.Namespace, Name: fmt.Sprint("data-shop-", i)}},
+		} {
+			stored := s.read(s.t, obj)
+			require.Nil(s.t, stored.GetDeletionTimestamp())
+			found[obj.GetName()] = string(stored.GetUID())
 		}
 	}
-	return total
+	return found
+}
+
+var errKilled = errors.New("the operator was killed")
+
+// live runs a new operator process until it has nothing left to do, or has made limit writes. It returns how many it made.
+func (s *site) live(limit int64) int64 {
+	var writes atomic.Int64
+	config := rest.CopyConfig(s.config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			if writes.Load() == limit {
+				return nil, errKilled
+			}
+			if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
+				writes.Add(1)
+			}
+			return next.RoundTrip(r)
+		})
+	})
+	mortal, err := client.New(config, client.Options{Scheme: s.Scheme(), Mapper: s.RESTMapper()})
+	require.NoError(s.t, err)
+	applier, err := apply.New(mortal, patch.WithTakeover("kubectl-client-side-apply"))
+	require.NoError(s.t, err)
+	bounded, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	_, err = (&operator.Reconciler{Client: mortal, Applier: applier}).Reconcile(bounded, ctrl.Request{NamespacedName: types.NamespacedName{Namespace: s.meta.Namespace, Name: "shop"}})
+	require.True(s.t, err == nil || errors.Is(err, errKilled), "%v", err)
+	return writes.Load()
+}
+
+// killAfterEachWrite takes a step once for each write in it, kills the operator after that write, and lets a new one finish.
+func killAfterEachWrite(t *testing.T, step func(round int64) (s *site, check func())) {
+	for limit, killed := int64(1), true; killed; limit++ {
+		s, check := step(limit)
+		killed = s.live(limit) == limit
+		require.True(t, killed || limit > 1, "the step must write")
+		time.Sleep(200 * time.Millisecond) // for the garbage collector to do its worst
+		s.live(-1)
+		check()
+		require.Equal(t, s.precious, s.inventory(), "killed after write %d", limit)
+		require.Zero(t, s.live(-1), "it must go idle")
+	}
 }
 
 func TestExampleOperator(t *testing.T) {
 	c := start(t)
 	c.setUp(t, object(t, operator.CRD))
 	operator.AddToScheme(c.Scheme())
-	var log sync.Map
-	logged := func(parts ...string) (found bool) {
-		for line := range log.Range {
-			all := true
-			for _, part := range parts {
-				all = all && strings.Contains(line.(string), part)
-			}
-			found = found || all
-		}
-		return found
+	c.runStatefulCluster(t)
+	running := func(t *testing.T) *site {
+		s, _ := c.newSite(t)
+		s.live(-1)
+		s.scaleTo3()
+		return s
 	}
-	counted, seen := c.counted()
-	manager, err := ctrl.NewManager(counted, ctrl.Options{
-		Scheme: c.Scheme(), Metrics: metricsserver.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)},
-		Logger:     funcr.New(func(_, line string) { log.Store(line, true) }, funcr.Options{}),
+	t.Run("a new Site", func(t *testing.T) {
+		killAfterEachWrite(t, func(int64) (*site, func()) {
+			s, _ := c.newSite(t)
+			return s, s.scaleTo3
+		})
+	})
+	t.Run("the Ingress is switched off", func(t *testing.T) {
+		killAfterEachWrite(t, func(int64) (*site, func()) {
+			s := running(t)
+			s.set("host", `""`)
+			return s, func() { require.False(t, s.has(new(networkingv1.Ingress))) }
+		})
+	})
+	t.Run("an immutable field changes", func(t *testing.T) {
+		s := running(t)
+		killAfterEachWrite(t, func(round int64) (*site, func()) {
+			s.set("parallel", fmt.Sprint(round%2 == 1))
+			return s, func() {
+				require.Equal(t, round%2 == 1, at(s.read(t, &appsv1.StatefulSet{ObjectMeta: s.meta}), "/spec/podManagementPolicy") == "Parallel")
+			}
+		})
+	})
+	t.Run("storage grows", func(t *testing.T) {
+		s := running(t)
+		killAfterEachWrite(t, func(round int64) (*site, func()) {
+			s.set("gibibytes", fmt.Sprint(round+1))
+			return s, func() {
+				var claims corev1.PersistentVolumeClaimList
+				require.NoError(t, c.List(ctx, &claims, client.InNamespace(s.meta.Namespace)))
+				for _, claim := range claims.Items {
+					require.Equal(t, (round+1)<<30, claim.Spec.Resources.Requests.Storage().Value())
+				}
+			}
+		})
+	})
+	t.Run("objects made by kubectl are adopted", func(t *testing.T) {
+		killAfterEachWrite(t, func(int64) (*site, func()) {
+			s, resource := c.newSite(t)
+			byKubectl := func(obj client.Object) client.Object {
+				obj.SetOwnerReferences(nil)
+				obj.SetLabels(map[string]string{"made-by": "hand"})
+				require.NoError(t, c.Create(ctx, obj, client.FieldOwner("kubectl-client-side-apply")))
+				return obj
+			}
+			digest, err := hash.Config(byKubectl(resource.Settings()), byKubectl(resource.Password()))
+			require.NoError(t, err)
+			for _, obj := range append(resource.Surroundings(), resource.Servers(digest)) {
+				byKubectl(obj)
+			}
+			s.scaleTo3()
+			return s, func() {
+				set := s.read(t, &appsv1.StatefulSet{ObjectMeta: s.meta})
+				require.True(t, metav1.IsControlledBy(set, resource))
+				require.Empty(t, set.GetLabels())
+			}
+		})
+	})
+	t.Run("under a manager", c.testManagedOperator)
+}
+
+func newManager(t *testing.T, c *cluster, access *rest.Config) ctrl.Manager {
+	manager, err := ctrl.NewManager(access, ctrl.Options{
+		Scheme: c.Scheme(), Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	require.NoError(t, err)
-	require.NoError(t, operator.Setup(manager))
+	return manager
+}
+
+func runManager(t *testing.T, manager ctrl.Manager) {
 	var running sync.WaitGroup
 	running.Go(func() { assert.NoError(t, manager.Start(t.Context())) })
 	t.Cleanup(running.Wait)
+	require.True(t, manager.GetCache().WaitForCacheSync(ctx))
+}
 
-	idleAfter := func(writes int64, reason ...string) {
-		t.Helper()
-		eventually(t, strings.Join(reason, " "), func() bool { return logged(reason...) })
-		eventually(t, "no more reconciles", func() bool {
-			before := reconciles(t)
-			time.Sleep(300 * time.Millisecond)
-			return reconciles(t) == before
+func (c *cluster) testManagedOperator(t *testing.T) {
+	counted, seen := c.counted()
+	manager := newManager(t, c, counted)
+	reconciler, err := operator.New(manager)
+	require.NoError(t, err)
+	require.NoError(t, operator.Watches(manager).Complete(reconciler))
+	runManager(t, manager)
+	s, resource := c.newSite(t)
+	idle := func() {
+		eventually(t, "no more requests", func() bool {
+			before := seen.reads.Load() + seen.writes.Load()
+			time.Sleep(500 * time.Millisecond)
+			return seen.reads.Load()+seen.writes.Load() == before
 		})
-		require.Equal(t, writes, seen.writes.Load())
 	}
-	meta := metav1.ObjectMeta{Name: "shop", Namespace: c.namespace(t)}
-	site := &operator.Site{ObjectMeta: meta, Spec: operator.SiteSpec{Image: "shop:1"}}
-	require.NoError(t, c.Create(ctx, site))
-	idleAfter(6, "created", "StatefulSet")
-	require.True(t, metav1.IsControlledBy(c.read(t, &appsv1.Deployment{ObjectMeta: meta}), site))
+	s.scaleTo3()
+	idle()
+	requests := seen.reads.Load() + seen.writes.Load()
+	_, err = reconciler.Reconcile(ctx, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(resource)})
+	require.NoError(t, err)
+	require.Equal(t, requests, seen.reads.Load()+seen.writes.Load(), "a reconcile with nothing to do sends no request")
 
-	c.edit(t, &appsv1.Deployment{ObjectMeta: meta}, "replace", "/spec/replicas", "5")
-	idleAfter(6, "created") // an autoscaler's field is no drift
-	c.edit(t, site, "replace", "/spec/image", `"shop:2"`)
-	idleAfter(7, "patched", "containers[name=main].image", "shop:2")
-	require.EqualValues(t, 5, at(c.read(t, &appsv1.Deployment{ObjectMeta: meta}), "/spec/replicas"))
+	s.set("greeting", `"welcome"`)
+	eventually(t, "an event on the Site", func() bool {
+		var events corev1.EventList
+		require.NoError(t, c.List(ctx, &events, client.InNamespace(s.meta.Namespace), client.MatchingFields{"involvedObject.kind": "Site"}))
+		return strings.Contains(fmt.Sprint(events.Items), `Patched StatefulSet `+s.meta.Namespace+`/shop: spec.template.metadata.annotations["example.com/config"]`)
+	})
+	restarted := s.inventory()
+	require.NotEqual(t, s.precious["shop-0"], restarted["shop-0"], "a change of configuration restarts pods")
+	require.Equal(t, s.precious["password"], restarted["password"])
 
-	c.edit(t, &corev1.Secret{ObjectMeta: meta}, "replace", "/data/PASSWORD", `"ZHJpZnQ="`)
-	idleAfter(8, "patched", "data.PASSWORD", "redacted")
-	require.Equal(t, "example-shop", string(c.read(t, &corev1.Secret{ObjectMeta: meta}).(*corev1.Secret).Data["PASSWORD"]))
-
-	log.Clear()
-	require.NoError(t, c.Delete(ctx, &corev1.Service{ObjectMeta: meta}))
-	idleAfter(9, "created", "Service")
+	idle()
+	writes := seen.writes.Load()
+	require.NoError(t, c.Delete(ctx, resource, client.PropagationPolicy(metav1.DeletePropagationForeground)))
+	eventually(t, "the Site to go", func() bool { return !s.has(new(operator.Site)) })
+	idle()
+	require.LessOrEqual(t, seen.writes.Load()-writes, int64(2), "only a cache that lags may make it create anything")
+	require.Nil(t, c.read(t, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: s.meta.Namespace, Name: "data-shop-0"}}).GetDeletionTimestamp())
 }

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
 
@@ -92,9 +91,12 @@ func (c *cluster) testOverrides(t *testing.T) {
 				elsewhere := r.settle(t, labelled, apply.Patched)
 				require.Equal(t, []string{"metadata.labels.a"}, changed(elsewhere.Changes))
 				require.Equal(t, at(second.Object, "/spec"), at(elsewhere.Object, "/spec"))
-				if test.overridden != nil {
-					c.reconciler(t, nil).settle(t, labelled, apply.Patched) // a restart costs one write
+				// The object shows a value to be overridden, but not a field that is missing.
+				afterRestart := apply.Unchanged
+				if name == "a gated field" || name == "a stripped annotation" {
+					afterRestart = apply.Patched
 				}
+				require.Equal(t, elsewhere.Object.GetResourceVersion(), c.reconciler(t, nil).settle(t, labelled, afterRestart).Object.GetResourceVersion())
 			})
 		}
 	}
@@ -105,7 +107,7 @@ func (c *cluster) testOverrides(t *testing.T) {
 		secret := func(value string) *unstructured.Unstructured {
 			return object(t, "{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: %s}, stringData: {k: %s}}", namespace, value)
 		}
-		require.Equal(t, []patch.Change{{Path: "data.k", Op: patch.Changed, Old: "redacted", New: "redacted"}}, r.settle(t, secret("sent"), apply.Created).Overridden)
+		require.Equal(t, `[data.k: "redacted" -> "redacted"]`, fmt.Sprint(r.settle(t, secret("sent"), apply.Created).Overridden))
 		c.edit(t, secret("sent"), "replace", "/data/k", `"ZHJpZnQ="`)
 		r.settle(t, secret("sent"), apply.Patched)
 		require.Empty(t, r.settle(t, secret("other"), apply.Patched).Overridden)

@@ -9,7 +9,8 @@ import (
 )
 
 // traffic counts the requests for objects in namespaces, at the HTTP transport. Watches aside.
-type traffic struct{ reads, writes atomic.Int64 }
+// All counts every request.
+type traffic struct{ reads, writes, all atomic.Int64 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
 
@@ -19,7 +20,7 @@ func (c *cluster) counted() (*rest.Config, *traffic) {
 	config, seen := rest.CopyConfig(c.config), new(traffic)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
-			if r.Method != http.MethodGet {
+			if seen.all.Add(1); r.Method != http.MethodGet {
 				seen.writes.Add(1)
 			} else if strings.Contains(r.URL.Path, "/namespaces/") && !r.URL.Query().Has("watch") {
 				seen.reads.Add(1)

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
@@ -16,6 +18,11 @@ import (
 const (
 	// serverLimit is the most bytes of annotation keys and values that an object may have.
 	serverLimit = 256 << 10
+	// comfortable is the size past which a record is made smaller even though it would fit. The
+	// object must still fit in etcd with it, and other tools need room for their annotations.
+	comfortable = 64 << 10
+	// longString is the length past which a string is the first thing to be left out.
+	longString = 64
 	// inflatedLimit is the most JSON that a zipped annotation may hold.
 	inflatedLimit = 16 << 20
 	// longestGuessedKey bounds the strings kept because they might be list keys.
@@ -38,29 +45,36 @@ func (k Key) room(object jsondoc.Node) int {
 }
 
 // Form says where and how a record is stored.
-type Form struct{ Key }
+type Form struct {
+	Key
+	// Compact leaves the long strings out of every record, and not only out of large ones.
+	Compact bool
+}
 
 // Fit returns the value to store for a record beside the other annotations of
 // object: the record itself, the record without its long strings, or that zipped.
 func (f Form) Fit(root *schema.Root, record []byte, object jsondoc.Node) (string, error) {
-	if len(f.Key)+len(record)+len(object.Get("metadata").Get("annotations").Raw()) <= serverLimit {
-		return string(record), nil
+	room := serverLimit - len(f.Key) - len(object.At("metadata", "annotations").Raw())
+	if room < len(record) { // that was an estimate, and on the low side
+		room = f.room(object)
 	}
-	room := f.room(object)
-	for _, longest := range []int{64, len(secret.Placeholder)} {
-		if len(record) > room {
+	goal := min(room, comfortable)
+	for _, longest := range []int{longString, len(secret.Placeholder)} {
+		if len(record) > goal || f.Compact && longest == longString {
 			e := elider{longest: longest, guessKeys: !root.BuiltIn && !root.FromCRD}
 			e.value(root.Type, nil, jsondoc.MustParse(record))
 			record = e.Buf
 		}
 	}
-	if len(record) <= room {
-		return string(record), nil
-	}
-	if len(record) <= inflatedLimit {
-		if zipped := zipBase64(record); len(zipped) <= room {
-			return zipped, nil
+	value := string(record)
+	// A zip's bytes may vary with the version of Go, so a compact record is zipped only if it must be.
+	if (len(record) > room || len(record) > goal && !f.Compact) && len(record) <= inflatedLimit {
+		if zipped := zipBase64(record); len(zipped) < len(record) {
+			value = zipped
 		}
+	}
+	if len(value) <= room {
+		return value, nil
 	}
 	return "", fmt.Errorf("last-applied annotation is %w: even zipped and without values it does not fit the %d bytes left of the server's 256 KiB",
 		ErrTooLarge, max(room, 0))
@@ -119,5 +133,7 @@ func (e *elider) value(t, list *schema.Type, n jsondoc.Node) {
 }
 
 func (e *elider) mayBeKey(n jsondoc.Node) bool {
-	return e.guessKeys && n.Kind() == jsondoc.String && len(n.Raw()) <= longestGuessedKey
+	size := len(n.Raw())
+	isProse := size > longString+len(`""`) && strings.ContainsFunc(n.Text(), unicode.IsSpace)
+	return e.guessKeys && n.Kind() == jsondoc.String && size <= longestGuessedKey && !isProse
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
@@ -30,14 +31,14 @@ func (a *app) annotateCommand() *cobra.Command {
 	annotationFlag(cmd, &key)
 	output := formatFlag(cmd, "yaml", "json")
 	return a.withObjects(cmd, func(objects []manifest.Object) error {
-		maker, err := patch.New(patch.WithAnnotator(patch.NewAnnotator(key)))
+		comparer, err := compare.New(patch.WithAnnotator(patch.NewAnnotator(key)))
 		if err != nil {
 			return err
 		}
 		for i, o := range objects {
 			u := o.Unstructured()
-			if err := prepareForCreate(maker, u); err != nil {
-				return fmt.Errorf("%s: %w", o.Source, err)
+			if err := prepareForCreate(comparer, u); err != nil {
+				return o.Errorf("%w", err)
 			}
 			if output.name == "json" {
 				err = a.out.json(u.Object)
@@ -53,20 +54,20 @@ func (a *app) annotateCommand() *cobra.Command {
 }
 
 // prepareForCreate annotates u, and drops the resourceVersion that a create must not have.
-func prepareForCreate(maker *patch.PatchMaker, u *unstructured.Unstructured) error {
+func prepareForCreate(comparer *compare.Comparer, u *unstructured.Unstructured) error {
 	u.SetResourceVersion("")
-	return maker.SetLastAppliedAnnotation(u)
+	return comparer.Annotate(u, nil)
 }
 
 // yamlDocument prints u as YAML if that reads back exactly and is safe to show, and as JSON otherwise.
 func (p *printer) yamlDocument(u *unstructured.Unstructured, first bool) error {
-	exact, err := encode.Append(nil, u, encode.Canonical)
+	exact, err := encode.Append(nil, u.Object, encode.Canonical)
 	if err != nil {
 		return err
 	}
 	text, err := toYAML(u.Object)
 	if err == nil && !strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && isControl(r) }) {
-		if back, err := manifest.Parse("", []byte(text)); err == nil && len(back) == 1 && back[0].JSON.Is(string(exact)) {
+		if back, err := new(manifest.Reader).Parse("", []byte(text)); err == nil && len(back) == 1 && back[0].JSON.Is(string(exact)) {
 			if !first {
 				p.WriteString("---\n")
 			}
@@ -75,7 +76,7 @@ func (p *printer) yamlDocument(u *unstructured.Unstructured, first bool) error {
 		}
 	}
 	p.WriteString("---\n") // even when first, so that readers do not take the whole stream for JSON
-	return p.json(json.RawMessage(exact))
+	return p.json(u.Object)
 }
 
 func (a *app) lastAppliedCommand() *cobra.Command {
@@ -99,12 +100,12 @@ base64 or zipped. Secret values are masked. The exit status is 1 if an object ha
 				a.complain(exitDifferent, o.Errorf("it has no annotation %s", key))
 				continue
 			}
-			applied, err := jsondoc.Parse(original)
+			applied, err := new(jsondoc.Doc).ParseWithNulls(original)
 			if err != nil {
 				return o.Errorf("%w", err)
 			}
 			if o.IsSecret() {
-				applied = secret.Mask(applied)
+				applied = secret.Redact(nil, applied)
 			}
 			if err := a.out.json(json.RawMessage(applied.Raw())); err != nil {
 				return o.Errorf("%w", err)

@@ -3,8 +3,9 @@ package cli
 import (
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/objectmatcher/objectmatcher/internal/encode"
-	"github.com/objectmatcher/objectmatcher/internal/linediff"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -21,58 +22,74 @@ func (p *printer) changes(changes []patch.Change) {
 		case patch.Removed:
 			mark, style = "-", red
 		}
-		before, beforeFits := inline(c.Old)
-		after, afterFits := inline(c.New)
+		var by string
+		if c.Manager != "" && !c.Ours {
+			by = " (set by " + c.Manager + ")"
+		}
+		before, beforeFits := inline(c.Old, c.Op != patch.Added)
+		after, afterFits := inline(c.New, c.Op != patch.Removed)
 		switch {
 		case !beforeFits || !afterFits:
-			p.line(style, "  %s %s:", mark, c.Path)
-			p.lineDiff(lines(c.Old), lines(c.New))
+			p.line(style, "  %s %s%s:", mark, c.Path, by)
+			p.lineDiff(asLines(c.Old), asLines(c.New))
 		case c.Op == patch.Changed:
-			p.line(style, "  %s %s: %s -> %s", mark, c.Path, before, after)
+			p.line(style, "  %s %s: %s%s -> %s", mark, c.Path, before, by, after)
 		default:
-			p.line(style, "  %s %s: %s", mark, c.Path, before+after)
+			p.line(style, "  %s %s: %s%s", mark, c.Path, before+after, by)
 		}
 	}
 }
 
-func inline(value any) (text string, fits bool) {
-	if value == nil {
+func inline(value any, exists bool) (text string, fits bool) {
+	if !exists {
 		return "", true
 	}
-	json, _ := encode.Append(nil, value, encode.Canonical) // the value came from JSON
+	json, _ := encode.Append(nil, value, encode.Object) // the value came from JSON
 	if s, ok := value.(string); ok {
 		return string(json), !strings.Contains(strings.TrimSuffix(s, "\n"), "\n")
 	}
 	return string(json), len(json) <= longestInline
 }
 
-func lines(value any) []string {
+// asLines returns a value as text in which every line ends in a newline.
+func asLines(value any) string {
 	if value == nil {
-		return nil
+		return ""
 	}
 	text, isString := value.(string)
 	if !isString {
 		text, _ = toYAML(value) // the value came from JSON
 	}
-	text, terminated := strings.CutSuffix(text, "\n")
-	all := strings.Split(text, "\n")
-	if !terminated {
-		all = append(all, `\ no newline at the end`)
+	if !strings.HasSuffix(text, "\n") {
+		text += "\n\\ no newline at the end\n"
 	}
-	return all
+	return text
 }
 
-func (p *printer) lineDiff(before, after []string) {
-	for _, l := range linediff.Diff(before, after) {
-		switch l.Mark {
-		case '-':
-			p.line(red, "      - %s", l.Text)
-		case '+':
-			p.line(green, "      + %s", l.Text)
-		case '@':
+func (p *printer) lineDiff(before, after string) {
+	const context = 2
+	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), context) // its own edits are consistent
+	next := 1                                                                              // the first line of before that is not shown yet
+	skipTo := func(line int) {
+		if line > next {
 			p.line(faint, "        ...")
-		default:
-			p.line(plain, "        %s", l.Text)
+		}
+		next = line
+	}
+	for _, hunk := range unified.Hunks {
+		skipTo(hunk.FromLine)
+		for _, l := range hunk.Lines {
+			switch text := strings.TrimSuffix(l.Content, "\n"); l.Kind {
+			case udiff.Insert:
+				p.line(green, "      + %s", text)
+				continue
+			case udiff.Delete:
+				p.line(red, "      - %s", text)
+			default:
+				p.line(plain, "        %s", text)
+			}
+			next++
 		}
 	}
+	skipTo(1 + strings.Count(before, "\n"))
 }

@@ -54,6 +54,8 @@ func (a *app) complain(status int, err error) {
 	a.status = max(a.status, status)
 }
 
+func (a *app) warn(warning error) { a.complain(exitSame, fmt.Errorf("warning: %w", warning)) }
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "objectmatcher",
@@ -113,13 +115,18 @@ func (a *app) withObjects(cmd *cobra.Command, run func([]manifest.Object) error)
 	return cmd
 }
 
-func (a *app) load(names ...string) (all []manifest.Object, err error) {
+func (a *app) load(names ...string) ([]manifest.Object, error) {
+	return a.loadWith(manifest.Reader{}, names...)
+}
+
+func (a *app) loadWith(reader manifest.Reader, names ...string) (all []manifest.Object, err error) {
+	reader.Stdin, reader.Warn = a.stdin, a.warn
 	for _, name := range names {
 		if name == "-" && a.stdinUsed {
 			return nil, errors.New("standard input can be read only once")
 		}
 		a.stdinUsed = a.stdinUsed || name == "-"
-		objects, err := manifest.Load(name, a.stdin)
+		objects, err := reader.Load(name)
 		if err != nil {
 			return nil, err
 		}

@@ -59,9 +59,9 @@ A write is needed for 2 of 2.
 	require.Equal(t, run(t, 1, strings.Replace(desired, "name: a", "name: a, namespace: shop", 1), "diff", live, "-", "-o", "patch"),
 		run(t, 1, desired, "diff", live, "-", "-o", "patch"), "leaving the namespace out changes nothing")
 	require.JSONEq(t, `{"objects":[
-		{"apiVersion":"v1","kind":"ConfigMap","namespace":"shop","name":"a","action":"patch","annotationStale":true,
+		{"apiVersion":"v1","kind":"ConfigMap","namespace":"shop","name":"a","action":"patch","annotationStale":true,"restartsPods":false,
 		 "changes":[{"path":"data.conf","op":"changed","old":"1\n2\n3\n4\n5\n","new":"1\n2\n3\n4\nfive\n"}]},
-		{"apiVersion":"v1","kind":"ConfigMap","name":"b","action":"create","annotationStale":false,"changes":[]}]}`,
+		{"apiVersion":"v1","kind":"ConfigMap","name":"b","action":"create","annotationStale":false,"restartsPods":false,"changes":[]}]}`,
 		run(t, 1, desired, "diff", live, "-", "-o", "json"))
 }
 
@@ -113,10 +113,11 @@ func TestColourOnlyOnATerminal(t *testing.T) {
 	device, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, device.Close()) })
+	require.False(t, newPrinter(device).terminal, "not every device is a terminal")
 	t.Setenv("TERM", "xterm")
 	for noColour, want := range map[string]string{"": "\x1b[31mx\x1b[0m\n", "1": "x\n"} {
 		t.Setenv("NO_COLOR", noColour)
-		p := newPrinter(device)
+		p := printerFor(true)
 		p.line(red, "x")
 		require.Equal(t, want, p.String())
 	}

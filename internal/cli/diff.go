@@ -5,48 +5,17 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
-// objectName starts each entry of a JSON report.
-type objectName struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-}
-
-func nameOf(o manifest.Object) objectName {
-	return objectName{o.APIVersion, o.Kind, o.Namespace, o.Name}
-}
-
-// verdict is one entry of diff's report.
-type verdict struct {
-	objectName
-	Action          string         `json:"action"`
-	Changes         []patch.Change `json:"changes"`
-	AnnotationStale bool           `json:"annotationStale"`
-
-	title   string
-	request func() ([]byte, error)
-}
-
-// The values of verdict.Action.
-const (
-	actionCreate = "create"
-	actionPatch  = "patch"
-	actionNone   = "none"
-)
-
 type diffFlags struct {
-	ignore, crds   []string
-	key, namespace string
-	output         *format
+	ignore, exclusive, takeover, crds []string
+	key, namespace                    string
+	output                            *format
 }
 
 func (a *app) diffCommand() *cobra.Command {
@@ -55,9 +24,10 @@ func (a *app) diffCommand() *cobra.Command {
 		Use:   "diff LIVE DESIRED",
 		Short: "Tell whether a write would happen, and why",
 		Long: `Tell whether each desired object needs a write, and why. Objects are paired by kind,
-namespace and name. A desired object with no live one is a create.
+namespace and name. A desired object with no live one is a create. LIVE may be empty.
 
-The exit status is 0 when no write is needed, 1 when one is, and 2 after an error.
+The exit status is 0 when no write is needed, 1 when one is, and 2 after an error. An
+object that cannot be compared is reported beside the others.
 -o patch prints one line for each desired object: a JSON merge patch that is ready to
 send, {} if there is nothing to do, or the object to create. It holds Secret values.`,
 		Example: `  kubectl get deploy,svc -o yaml | objectmatcher diff - manifests/
@@ -72,19 +42,21 @@ send, {} if there is nothing to do, or the object to create. It holds Secret val
 	}
 	flags.output = formatFlag(cmd, "text", "json", "patch")
 	cmd.Flags().StringArrayVar(&flags.ignore, "ignore", nil, "leave this `path` out of the comparison (repeatable)")
-	cmd.Flags().StringArrayVar(&flags.crds, "crd", nil, "read list keys and defaults from the CRDs in this `file` (repeatable)")
+	cmd.Flags().StringArrayVar(&flags.crds, "crd", nil, "read list keys and defaults from the CRDs or the OpenAPI v3 document in this `file` (repeatable)")
+	cmd.Flags().StringArrayVar(&flags.exclusive, "exclusive", nil, "under this `path`, remove whatever desired does not set (repeatable)")
+	cmd.Flags().StringArrayVar(&flags.takeover, "takeover", nil, "for an object without the annotation, count this field `manager`'s fields as last applied (repeatable)")
 	cmd.Flags().StringVarP(&flags.namespace, "namespace", "n", "", "the `namespace` of desired objects that leave it out")
 	annotationFlag(cmd, &flags.key)
 	return cmd
 }
 
 func (a *app) diff(liveName, desiredName string, flags diffFlags) error {
-	maker, opts, err := a.makerFor(flags)
+	j, err := a.judgeFor(flags)
 	if err != nil {
 		return err
 	}
 	live, err := a.load(liveName)
-	if err != nil {
+	if err != nil && !errors.Is(err, manifest.ErrEmpty) { // as kubectl get --ignore-not-found leaves it
 		return err
 	}
 	desired, err := a.load(desiredName)
@@ -95,103 +67,82 @@ func (a *app) diff(liveName, desiredName string, flags diffFlags) error {
 	if err != nil {
 		return err
 	}
-	verdicts, writes := make([]verdict, len(pairs)), 0
+	verdicts := make([]verdict, len(pairs))
 	for i, p := range pairs {
-		if verdicts[i], err = judge(maker, opts, p); err != nil {
-			return err
-		}
-		if verdicts[i].Action != actionNone {
-			writes, a.status = writes+1, exitDifferent
+		if verdicts[i], err = j.verdictOn(p); err != nil {
+			a.complain(exitTrouble, err)
+		} else if verdicts[i].Action != actionNone {
+			a.status = max(a.status, exitDifferent)
 		}
 	}
 	switch flags.output.name {
 	case "json":
 		return a.out.json(map[string][]verdict{"objects": verdicts})
 	case "patch":
-		return a.out.requests(verdicts)
+		for _, v := range verdicts {
+			a.out.jsonText(v.request)
+		}
 	default:
-		a.out.verdicts(verdicts, writes)
-		return nil
-	}
-}
-
-func (a *app) makerFor(flags diffFlags) (_ *patch.PatchMaker, opts []patch.CalculateOption, _ error) {
-	for _, path := range flags.ignore {
-		if _, err := fieldpath.Parse(path); err != nil {
-			return nil, nil, fmt.Errorf("--ignore: %w", err)
-		}
-	}
-	if len(flags.ignore) > 0 {
-		opts = append(opts, patch.IgnorePaths(flags.ignore...))
-	}
-	var crds []runtime.Object
-	for _, name := range flags.crds {
-		objects, err := a.load(name)
-		if err != nil {
-			return nil, nil, err
-		}
-		before := len(crds)
-		for _, o := range objects {
-			if o.Kind == "CustomResourceDefinition" {
-				crds = append(crds, o.Unstructured())
-			}
-		}
-		if len(crds) == before {
-			return nil, nil, fmt.Errorf("--crd: %s holds no CustomResourceDefinition", name)
-		}
-	}
-	maker, err := patch.New(patch.WithAnnotator(patch.NewAnnotator(flags.key)), patch.WithCRDs(crds...))
-	return maker, opts, err
-}
-
-func judge(maker *patch.PatchMaker, opts []patch.CalculateOption, p pair) (verdict, error) {
-	desired := p.desired.Unstructured()
-	desired.SetNamespace(p.desired.Namespace)
-	v := verdict{objectName: nameOf(p.desired), Action: actionCreate, Changes: []patch.Change{}, title: p.desired.String()}
-	if p.live == nil {
-		v.request = func() ([]byte, error) {
-			if err := prepareForCreate(maker, desired); err != nil {
-				return nil, err
-			}
-			return encode.Append(nil, desired, encode.Canonical)
-		}
-		return v, nil
-	}
-	result, err := maker.Calculate(p.live.Unstructured(), desired, opts...)
-	if err != nil {
-		return v, fmt.Errorf("%s against %s: %w", p.live.Source, p.desired.Source, err)
-	}
-	v.Action, v.request, v.AnnotationStale = actionPatch, result.Request, result.AnnotationStale
-	if v.Changes = append(v.Changes, result.Changes()...); result.IsEmpty() {
-		v.Action, v.request = actionNone, func() ([]byte, error) { return []byte("{}"), nil }
-	}
-	return v, nil
-}
-
-func (p *printer) requests(verdicts []verdict) error {
-	for _, v := range verdicts {
-		request, err := v.request()
-		if err != nil {
-			return err
-		}
-		p.jsonText(request)
+		a.out.verdicts(verdicts)
 	}
 	return nil
 }
 
-func (p *printer) verdicts(verdicts []verdict, writes int) {
-	for _, v := range verdicts {
-		switch v.Action {
-		case actionCreate:
-			p.line(green, "%s: create", v.title)
-		case actionPatch:
-			p.line(bold, "%s: patch", v.title)
-			p.changes(v.Changes)
+func (a *app) judgeFor(flags diffFlags) (j judge, err error) {
+	for flag, paths := range map[string][]string{"--ignore": flags.ignore, "--exclusive": flags.exclusive} {
+		for _, path := range paths {
+			if _, err := fieldpath.Parse(path); err != nil {
+				return j, fmt.Errorf("%s: %w", flag, err)
+			}
 		}
 	}
-	if writes == 0 {
-		p.line(plain, "No write is needed (%d compared).", len(verdicts))
+	if j.withRequests = flags.output.name == "patch"; len(flags.ignore) > 0 {
+		j.filters = append(j.filters, patch.IgnorePaths(flags.ignore...))
+	}
+	opts := []patch.Option{patch.WithAnnotator(patch.NewAnnotator(flags.key)), patch.WithExclusivePaths(flags.exclusive...), patch.WithTakeover(flags.takeover...)}
+	for _, name := range flags.crds {
+		objects, err := a.loadWith(manifest.Reader{OpenAPI: true}, name)
+		if err != nil {
+			return j, err
+		}
+		before := len(opts)
+		for _, o := range objects {
+			switch o.Kind {
+			case "CustomResourceDefinition":
+				opts = append(opts, patch.WithCRDs(o.Unstructured()))
+			case manifest.OpenAPIKind:
+				opts = append(opts, patch.WithOpenAPI(o.JSON.Raw()))
+			}
+		}
+		if len(opts) == before {
+			return j, fmt.Errorf("--crd: %s holds no CustomResourceDefinition and no OpenAPI document", name)
+		}
+	}
+	j.comparer, err = compare.New(opts...)
+	return j, err
+}
+
+func (p *printer) verdicts(verdicts []verdict) {
+	count := map[string]int{}
+	for _, v := range verdicts {
+		switch count[v.Action]++; {
+		case v.Action == actionError:
+			p.line(red, "%s: error", v.title)
+		case v.Action == actionCreate:
+			p.line(green, "%s: create", v.title)
+		case v.RestartsPods:
+			p.line(bold, "%s: patch, which restarts pods", v.title)
+		case v.Action == actionPatch:
+			p.line(bold, "%s: patch", v.title)
+		}
+		p.changes(v.Changes)
+	}
+	if writes, compared := count[actionCreate]+count[actionPatch], len(verdicts)-count[actionError]; writes == 0 {
+		p.line(plain, "No write is needed (%d compared).", compared)
 	} else {
-		p.line(plain, "A write is needed for %d of %d.", writes, len(verdicts))
+		p.line(plain, "A write is needed for %d of %d.", writes, compared)
+	}
+	if n := count[actionError]; n > 0 {
+		p.line(red, "%d could not be compared.", n)
 	}
 }

@@ -10,13 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
 )
-
-const argoGroup = "argoproj.io"
 
 var hashLabel = rollout.Keys{}.WithDefaults().HashLabel
 
@@ -28,6 +27,7 @@ type fleet struct {
 	conflicts map[identity]string
 	sets      map[string][]manifest.Object // by controller UID
 	owners    map[string]bool              // names of the Rollouts that control a set
+	orphans   map[string][]manifest.Object // the sets without a controller, by namespace
 	selected  map[[2]string]bool           // namespace and hash
 }
 
@@ -42,18 +42,22 @@ func indexByIdentity(objects []manifest.Object) map[identity]manifest.Object {
 func newFleet(objects []manifest.Object) *fleet {
 	f := &fleet{
 		index: indexByIdentity(objects), conflicts: map[identity]string{},
-		sets: map[string][]manifest.Object{}, owners: map[string]bool{}, selected: map[[2]string]bool{},
+		sets: map[string][]manifest.Object{}, orphans: map[string][]manifest.Object{}, owners: map[string]bool{}, selected: map[[2]string]bool{},
 	}
 	for _, o := range objects {
 		id := identityOf(o)
 		switch first := f.index[id]; {
 		case id.group == "" && o.Kind == "Service":
 			f.selected[[2]string{o.Namespace, selectedHash(o)}] = true
+		case id.group == "networking.istio.io" && o.Kind == "DestinationRule":
+			for subset := range o.JSON.At("spec", "subsets").Children {
+				f.selected[[2]string{o.Namespace, subset.At("labels", hashLabel).Text()}] = true
+			}
 		case first.JSON != o.JSON:
 			if !first.JSON.Equal(o.JSON) {
 				f.conflicts[id] = o.Source
 			}
-		case id.group == argoGroup && o.Kind == "Rollout":
+		case id.group == podtemplate.ArgoGroup && o.Kind == "Rollout":
 			f.rollouts = append(f.rollouts, o)
 		case id.group == "apps" && o.Kind == "ReplicaSet":
 			f.addSet(o)
@@ -72,6 +76,19 @@ func (f *fleet) addSet(o manifest.Object) {
 			return
 		}
 	}
+	f.orphans[o.Namespace] = append(f.orphans[o.Namespace], o)
+}
+
+// adoptable returns the sets without a controller that r would adopt.
+func (f *fleet) adoptable(r *rollout.Rollout) (sets []manifest.Object) {
+	for _, o := range f.orphans[r.Namespace] {
+		// The metadata decides, so a set that is none of this rollout's business is never read in full.
+		var set appsv1.ReplicaSet
+		if utiljson.Unmarshal(o.JSON.Get("metadata").Raw(), &set.ObjectMeta) == nil && len(rollout.Orphans(r, []*appsv1.ReplicaSet{&set})) > 0 {
+			sets = append(sets, o)
+		}
+	}
+	return sets
 }
 
 func selectedHash(service manifest.Object) string {
@@ -105,41 +122,58 @@ func (f *fleet) read(o manifest.Object) (*rollout.Rollout, []*appsv1.ReplicaSet,
 	if found && source.JSON != o.JSON {
 		workload = source.Unstructured()
 	}
+	r, err := rollout.FromArgo(u, workload)
+	if err != nil && !errors.As(err, new(*rollout.UnknownFieldsError)) {
+		return nil, nil, err
+	}
+	owned = append(owned, f.adoptable(r)...)
 	for _, part := range append([]manifest.Object{o, source}, owned...) {
 		if other := f.conflicts[identityOf(part)]; other != "" {
 			return nil, nil, fmt.Errorf("%s is in the input in two versions, at %s and %s", part, part.Source, other)
 		}
 	}
-	r, err := rollout.FromArgo(u, workload)
-	if partial := new(rollout.UnknownFieldsError); errors.As(err, &partial) {
-		err = carryUnknown(r.Template, podtemplate.In(source.JSON))
-	}
+	// The command is built with the oldest supported Go types, so any template may have fields that they lack.
+	r.Raw = &rollout.RawTemplates{Sets: map[string][]byte{}}
 	if err != nil {
-		return nil, nil, err
+		r.Raw.Desired = podtemplate.In(source.JSON).Raw()
 	}
 	sets := make([]*appsv1.ReplicaSet, len(owned))
 	for i, set := range owned {
-		if sets[i], err = readSet(set); err != nil {
+		if sets[i], err = readSet(set, r.Raw); err != nil {
 			return nil, nil, set.Errorf("%w", err)
 		}
 	}
-	return r, sets, nil
+	return r, append(sets, rollout.Orphans(r, sets)...), nil
 }
 
-func readSet(o manifest.Object) (*appsv1.ReplicaSet, error) {
+func readSet(o manifest.Object, raw *rollout.RawTemplates) (*appsv1.ReplicaSet, error) {
 	template := podtemplate.In(o.JSON)
 	unknown, err := podtemplate.UnknownFields(template)
 	if err != nil {
 		return nil, err
 	}
-	set := new(appsv1.ReplicaSet)
-	if err := utiljson.Unmarshal(o.JSON.Raw(), set); err != nil || len(unknown) == 0 {
-		return set, err
+	if len(unknown) > 0 {
+		raw.Sets[o.Name] = template.Raw()
 	}
-	return set, carryUnknown(&set.Spec.Template, template)
+	set := new(appsv1.ReplicaSet)
+	return set, utiljson.Unmarshal(o.JSON.Raw(), set)
 }
 
-// referenced returns the hashes of sets that a Service selects. It also tells r
+// missingServices lists the Services that a rollout names and the input lacks. A set that one selects goes unprotected.
+func (f *fleet) missingServices(o manifest.Object, namespace string) (missing []string) {
+	blueGreen, canary := o.JSON.At("spec", "strategy", "blueGreen"), o.JSON.At("spec", "strategy", "canary")
+	for _, name := range []jsondoc.Node{
+		blueGreen.Get("activeService"), blueGreen.Get("previewService"), canary.Get("stableService"), canary.Get("canaryService"),
+		canary.At("pingPong", "pingService"), canary.At("pingPong", "pongService"),
+	} {
+		if _, found := f.index[identity{"", "Service", namespace, name.Text()}]; !found && name.Text() != "" {
+			missing = append(missing, name.Text())
+		}
+	}
+	return missing
+}
+
+// referenced returns the hashes of sets that a Service or a mesh subset selects. It also tells r
 // where its own production Service sends traffic, which an abort must wait for.
 func (f *fleet) referenced(o manifest.Object, r *rollout.Rollout, sets []*appsv1.ReplicaSet) (hashes []string) {
 	for _, set := range sets {

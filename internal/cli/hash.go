@@ -5,11 +5,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/hash"
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
@@ -29,21 +29,14 @@ type hashes struct {
 	UnknownFields      []string `json:"unknownFields,omitempty"`
 }
 
-// workloads lists the kinds with a pod template, by API group.
-var workloads = map[string][]string{
-	"":        {"PodTemplate", "ReplicationController"},
-	"apps":    {"DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"},
-	"batch":   {"CronJob", "Job"},
-	argoGroup: {"Rollout"},
-}
-
 func (a *app) hashCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hash FILE...",
 		Short: "Print each object's digest and pod-template hashes",
 		Long: `Print the SHA-256 of each object's canonical JSON. For a workload or a rollout, also
 print its pod-template hash and the labels that older algorithms give, all with the
-object's status.collisionCount.`,
+object's status.collisionCount. A short password can be guessed from a Secret's digest,
+so only -o json has that.`,
 		Example: "  objectmatcher hash rollout.yaml -o json",
 	}
 	output := formatFlag(cmd, "text", "json")
@@ -68,7 +61,7 @@ object's status.collisionCount.`,
 func hashesOf(o manifest.Object, index map[identity]manifest.Object) (hashes, error) {
 	digest := sha256.Sum256(o.JSON.Raw())
 	h := hashes{objectName: nameOf(o), Digest: hex.EncodeToString(digest[:])}
-	if !slices.Contains(workloads[o.Group()], o.Kind) {
+	if _, isWorkload := podtemplate.WorkloadOf(o.JSON); !isWorkload {
 		return h, nil
 	}
 	source, found := templateSource(o, index)
@@ -89,8 +82,7 @@ func hashesOf(o manifest.Object, index map[identity]manifest.Object) (hashes, er
 		if err != nil {
 			return h, fmt.Errorf("status.collisionCount: %w", err)
 		}
-		count = new(int32)
-		*count = int32(n)
+		count = ptr.To(int32(n))
 	}
 	if len(unknown) > 0 {
 		h.PodTemplateHash = podhash.Digest(sha256.Sum256(podtemplate.ByValue(template))).Label(count)
@@ -104,6 +96,12 @@ func hashesOf(o manifest.Object, index map[identity]manifest.Object) (hashes, er
 
 func (p *printer) hashes(o manifest.Object, h hashes) {
 	p.line(bold, "%s", o)
+	if o.IsSecret() {
+		h.Digest = "(withheld for a Secret)"
+	}
+	if workload, _ := podtemplate.WorkloadOf(o.JSON); !workload.CarriesDeploymentHash {
+		h.DeploymentHash = ""
+	}
 	for _, row := range [][2]string{
 		{"digest", h.Digest},
 		{"pod-template hash", h.PodTemplateHash},

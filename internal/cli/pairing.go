@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
 )
 
@@ -16,6 +18,13 @@ func identityOf(o manifest.Object) identity { return identity{o.Group(), o.Kind,
 type pair struct {
 	desired manifest.Object
 	live    *manifest.Object
+}
+
+// desiredObject returns a copy of the desired object, in the namespace that it was paired in.
+func (p pair) desiredObject() *unstructured.Unstructured {
+	u := p.desired.Unstructured()
+	u.SetNamespace(p.desired.Namespace)
+	return u
 }
 
 // pairUp finds each desired object's live one. A desired object that leaves its

@@ -8,10 +8,11 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/term"
 )
 
 // colour is an ANSI attribute.
@@ -33,13 +34,12 @@ type printer struct {
 }
 
 func newPrinter(w io.Writer) *printer {
-	p := new(printer)
-	if file, ok := w.(*os.File); ok {
-		info, err := file.Stat()
-		p.terminal = err == nil && info.Mode()&os.ModeCharDevice != 0
-	}
-	p.coloured = p.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return p
+	file, isFile := w.(*os.File)
+	return printerFor(isFile && term.IsTerminal(int(file.Fd())))
+}
+
+func printerFor(terminal bool) *printer {
+	return &printer{terminal: terminal, coloured: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 func (p *printer) line(c colour, format string, args ...any) {
@@ -52,20 +52,18 @@ func (p *printer) line(c colour, format string, args ...any) {
 
 // table prints rows in aligned columns, the first as a heading.
 func (p *printer) table(rows [][]string) {
-	widths := make([]int, len(rows[0]))
+	var aligned strings.Builder
+	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
 			row[i] = printable(row[i])
-			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
 		}
+		fmt.Fprintf(columns, "%s\n", strings.Join(row, "\t"))
 	}
+	_ = columns.Flush() // writing to memory cannot fail
 	style := bold
-	for _, row := range rows {
-		var text strings.Builder
-		for i, cell := range row {
-			fmt.Fprintf(&text, "%-*s  ", widths[i], cell)
-		}
-		p.line(style, "%s", strings.TrimRight(text.String(), " "))
+	for line := range strings.Lines(aligned.String()) {
+		p.line(style, "%s", strings.TrimSuffix(line, "\n"))
 		style = plain
 	}
 }

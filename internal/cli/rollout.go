@@ -44,8 +44,9 @@ func (a *app) rolloutCommand() *cobra.Command {
 		Use:   "rollout FILE...",
 		Short: "Tell whether rollouts would redeploy, and what to scale down",
 		Long: `Report on every Argo Rollout in the input: which ReplicaSet runs its template, which
-sets are twins, and what should be scaled down. Include the ReplicaSets, the Services
-and any workloads that rollouts refer to.
+sets are twins, and what should be scaled down. Include the ReplicaSets, the Services,
+Istio's DestinationRules and any workloads that rollouts refer to. The verdict is that
+of a controller built on this library; Argo Rollouts' own may redeploy where it does not.
 
 A rollout that cannot be judged is reported beside the others, and makes the exit status 2.`,
 		Example: `  kubectl get rollouts,rs,svc,deploy -A -o yaml | objectmatcher rollout -
@@ -65,6 +66,9 @@ A rollout that cannot be judged is reported beside the others, and makes the exi
 			if err := f.judge(&reports[i], o, now); err != nil {
 				reports[i].Error = err.Error()
 				a.complain(exitTrouble, fmt.Errorf("%s: %w", o.Source, err))
+			}
+			for _, name := range f.missingServices(o, reports[i].Namespace) {
+				a.warn(o.Errorf("its Service %s is not in the input, so the set that it selects is not protected", name))
 			}
 		}
 		if output.name == "json" {
@@ -89,7 +93,7 @@ func (f *fleet) judge(report *rolloutReport, o manifest.Object, now time.Time) e
 	if match.ReplicaSet != nil {
 		report.Current = &match.ReplicaSet.Name
 	} else if set := running(r, sets); set != nil {
-		report.Running, report.Changes = set.Name, expandUnknown(rollout.TemplateChanges(r, set))
+		report.Running, report.Changes = set.Name, rollout.TemplateChanges(r, set)
 	}
 	for _, group := range rollout.Twins(r, sets) {
 		names := make([]string, len(group))

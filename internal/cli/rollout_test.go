@@ -22,7 +22,7 @@ func reports(t *testing.T, status int, input, now string) []rolloutReport {
 }
 
 func TestRolloutCases(t *testing.T) {
-	files, err := filepath.Glob("../../testdata/cases/rollout/*.yaml")
+	files, err := filepath.Glob("../../testdata/cases/rollout*/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
 	for _, name := range files {
@@ -93,6 +93,7 @@ func TestOneBadRolloutDoesNotHideTheOthers(t *testing.T) {
 
 func TestAnAbortWaitsForTheActiveService(t *testing.T) {
 	aborted := fleetWith(t, "stableRS: 97c5b565\n  blueGreen: {activeSelector: 97c5b565}", "stableRS: 5f7d6dc49\n  abort: true")
+	aborted = aborted[:strings.LastIndex(aborted, "---")] // without its Service
 	selecting := func(name string) string {
 		return aborted + core("Service", "namespace: shop, name: "+name, "spec: {selector: {rollouts-pod-template-hash: 97c5b565}}")
 	}

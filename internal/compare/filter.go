@@ -26,7 +26,7 @@ func Filters[Option ~Filter](opts []Option) (filters []Filter) {
 func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
 	isSecret := o.Root.IsSecret()
 	if isSecret {
-		keys := secret.PlainKeys(o.last, o.written)
+		keys := secret.EncodedKeys(o.last, o.written)
 		live, desired = secret.Unfold(live, keys), secret.Unfold(desired, keys)
 	}
 	current, modified := bytes.Clone(live.Raw()), bytes.Clone(desired.Raw()) // a filter may change them in place

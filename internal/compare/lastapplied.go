@@ -53,7 +53,8 @@ func (o *Outcome) lastApplied() node {
 }
 
 // hasOlderForm recognises what another library wrote: JSON that we would not, such as
-// with a Secret's values, or base64 where plain text would do.
+// with a Secret's values, or base64 where plain text would do. A record that is merely
+// larger or smaller than ours would be is not worth a write.
 func (o *Outcome) hasOlderForm(value string, last node, record []byte) bool {
 	if !bytes.Equal(o.Original, o.record(last)) {
 		return true

@@ -82,7 +82,7 @@ func run(dst []byte, v any, mode Mode, strict bool, doc *jsondoc.Doc) (out []byt
 		return dst, found, err // e is in mid-value and is not reused
 	}
 	e.end(at, out)
-	e.indexed, e.doc = e.doc != nil, nil
+	e.indexed, e.hasNulls, e.doc = e.doc != nil, e.hasNulls || endsInNull(out), nil
 	found = e.findings
 	encoders.Put(e)
 	if len(out) > jsondoc.MaxSize {

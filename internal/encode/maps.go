@@ -15,9 +15,36 @@ type mapEntry[V any] struct {
 	value V
 }
 
+// manyEntries is the length from which a map is measured before its entries are collected and sorted.
+const manyEntries = 1 << 16
+
+// checkRoom refuses a map that cannot fit after buf, however its values turn out.
+func checkRoom(buf []byte, m reflect.Value) error {
+	size := len(buf)
+	key, value := reflect.New(m.Type().Key()).Elem(), reflect.New(m.Type().Elem()).Elem()
+	atLeast := func(v reflect.Value) int {
+		if v.Kind() == reflect.Interface {
+			v = v.Elem()
+		}
+		if v.Kind() == reflect.String && v.Type() == reflect.TypeFor[string]() {
+			return v.Len() + len(`""`)
+		}
+		return 1
+	}
+	for entries := m.MapRange(); entries.Next(); {
+		key.SetIterKey(entries)
+		value.SetIterValue(entries)
+		if size += atLeast(key) + atLeast(value) + len(":,"); size > jsondoc.MaxSize {
+			return jsondoc.ErrTooLarge
+		}
+	}
+	return nil
+}
+
 // push adds m's entries to a stack that is reused between calls, and returns them.
 func push[V any](stack *[]mapEntry[V], m map[string]V) []mapEntry[V] {
 	base := len(*stack)
+	*stack = slices.Grow(*stack, len(m))
 	for key, value := range m {
 		*stack = append(*stack, mapEntry[V]{key, value})
 		if len(*stack)-base == len(m) {
@@ -98,6 +125,9 @@ func (e *encoder) stringMap(buf []byte, m map[string]string) ([]byte, error) {
 	if m == nil {
 		return append(buf, "null"...), nil
 	}
+	if len(m) > manyEntries && checkRoom(buf, reflect.ValueOf(m)) != nil {
+		return buf, jsondoc.ErrTooLarge
+	}
 	buf, err := writeEntries(e, buf, push(&e.strings, m), func(buf []byte, entry *mapEntry[string]) ([]byte, error) {
 		return e.string(buf, entry.value)
 	})
@@ -120,6 +150,9 @@ func (e *encoder) dynamicMap(buf []byte, m map[string]any, isMetadata bool) ([]b
 	if m == nil {
 		return append(buf, "null"...), nil
 	}
+	if len(m) > manyEntries && checkRoom(buf, reflect.ValueOf(m)) != nil {
+		return buf, jsondoc.ErrTooLarge
+	}
 	isRoot := e.depth == 0 && e.mode == Object
 	entries := push(&e.values, m)
 	if isMetadata {
@@ -138,6 +171,9 @@ func (e *encoder) dynamicMap(buf []byte, m map[string]any, isMetadata bool) ([]b
 func (e *encoder) reflectedMap(buf []byte, p *plan, m reflect.Value) ([]byte, error) {
 	if m.IsNil() {
 		return append(buf, "null"...), nil
+	}
+	if m.Len() > manyEntries && checkRoom(buf, m) != nil {
+		return buf, jsondoc.ErrTooLarge
 	}
 	entries := make([]mapEntry[ref], 0, m.Len())
 	for iter := m.MapRange(); iter.Next(); {

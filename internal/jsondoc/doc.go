@@ -1,6 +1,7 @@
 package jsondoc
 
 import (
+	"encoding/json"
 	"sync"
 	"sync/atomic"
 )
@@ -16,6 +17,9 @@ type Doc struct {
 	lastMismatch atomic.Uint32
 }
 
+// long is the size from which text is checked before any memory is spent on it.
+const long = 1 << 20
+
 // Parse indexes JSON text in a new Doc.
 func Parse(text []byte) (Node, error) { return new(Doc).Parse(text) }
 
@@ -24,10 +28,10 @@ func MustParse(text []byte) Node { return new(Doc).Index(text) }
 
 // Parse indexes JSON text. Canonical text is used in place and must not change
 // while nodes are in use; any other text is rewritten first.
-func (d *Doc) Parse(text []byte) (Node, error) { return d.ParseUpTo(text, MaxSize) }
+func (d *Doc) Parse(text []byte) (Node, error) { return d.parse(text, MaxSize, false) }
 
-// ParseUpTo is Parse with another size limit, for text that holds many objects.
-func (d *Doc) ParseUpTo(text []byte, limit int) (Node, error) { return d.parse(text, limit, false) }
+// ParseUpTo is ParseWithNulls with another size limit, for text that holds many objects.
+func (d *Doc) ParseUpTo(text []byte, limit int) (Node, error) { return d.parse(text, limit, true) }
 
 // ParseWithNulls is Parse, but members that are null stay.
 func (d *Doc) ParseWithNulls(text []byte) (Node, error) { return d.parse(text, MaxSize, true) }
@@ -36,6 +40,10 @@ func (d *Doc) parse(text []byte, limit int, keepNulls bool) (Node, error) {
 	d.keepsNulls = keepNulls
 	if len(text) > limit {
 		return Node{}, ErrTooLarge
+	}
+	// An index can be many times the size of its text, so a long text gets one only once it is known to be JSON.
+	if len(text) > long && !json.Valid(text) {
+		return Node{}, syntaxError(text)
 	}
 	if d.scan(text, MaxDepth) {
 		return Node{doc: d}, nil

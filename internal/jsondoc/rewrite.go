@@ -172,6 +172,8 @@ func syntaxError(text []byte) error {
 		return errors.New("invalid JSON")
 	}
 	switch message := syntax.Error(); {
+	case strings.Contains(message, "max depth") && syntax.Offset > long: // finding the path would take long too
+		return fmt.Errorf("%w, at byte %d", ErrTooDeep, syntax.Offset)
 	case strings.Contains(message, "max depth"):
 		return pathAt(text[:syntax.Offset], ErrTooDeep)
 	case strings.Contains(message, "unexpected end"):

@@ -17,23 +17,23 @@ const maxInput = 200 << 20
 
 var errTooLarge = fmt.Errorf("the input is larger than the limit of %d MiB", maxInput>>20)
 
-// Load reads a file, the .yaml, .yml and .json files under a folder, or stdin for "-".
-func Load(name string, stdin io.Reader) ([]Object, error) {
+// Load reads a file, the .yaml, .yml and .json files under a folder, or Stdin for "-".
+// An empty file is passed over, unless all are empty.
+func (r Reader) Load(name string) ([]Object, error) {
 	if name == "-" {
-		return read("stdin", stdin)
+		return r.read("stdin", r.Stdin)
 	}
 	files, err := list(name)
 	if err != nil {
 		return nil, err
 	}
 	var all []Object
+	empty := 0
 	for _, name := range files {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		objects, err := read(name, file)
-		if err = errors.Join(err, file.Close()); err != nil {
+		objects, err := r.readFile(name)
+		if errors.Is(err, ErrEmpty) && empty+1 < len(files) {
+			empty++
+		} else if err != nil {
 			return nil, err
 		}
 		all = append(all, objects...)
@@ -84,18 +84,27 @@ func walk(root string) (files []string, size int64, err error) {
 	return files, size, err
 }
 
+func (r Reader) readFile(name string) ([]Object, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	return r.read(name, file)
+}
+
 // read collects chunks, so that an endless stream costs no more memory than the limit.
-func read(name string, r io.Reader) ([]Object, error) {
+func (r Reader) read(name string, input io.Reader) ([]Object, error) {
 	var chunks [][]byte
 	for total := 0; ; {
 		chunk := make([]byte, min(max(total, 16<<10), 4<<20))
-		n, err := io.ReadFull(r, chunk)
+		n, err := io.ReadFull(input, chunk)
 		chunks, total = append(chunks, chunk[:n]), total+n
 		switch {
 		case total > maxInput:
 			return nil, fmt.Errorf("%s: %w", name, errTooLarge)
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-			return Parse(name, bytes.Join(chunks, nil))
+			return r.Parse(name, bytes.Join(chunks, nil))
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}

@@ -1,12 +1,15 @@
-// Package manifest reads Kubernetes objects from files as people save them.
+// Package manifest reads Kubernetes objects from files as kubectl does, with its libraries.
+// What it adds is limits, warnings, and errors that say where and never quote a value.
 package manifest
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,7 +22,8 @@ import (
 type Object struct {
 	// Source is such as "app.yaml:12" or "dump.json:1, items[3]".
 	Source string
-	JSON   jsondoc.Node
+	// JSON is canonical, and withNulls is the object as written.
+	JSON, withNulls jsondoc.Node
 
 	schema.TypeMeta
 	Namespace, Name string
@@ -31,7 +35,7 @@ func (o Object) String() string {
 
 // Unstructured returns a new copy of the object.
 func (o Object) Unstructured() *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: o.JSON.Value().(map[string]any)}
+	return &unstructured.Unstructured{Object: o.withNulls.Value().(map[string]any)}
 }
 
 // Errorf returns an error that names the object and its source.
@@ -39,77 +43,74 @@ func (o Object) Errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %s: %w", o.Source, o, fmt.Errorf(format, args...))
 }
 
-// document is one YAML document or top-level JSON value.
-type document struct {
-	line int
-	json []byte
+// ErrEmpty is the error for input without any document. An empty list is not that.
+var ErrEmpty = errors.New("the file is empty: it holds no objects")
+
+// OpenAPIKind is the Kind of an Object that is an OpenAPI document.
+const OpenAPIKind = "OpenAPI document"
+
+// Reader reads objects. The zero value drops warnings.
+type Reader struct {
+	Stdin io.Reader
+	// Warn gets what kubectl would accept in silence, though it may lose something.
+	Warn func(error)
+	// OpenAPI lets OpenAPI documents through.
+	OpenAPI bool
 }
 
-// lineError is an error at a line of the file.
-type lineError struct {
-	line  int
-	cause string
-}
-
-func (e *lineError) Error() string { return fmt.Sprintf("%d: %s", e.line, e.cause) }
-
-// Parse reads the objects in the content of the file called name. Lists are
-// flattened. A file without any document is an error, and an empty list is not.
-func Parse(name string, content []byte) ([]Object, error) {
-	documents, err := split(content)
-	if located := new(lineError); errors.As(err, &located) {
-		return nil, fmt.Errorf("%s:%w", name, err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+func (r Reader) warn(warning error) {
+	if r.Warn != nil {
+		r.Warn(warning)
 	}
+}
+
+// Parse reads the objects in the content of the file called name. Lists are flattened.
+func (r Reader) Parse(name string, content []byte) (objects []Object, err error) {
+	var s splitter
+	documents, problem := s.split(content)
+	if problem != nil {
+		return nil, fmt.Errorf("%s:%w", name, problem)
+	}
+	for _, warning := range s.warnings {
+		r.warn(fmt.Errorf("%s:%w", name, warning))
+	}
+	documents = slices.DeleteFunc(documents, func(d document) bool { return string(bytes.TrimSpace(d.json)) == "null" })
 	if len(documents) == 0 {
-		return nil, fmt.Errorf("%s: the file is empty: it holds no objects", name)
+		return nil, fmt.Errorf("%s: %w", name, ErrEmpty)
 	}
-	var objects []Object
 	for _, d := range documents {
 		source := fmt.Sprintf("%s:%d", name, d.line)
-		root, err := new(jsondoc.Doc).ParseUpTo(d.json, 2*maxInput)
+		root, warning, err := index(d.json)
+		if warning != nil {
+			r.warn(fmt.Errorf("%s: %w", source, warning))
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
-		if objects, err = flatten(objects, Object{Source: source, JSON: root}); err != nil {
+		if r.OpenAPI && root.Get("openapi").Exists() && !root.Get("kind").Exists() {
+			objects = append(objects, Object{Source: source, JSON: root, withNulls: root, TypeMeta: schema.TypeMeta{Kind: OpenAPIKind}})
+		} else if objects, err = flatten(objects, Object{Source: source, withNulls: root}); err != nil {
 			return nil, err
 		}
 	}
 	return objects, nil
 }
 
-func split(content []byte) ([]document, error) {
-	text, err := toUTF8(content)
-	if err != nil {
-		return nil, err
-	}
-	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' || bytes.HasPrefix(start, []byte("{{")) {
-		return splitYAML(text)
-	}
-	documents, jsonErr := splitJSON(text)
-	if jsonErr == nil {
-		return documents, nil
-	}
-	// YAML can start with a brace too.
-	if documents, err := splitYAML(text); err == nil {
-		return documents, nil
-	}
-	return nil, jsonErr
-}
-
 // flatten appends o, or its items if it is a list. o's kind, if set, is the one its list implies.
 func flatten(objects []Object, o Object) (_ []Object, err error) {
-	items, itemKind := o.JSON, ""
-	if o.JSON.Kind() != jsondoc.List {
+	items, itemKind := o.withNulls, ""
+	if items.Kind() != jsondoc.List {
 		if err := o.identify(); err != nil {
 			return nil, fmt.Errorf("%s: %w", o.Source, err)
 		}
-		var isList bool
-		if itemKind, isList = strings.CutSuffix(o.Kind, "List"); !isList || o.Name != "" {
-			return append(objects, o), nil
+		var hasListName bool
+		itemKind, hasListName = strings.CutSuffix(o.Kind, "List")
+		items = valueOf(o.withNulls, "items")
+		// A custom kind such as AllowList is an object in its own right, with a name and no objects in it.
+		if !hasListName || itemKind != "" && o.Name != "" && items.First().Kind() != jsondoc.Object {
+			return appendObject(objects, o)
 		}
-		if items = o.JSON.Get("items"); items.Exists() && items.Kind() != jsondoc.List {
+		if items.Exists() && items.Kind() != jsondoc.List {
 			return nil, fmt.Errorf("%s: items is not a list", o.Source)
 		}
 	}
@@ -117,7 +118,7 @@ func flatten(objects []Object, o Object) (_ []Object, err error) {
 		if item.Kind() == jsondoc.List {
 			return nil, fmt.Errorf("%s, items[%d]: %w", o.Source, i, errNotAnObject)
 		}
-		inner := Object{Source: fmt.Sprintf("%s, items[%d]", o.Source, i), JSON: item}
+		inner := Object{Source: fmt.Sprintf("%s, items[%d]", o.Source, i), withNulls: item}
 		if itemKind != "" {
 			inner.APIVersion, inner.Kind = o.APIVersion, itemKind
 		}
@@ -128,14 +129,31 @@ func flatten(objects []Object, o Object) (_ []Object, err error) {
 	return objects, nil
 }
 
+func appendObject(objects []Object, o Object) (_ []Object, err error) {
+	if o.JSON = o.withNulls; len(o.JSON.Raw()) > jsondoc.MaxSize || o.JSON.Any(func(n jsondoc.Node) bool { return n.Kind() == jsondoc.Null }) {
+		if o.JSON, err = jsondoc.Parse(o.withNulls.Raw()); err != nil {
+			return nil, o.Errorf("%w", err)
+		}
+	}
+	return append(objects, o), nil
+}
+
+// valueOf returns a member, unless it is null.
+func valueOf(object jsondoc.Node, key string) jsondoc.Node {
+	if member := object.Get(key); member.Kind() != jsondoc.Null {
+		return member
+	}
+	return jsondoc.Node{}
+}
+
 var errNotAnObject = errors.New("the document is not a Kubernetes object: expected a map with apiVersion and kind")
 
 // identify reads and checks the fields that name the object.
 func (o *Object) identify() error {
-	if o.JSON.Kind() != jsondoc.Object {
+	if o.withNulls.Kind() != jsondoc.Object {
 		return errNotAnObject
 	}
-	metadata := o.JSON.Get("metadata")
+	metadata := valueOf(o.withNulls, "metadata")
 	if metadata.Exists() && metadata.Kind() != jsondoc.Object {
 		return errors.New("metadata is not a map")
 	}
@@ -145,18 +163,20 @@ func (o *Object) identify() error {
 		into     *string
 		required bool
 	}{
-		{o.JSON, "kind", &o.Kind, true},
-		{o.JSON, "apiVersion", &o.APIVersion, true},
+		{o.withNulls, "kind", &o.Kind, true},
+		{o.withNulls, "apiVersion", &o.APIVersion, true},
 		{metadata, "name", &o.Name, false},
 		{metadata, "namespace", &o.Namespace, false},
 	} {
-		switch value := f.parent.Get(f.key); {
+		switch value := valueOf(f.parent, f.key); {
 		case value.Exists() && value.Kind() != jsondoc.String:
 			return fmt.Errorf("%s is not a string; put it in quotes", f.key)
+		case strings.Contains(value.Text(), "{{"): // anywhere else it may be data, such as Helm values in a HelmRelease
+			return fmt.Errorf("%s: %s", f.key, unrendered)
 		case value.Text() != "":
 			*f.into = value.Text()
 		case *f.into != "":
-			o.JSON = jsondoc.With(o.JSON, jsondoc.AppendString(nil, *f.into), f.key)
+			o.withNulls = jsondoc.With(o.withNulls, jsondoc.AppendString(nil, *f.into), f.key)
 		case f.required && o.Kind != "List":
 			return fmt.Errorf("the document has no %s", f.key)
 		}

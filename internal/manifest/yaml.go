@@ -5,203 +5,116 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	tree "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/yaml"
 )
 
-const unrendered = "this looks like an unrendered template ({{ ... }}); run helm template first"
+// maxYAML is the most YAML of one object. Parsing takes many times its size, and a cluster stores 1.5 MiB.
+const maxYAML = 8 << 20
 
-var (
-	errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	quoted    = regexp.MustCompile(` '[^']{2,}'`)
-	// helmAction matches Helm's own objects. Other templates, such as an alert's, are valid data.
-	helmAction = regexp.MustCompile(`\{\{-?\s*(\$?\.(Values|Release|Chart)\b|(include|template) ")`)
-)
-
-func splitYAML(text []byte) ([]document, error) {
-	// Aliases may multiply the input, but not without bound.
-	c := converter{budget: min(2*maxInput, 16<<20+8*len(text))}
-	if list, ok := listByItem(c, text); ok {
-		return []document{list}, nil
-	}
-	return c.documents(text)
+func tooMuchYAML(line int) *lineError {
+	return &lineError{line, fmt.Sprintf("one object's YAML is larger than %d MiB", maxYAML>>20)}
 }
 
-func (c *converter) documents(text []byte) (documents []document, err error) {
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var root yaml.Node
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, syntaxError(text, err)
+// checkYAMLSizes refuses a document that is too large before it is even cut out. JSON, and a List, may be larger.
+func checkYAMLSizes(text []byte) *lineError {
+	line := 1
+	for document := range bytes.SplitSeq(text, []byte("\n---")) {
+		if len(document) > maxYAML && !bytes.Contains(document, []byte("items:")) && !looksLikeJSON.Match(document[:1<<10]) {
+			return tooMuchYAML(line)
 		}
-		c.Buf = nil
-		if err := c.value(root.Content[0], 0); err != nil {
-			return nil, err
-		}
-		if string(c.Buf) != "null" {
-			documents = append(documents, document{root.Content[0].Line, c.Buf})
-		}
-	}
-}
-
-func syntaxError(text []byte, err error) error {
-	match := errorLine.FindStringSubmatch(err.Error())
-	if match == nil {
-		return err
-	}
-	line, _ := strconv.Atoi(match[1])
-	// An anchor's name may be the rest of an unquoted password.
-	return explain(text, max(line, 1), "invalid YAML: "+quoted.ReplaceAllString(err.Error()[len(match[0]):], ""))
-}
-
-// explain looks for the usual causes of a syntax error, which parsers report at or before their line.
-func explain(text []byte, line int, cause string) error {
-	number := 0
-	for content := range bytes.Lines(text) {
-		indent := content[:len(content)-len(bytes.TrimLeft(content, " \t"))]
-		number++
-		switch near := number == line || number == line+1; {
-		case number <= line && bytes.HasPrefix(content, []byte("```")):
-			return &lineError{number, "the line is a Markdown code fence; remove it"}
-		case number <= line && bytes.HasPrefix(content, []byte("//")):
-			return &lineError{number, "neither YAML nor JSON has // comments"}
-		case number <= line && bytes.Contains(content, []byte(":\u00a0")):
-			return &lineError{number, "a no-break space follows the colon; use a plain one"}
-		case near && bytes.Contains(indent, []byte("\t")) && strings.Contains(cause, "YAML"):
-			return &lineError{number, "the line is indented with a tab; YAML needs spaces"}
-		case near && bytes.Contains(content, []byte("{{")),
-			bytes.HasPrefix(content[len(indent):], []byte("{{-")), helmAction.Match(content):
-			return &lineError{number, unrendered}
-		}
-	}
-	return &lineError{line, cause}
-}
-
-// converter writes YAML as JSON.
-type converter struct {
-	jsondoc.Writer
-	budget int
-}
-
-func (c *converter) spend(n *yaml.Node, depth int) error {
-	if c.budget -= len(n.Value) + 4; c.budget < 0 {
-		return &lineError{n.Line, "YAML aliases expand to too much data"}
-	}
-	if depth > jsondoc.MaxDepth {
-		return &lineError{n.Line, jsondoc.ErrTooDeep.Error() + ", or an alias refers to itself"}
+		line += linesIn(document) + 1
 	}
 	return nil
 }
 
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
+// yaml converts one document, which starts at this line, with kubectl's own library.
+func (s *splitter) yaml(text []byte, line int) ([]byte, *lineError) {
+	if len(text) > maxYAML {
+		return nil, tooMuchYAML(line)
 	}
-	return n
+	if err := s.inspect(text, line); err != nil {
+		return nil, err
+	}
+	converted, err := yaml.YAMLToJSON(text)
+	if err != nil {
+		return nil, syntaxError(text, line, err)
+	}
+	return converted, nil
 }
 
-func (c *converter) value(n *yaml.Node, depth int) error {
-	n = resolve(n)
-	if err := c.spend(n, depth); err != nil {
-		return err
-	}
-	switch n.Kind {
-	case yaml.MappingNode:
-		c.Open('{')
-		defer c.Close('}')
-		return c.members(n, map[string]bool{}, depth+1)
-	case yaml.SequenceNode:
-		c.Open('[')
-		defer c.Close(']')
-		for _, item := range n.Content {
-			if err := c.value(item, depth+1); err != nil {
-				return err
-			}
+// inspect looks at a document's tree for what the conversion does in silence: expanding
+// aliases without bound, and dropping what a later key or a missing separator hides.
+func (s *splitter) inspect(text []byte, line int) *lineError {
+	var root tree.Node
+	decoder := tree.NewDecoder(bytes.NewReader(text))
+	if err := decoder.Decode(&root); err != nil {
+		if bytes.ContainsRune(text, '&') && !errors.Is(err, io.EOF) { // it may have aliases, which must not go uncounted
+			return syntaxError(text, line, err)
 		}
 		return nil
-	default:
-		text, isString, err := scalar(n)
-		if isString {
-			c.String(text)
-		} else {
-			c.Literal(text)
-		}
-		return err
 	}
-}
-
-// members writes the members of n that are not yet written: its own, then those it merges in.
-func (c *converter) members(n *yaml.Node, written map[string]bool, depth int) error {
-	lines := make(map[string]int, len(n.Content)/2)
-	var merged []*yaml.Node
-	for pair := range slices.Chunk(n.Content, 2) {
-		key, value := resolve(pair[0]), resolve(pair[1])
-		if err := c.spend(key, depth); err != nil {
-			return err
-		}
-		if key.Tag == "!!merge" {
-			if value.Kind == yaml.SequenceNode {
-				merged = append(merged, value.Content...)
-			} else {
-				merged = append(merged, value)
-			}
-			continue
-		}
-		name, err := memberName(key, value)
-		if err != nil {
-			return err
-		}
-		if first, repeated := lines[name]; repeated {
-			return &lineError{key.Line, fmt.Sprintf("duplicate key %q, first at line %d%s", name, first, missingSeparator(name, depth))}
-		}
-		if lines[name] = key.Line; !written[name] {
-			written[name] = true
-			c.Name(name)
-			if err := c.value(value, depth); err != nil {
-				return err
-			}
-		}
+	if !errors.Is(decoder.Decode(new(tree.Node)), io.EOF) {
+		s.warn(line-1+root.Content[0].Line, `only the first document here is read; is a "---" line missing?`)
 	}
-	for _, source := range merged {
-		if source = resolve(source); source.Kind != yaml.MappingNode {
-			return &lineError{source.Line, "only maps can be merged with <<"}
-		}
-		if err := c.spend(source, depth); err != nil {
-			return err
-		}
-		if err := c.members(source, written, depth+1); err != nil {
-			return err
-		}
+	if s.budget -= s.visit(&root, line-1, map[*tree.Node]int{}); s.budget < 0 {
+		return &lineError{firstLine(text, line), "YAML aliases expand to too much data"}
 	}
 	return nil
 }
 
-func memberName(key, value *yaml.Node) (string, error) {
-	switch {
-	case key.Kind == yaml.MappingNode && key.Style == yaml.FlowStyle:
-		return "", &lineError{key.Line, unrendered}
-	case key.Kind != yaml.ScalarNode:
-		return "", &lineError{key.Line, "a key must be a string"}
-	case (key.Value == "name" || key.Value == "namespace" || key.Value == "image") && helmAction.MatchString(value.Value):
-		return "", &lineError{value.Line, unrendered}
-	}
-	name, isString, err := scalar(key)
-	if name == "null" && !isString {
-		return "", &lineError{key.Line, "a key must be a string, not null"}
-	}
-	return name, err
+// endsAfterOne reports whether text is one YAML document and no more.
+func endsAfterOne(text []byte) bool {
+	decoder := tree.NewDecoder(bytes.NewReader(text))
+	return len(text) <= maxYAML && decoder.Decode(new(tree.Node)) == nil && errors.Is(decoder.Decode(new(tree.Node)), io.EOF)
 }
 
-func missingSeparator(name string, depth int) string {
-	if depth == 1 && (name == "apiVersion" || name == "kind") {
-		return `; is a "---" line missing between two objects?`
+func (s *splitter) warn(line int, text string) {
+	s.warnings = append(s.warnings, &lineError{line, text})
+}
+
+// visit warns of what is odd in n, and returns about the size that n expands to. Sizes holds those of the anchors so far.
+func (s *splitter) visit(n *tree.Node, linesBefore int, sizes map[*tree.Node]int) int {
+	if n.Kind == tree.AliasNode {
+		const perAlias = 16 // an alias of something small still costs a map or a slice
+		return perAlias + sizes[n.Alias]
 	}
-	return ""
+	if len(n.Tag) > 1 && !strings.HasPrefix(n.Tag, "!!") {
+		s.warn(linesBefore+n.Line, "the value starts with !, so its first word is dropped as a tag; put it in quotes")
+	}
+	if n.Kind == tree.MappingNode {
+		s.checkKeys(n, linesBefore)
+	}
+	size := 2 + len(n.Value)
+	for _, child := range n.Content {
+		size = min(size+s.visit(child, linesBefore, sizes), 1<<30) // far past any budget, and short of overflow
+	}
+	if n.Anchor != "" {
+		sizes[n] = size
+	}
+	return size
+}
+
+// checkKeys warns of repeated keys. A key that a merge brings in is not seen here, and may be overridden.
+func (s *splitter) checkKeys(mapping *tree.Node, linesBefore int) {
+	first := make(map[string]int, len(mapping.Content)/2)
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key := pair[0]
+		if key.Kind != tree.ScalarNode || key.Tag == "!!merge" {
+			continue
+		}
+		before, repeated := first[key.Value]
+		if !repeated {
+			first[key.Value] = linesBefore + key.Line
+			continue
+		}
+		text := fmt.Sprintf("duplicate key %q, first at line %d; the last one wins", key.Value, before)
+		if key.Value == "kind" || key.Value == "metadata" {
+			text += `. If two objects run together, one is lost: is a "---" line missing?`
+		}
+		s.warn(linesBefore+key.Line, text)
+	}
 }

@@ -2,57 +2,78 @@ package manifest
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
-// itemsKey matches the start of a list as kubectl prints it, up to the first item's dash.
-var itemsKey = regexp.MustCompile(`(?m)^items:\r?\n( *)- `)
-
-// listByItem converts a file that is one List, an item at a time. The parser's tree
-// for a whole dump would take thirty times the size of the file. It reports false for
-// any other layout and after any error, and the file is then read in one piece.
-func listByItem(c converter, text []byte) (document, bool) {
-	match := itemsKey.FindSubmatchIndex(text[:min(len(text), 1<<10)])
-	if match == nil {
-		return document{}, false
+// yamlByItem is yaml, but converts a List as kubectl prints it an item at a time. The
+// parser's tree for a whole dump would take thirty times the size of the file.
+func (s *splitter) yamlByItem(text []byte, line int) ([]byte, *lineError) {
+	before, items, after := cutItems(text)
+	if len(items) == 0 {
+		return s.yaml(text, line)
 	}
-	items, rest := cutItems(text[match[2]:], text[match[2]:match[1]])
-	frame, err := c.documents(slices.Concat(text[:match[0]], []byte("items: []\n"), rest))
-	if err != nil || len(frame) != 1 {
-		return document{}, false
+	trial := *s
+	converted, err := trial.joinItems(before, items, after, line)
+	if err == nil {
+		*s = trial
 	}
-	list, err := jsondoc.Parse(frame[0].json)
-	if err != nil || !list.Get("items").Is("[]") {
-		return document{}, false
+	// An alias or a quoted string may reach across items, so what is small enough gets another try in one piece.
+	if err != nil && len(text) <= maxYAML {
+		return s.yaml(text, line)
 	}
-	var all jsondoc.Writer
-	all.Open('[')
-	for _, item := range items {
-		one, err := c.documents(item)
-		if err != nil || len(one) != 1 {
-			return document{}, false
-		}
-		all.Literal(string(one[0].json[1 : len(one[0].json)-1])) // without the brackets of its own list
-	}
-	all.Close(']')
-	var whole jsondoc.Writer
-	whole.With(list, all.Buf, "items")
-	return document{frame[0].line, whole.Buf}, true
+	return converted, err
 }
 
-// cutItems splits text at each line that starts with dash, until a line starts a new top-level key.
-func cutItems(text, dash []byte) (items [][]byte, rest []byte) {
-	start, end := 0, 0
+func (s *splitter) joinItems(before []byte, items [][]byte, after []byte, line int) ([]byte, *lineError) {
+	var all jsondoc.Writer
+	all.Open('[')
+	at := line + linesIn(before)
+	for _, item := range items {
+		list, err := s.yaml(item, at)
+		if err != nil {
+			return nil, err
+		}
+		all.Literal(string(list[1 : len(list)-1])) // without the brackets of its own list
+		at += linesIn(item)
+	}
+	all.Close(']')
+	// Empty lines stand for the items, so that the lines after them keep their numbers.
+	const mark = `"the items"`
+	blank := bytes.Repeat([]byte("\n"), min(at-line-linesIn(before), maxYAML/2))
+	frame, err := s.yaml(slices.Concat(bytes.TrimSuffix(before, []byte("\n")), []byte(" "+mark+"\n"), blank, after), line)
+	if err != nil {
+		return nil, err
+	}
+	if member := []byte(`"items":` + mark); bytes.Count(frame, member) == 1 {
+		return bytes.Replace(frame, []byte(`"items":`+mark), slices.Concat([]byte(`"items":`), all.Buf), 1), nil
+	}
+	return nil, &lineError{line, "the list has its items in more than one place"}
+}
+
+// cutItems splits text after its line "items:", and from there at each line that starts an item, up to the next top-level key.
+func cutItems(text []byte) (before []byte, items [][]byte, after []byte) {
+	const key = "\nitems:\n"
+	start := bytes.Index(text, []byte(key)) + len(key)
+	if bytes.HasPrefix(text, []byte(key[1:])) {
+		start = len(key) - 1
+	} else if start < len(key) {
+		return text, nil, nil
+	}
+	before, text = text[:start], text[start:]
+	indent := len(text) - len(bytes.TrimLeft(text, " "))
+	if !bytes.HasPrefix(text[indent:], []byte("- ")) {
+		return text, nil, nil
+	}
+	dash, from, to := text[:indent+len("- ")], 0, 0
 	for line := range bytes.Lines(text) {
-		if startsItem := bytes.HasPrefix(line, dash); startsItem && end > 0 {
-			items, start = append(items, text[start:end]), end
-		} else if !startsItem && !bytes.ContainsAny(line[:1], " #\r\n") {
+		if startsItem := bytes.HasPrefix(line, dash); startsItem && to > 0 {
+			items, from = append(items, text[from:to]), to
+		} else if !startsItem && !bytes.ContainsAny(line[:1], " #\n") {
 			break
 		}
-		end += len(line)
+		to += len(line)
 	}
-	return append(items, text[start:end]), text[end:]
+	return before, append(items, text[from:to]), text[to:]
 }

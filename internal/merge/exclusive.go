@@ -49,15 +49,12 @@ func (e excluder) object(t *schema.Type, s scope, desired, merged node) bool {
 func (e excluder) member(f *schema.Field, s scope, parent, desired, merged node) bool {
 	desired = meant(f, parent, desired)
 	switch {
-	case !s.inside && len(s.paths) == 0, desired.Equal(merged), f.Identity, f.Replicas, e.leavesAlone(f, merged.Key(), parent):
+	case !s.inside && len(s.paths) == 0, desired.Equal(merged), f.Identity, f.Replicas, f.Extended, e.leavesAlone(f, merged.Key(), parent):
 		return e.w.Value(merged)
 	case !s.inside || desired.Exists():
-		if f.Type.Kind == schema.Map && e.BuiltIn && f.DefaultIn(parent).Exists() {
-			desired = union(desired, f.DefaultIn(parent)) // a Pod's requests are completed entry by entry
-		}
 		e.value(f.Type, s, desired, merged)
 		return true
-	case f.Unset(merged) || e.mayBeFilledIn(f, parent, merged) && merged.Kind() != jsondoc.Null:
+	case f.Unset(merged), e.IsFilledIn(f, parent, merged), e.BuiltIn && !f.Known(): // a newer field may hold its default
 		return e.w.Value(merged)
 	case f.DefaultIn(parent).Kind() == jsondoc.Object && merged.Kind() == jsondoc.Object:
 		// Removing it whole would report the defaults in it as drift too.
@@ -94,15 +91,4 @@ func (e excluder) items(t *schema.Type, s scope, desired, merged node) bool {
 		}
 	}
 	return e.w.Close(']')
-}
-
-// union returns an object with the members of both. A's win.
-func union(a, b node) node {
-	var w jsondoc.Writer
-	w.Open('{')
-	for j := jsondoc.NewJoin(a, b); j.Next(); {
-		w.Member(j.A.Or(j.B))
-	}
-	w.Close('}')
-	return jsondoc.MustParse(w.Buf)
 }

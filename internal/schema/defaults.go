@@ -37,7 +37,7 @@ var constantDefaults = map[string]string{
 	"core/v1.ScaleIOPersistentVolumeSource": scaleIO,
 	"core/v1.AzureDiskVolumeSource":         `{"cachingMode":"ReadWrite","fsType":"ext4","kind":"Shared","readOnly":false}`,
 	"core/v1.PersistentVolumeClaimSpec":     `{"volumeMode":"Filesystem"}`,
-	"core/v1.PersistentVolumeSpec":          `{"persistentVolumeReclaimPolicy":"Retain"}`,
+	"core/v1.PersistentVolumeSpec":          `{"persistentVolumeReclaimPolicy":"Retain","volumeMode":"Filesystem"}`,
 	"core/v1.ServiceSpec":                   `{"sessionAffinity":"None","type":"ClusterIP"}`,
 	"core/v1.ServicePort":                   tcp,
 	"core/v1.EndpointPort":                  tcp,
@@ -85,6 +85,7 @@ var constantDefaults = map[string]string{
 
 	"flowcontrol/v1.ExemptPriorityLevelConfiguration":  `{"lendablePercent":0,"nominalConcurrencyShares":0}`,
 	"flowcontrol/v1.LimitedPriorityLevelConfiguration": `{"lendablePercent":0,"nominalConcurrencyShares":30}`,
+	"certificates/v1.PodCertificateRequestSpec":        `{"maxExpirationSeconds":86400}`,
 	"networking/v1.IngressClassParametersReference":    `{"scope":"Cluster"}`,
 
 	"discovery/v1.EndpointPort":           `{"name":"",` + protocol + `}`,
@@ -186,6 +187,11 @@ func defaultRules() (rules []rule) {
 	for owner, fields := range computedDefaults() {
 		for path, compute := range fields {
 			add(owner, path, compute)
+		}
+	}
+	for _, list := range []string{"containers", "initContainers", "ephemeralContainers"} {
+		for _, handler := range []string{"livenessProbe", "readinessProbe", "startupProbe", "lifecycle.postStart", "lifecycle.preStop"} {
+			add("v1 Pod", "spec."+list+"."+handler+".httpGet.protocol", constant(literal(`"HTTP1"`)))
 		}
 	}
 	return rules

@@ -75,14 +75,14 @@ var picked = map[string]string{
 	"apiextensions/v1.WebhookClientConfig":         "caBundle",
 
 	"v1 Pod": "spec.nodeName spec.priorityClassName spec.priority spec.preemptionPolicy spec.overhead spec.imagePullSecrets " +
-		"spec.serviceAccount spec.serviceAccountName spec.ephemeralContainers spec.resources.requests spec.resources.limits " +
-		"spec.containers.ports.hostPort spec.initContainers.ports.hostPort",
-	"v1 PersistentVolumeClaim": "spec.volumeName spec.storageClassName " + keysOf("metadata.annotations", "pv.kubernetes.io/bind-completed",
+		"spec.serviceAccount spec.serviceAccountName spec.ephemeralContainers " +
+		"spec.containers.ports.hostPort spec.initContainers.ports.hostPort " + keysOf("metadata.annotations", "kubernetes.io/limit-ranger"),
+	"v1 PersistentVolumeClaim": "spec.volumeName spec.storageClassName spec.dataSource spec.dataSourceRef " + keysOf("metadata.annotations", "pv.kubernetes.io/bind-completed",
 		"pv.kubernetes.io/bound-by-controller", "volume.kubernetes.io/selected-node", "volume.kubernetes.io/storage-provisioner",
 		"volume.beta.kubernetes.io/storage-provisioner"),
 	"v1 PersistentVolume": keysOf("metadata.annotations", "pv.kubernetes.io/bound-by-controller"),
-	"apps/v1 Deployment":  keysOf("metadata.annotations", "deployment.kubernetes.io/revision"),
-	"batch/v1 Job":        "spec.selector " + keysOf("metadata.labels", jobLabels...) + keysOf("spec.template.metadata.labels", jobLabels...),
+	"batch/v1 Job": "spec.selector " + keysOf("spec.selector.matchLabels", jobLabels...) +
+		keysOf("metadata.labels", jobLabels...) + keysOf("spec.template.metadata.labels", jobLabels...),
 }
 
 var jobLabels = []string{"controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"}
@@ -99,8 +99,9 @@ func keysOf(path string, keys ...string) (paths string) {
 var extended = map[string]string{
 	"core/v1.ServiceSpec":   "clusterIPs ipFamilies", // the second family of a dual-stack Service
 	"core/v1.NamespaceSpec": "finalizers",
-	// A term's matchLabelKeys are copied into its selector.
-	"v1 Pod": "spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution " +
+	// A Pod's resources are completed from its limits and a LimitRange, and a term's matchLabelKeys are copied into its selector.
+	"v1 Pod": "spec.resources spec.containers.resources spec.initContainers.resources " +
+		"spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution " +
 		"spec.affinity.podAffinity.preferredDuringSchedulingIgnoredDuringExecution " +
 		"spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution " +
 		"spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution " +
@@ -129,10 +130,12 @@ func startsWith(prefix string) func(string) bool {
 var ignoredAlways = map[string]string{
 	"core/v1.PersistentVolumeClaim":                 "apiVersion kind status", // in a StatefulSet's claim templates
 	"certificates/v1.CertificateSigningRequestSpec": "username uid groups extra",
+	"discovery/v1.Endpoint":                         "deprecatedTopology",
 
-	"v1 ServiceAccount": "secrets.apiVersion secrets.fieldPath secrets.kind secrets.namespace secrets.resourceVersion secrets.uid",
-	"v1 Namespace":      keysOf("metadata.labels", "kubernetes.io/metadata.name"),
-	"apps/v1 DaemonSet": keysOf("metadata.annotations", "deprecated.daemonset.template.generation"),
+	"v1 ServiceAccount":  "secrets.apiVersion secrets.fieldPath secrets.kind secrets.namespace secrets.resourceVersion secrets.uid",
+	"v1 Namespace":       keysOf("metadata.labels", "kubernetes.io/metadata.name"),
+	"apps/v1 Deployment": keysOf("metadata.annotations", "deployment.kubernetes.io/revision"), // counters, which an exported manifest still has
+	"apps/v1 DaemonSet":  keysOf("metadata.annotations", "deprecated.daemonset.template.generation"),
 }
 
 // ignoredSometimes lists the fields that have no effect while a sibling is as given.
@@ -146,6 +149,9 @@ var ignoredSometimes = []struct {
 	// The control plane overwrites the rules of an aggregated role.
 	{"rbac/v1.ClusterRole", "rules", "aggregationRule", jsondoc.Node.Exists},
 }
+
+// vanishing lists the pointers whose zero the server does not store.
+var vanishing = map[string]string{"apiextensions/v1.CustomResourceConversion": "webhook"}
 
 // following lists the defaults that would go stale when the fields they come from change.
 var following = map[string]string{
@@ -175,6 +181,7 @@ func fieldRules() []rule {
 		rulesOf(picked, func(f *Field) { f.pickedWhen = always }),
 		rulesOf(extended, func(f *Field) { f.Extended = true }),
 		rulesOf(ignoredAlways, func(f *Field) { f.ignoredWhen = always }),
+		rulesOf(vanishing, func(f *Field) { f.ZeroMayVanish = true }),
 		rulesOf(following, func(f *Field) { f.Follows = true }),
 		rulesOf(aliases, func(f *Field) { f.Follows, f.Alias = true, true }),
 		rulesOf(fixed, func(f *Field) { f.Follows = false }),

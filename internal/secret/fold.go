@@ -5,7 +5,6 @@ package secret
 import (
 	"encoding/base64"
 
-	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
@@ -31,28 +30,30 @@ func Fold(object jsondoc.Node) jsondoc.Node {
 	return jsondoc.With(jsondoc.With(object, nil, stringData), w.Buf, data)
 }
 
-// PlainKeys returns the escaped keys that the caller gives under stringData, or gave there and has dropped.
-func PlainKeys(last, desired jsondoc.Node) map[string]bool {
+// EncodedKeys returns the escaped keys that the caller gives under data alone, or gave so and has dropped.
+func EncodedKeys(last, desired jsondoc.Node) map[string]bool {
 	keys := map[string]bool{}
-	for entry := range last.Get(stringData).Children {
-		keys[string(entry.Key())] = true
-	}
-	for entry := range desired.Get(data).Children {
-		delete(keys, string(entry.Key()))
-	}
-	for entry := range desired.Get(stringData).Children {
-		keys[string(entry.Key())] = true
+	for _, object := range []jsondoc.Node{last, desired} {
+		for entry := range object.Get(data).Children {
+			keys[string(entry.Key())] = true
+		}
+		for entry := range object.Get(stringData).Children {
+			delete(keys, string(entry.Key()))
+		}
 	}
 	return keys
 }
 
-// Unfold shows these keys of a folded Secret under stringData as well as under data,
-// so that an option finds a value by either path. Refold reads the option's answer.
-func Unfold(folded jsondoc.Node, keys map[string]bool) jsondoc.Node {
+// Unfold shows the keys of a folded Secret under stringData as well as under data, all but
+// the encoded ones, so that an option finds a value by either path. Refold reads the option's answer.
+func Unfold(folded jsondoc.Node, encoded map[string]bool) jsondoc.Node {
 	var w jsondoc.Writer
 	w.Open('{')
 	for entry := range folded.Get(data).Only(jsondoc.Object).Children {
-		if text, err := base64.StdEncoding.DecodeString(entry.Text()); keys[string(entry.Key())] && err == nil {
+		if encoded[string(entry.Key())] {
+			continue
+		}
+		if text, err := base64.StdEncoding.DecodeString(entry.Text()); err == nil {
 			w.Key(entry.Key())
 			w.String(string(text))
 		}
@@ -79,9 +80,7 @@ func Refold(unfolded, filtered jsondoc.Node) jsondoc.Node {
 	if rewritten.Close('}') {
 		filtered = Fold(jsondoc.With(filtered, rewritten.Buf, stringData))
 	}
-	var w jsondoc.Writer
-	fieldpath.Remove(&w, filtered, fieldpath.Member(stringData))
-	filtered = jsondoc.MustParse(w.Buf)
+	filtered = jsondoc.With(filtered, nil, stringData)
 	if filtered.Get(data).Kind() != jsondoc.Object {
 		return filtered
 	}

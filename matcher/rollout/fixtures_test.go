@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
 )
@@ -16,8 +17,6 @@ var (
 	noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 )
 
-func pointer[T any](value T) *T { return &value }
-
 func newRollout(image string) *rollout.Rollout {
 	return &rollout.Rollout{
 		APIVersion: "example.com/v1", Kind: "Rollout", Namespace: "shop", Name: "web", UID: "uid",
@@ -26,7 +25,7 @@ func newRollout(image string) *rollout.Rollout {
 			ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "web"}},
 			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "web", Image: image}}},
 		},
-		Replicas: pointer[int32](2),
+		Replicas: ptr.To[int32](2),
 		Strategy: rollout.Strategy{Type: rollout.BlueGreen},
 	}
 }
@@ -40,9 +39,9 @@ func oldSet(label, image string, revision int) *appsv1.ReplicaSet {
 			Namespace: "shop", Name: "web-" + label, Labels: template.Labels,
 			CreationTimestamp: metav1.NewTime(noon.Add(time.Duration(revision-100) * time.Hour)),
 			Annotations:       map[string]string{keys.Revision: fmt.Sprint(revision)},
-			OwnerReferences:   []metav1.OwnerReference{{UID: "uid", Controller: pointer(true)}},
+			OwnerReferences:   []metav1.OwnerReference{{UID: "uid", Controller: ptr.To(true)}},
 		},
-		Spec:   appsv1.ReplicaSetSpec{Replicas: pointer[int32](2), Template: *template},
+		Spec:   appsv1.ReplicaSetSpec{Replicas: ptr.To[int32](2), Template: *template},
 		Status: appsv1.ReplicaSetStatus{Replicas: 2, AvailableReplicas: 2},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/hash"
 	"github.com/objectmatcher/objectmatcher/internal/randobj"
@@ -28,7 +29,7 @@ func find(r *rollout.Rollout, sets ...*appsv1.ReplicaSet) rollout.MatchedBy {
 
 func TestLabelsOfEveryKnownAlgorithmMatch(t *testing.T) {
 	r := newRollout("web:1")
-	r.Status.CollisionCount = pointer[int32](2)
+	r.Status.CollisionCount = ptr.To[int32](2)
 	ours, deployment := hash.ComputePodTemplateHash(r.Template, r.Status.CollisionCount), hash.DeploymentHash(r.Template, r.Status.CollisionCount)
 	before, after := hash.LegacyJSONHashes(r.Template, r.Status.CollisionCount)
 	for label, want := range map[string]rollout.MatchedBy{
@@ -51,7 +52,7 @@ func TestTheDigestTellsCollisions(t *testing.T) {
 	own := build(t, r)
 	own.Spec.Template.Spec.Containers[0].Image = "mutated by admission"
 	require.False(t, rollout.IsHashCollision(r, own))
-	r.Status.CollisionCount = pointer[int32](1)
+	r.Status.CollisionCount = ptr.To[int32](1)
 	require.Equal(t, rollout.ByHash, find(r, own), "the digest outlives a collision count")
 
 	r.Status.CollisionCount = nil

@@ -1,14 +1,18 @@
 package rollout_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/internal/randobj"
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
@@ -41,8 +45,12 @@ func TestPlanScaleDown(t *testing.T) {
 		"an abort waits for stable":            {func(r *rollout.Rollout, old, _ *appsv1.ReplicaSet) { abort(r); old.Status.AvailableReplicas = 1 }, ""},
 		"an abort waits for the active switch": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { abort(r); r.Status.ActiveSelector = "new" }, ""},
 		"an aborted plain canary shrinks":      {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { abort(r); r.Strategy.Type = rollout.Canary }, "scale web-new 0"},
+		"a hold holds":                         {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) { r.Status.Hold = true }, ""},
+		"a number in a string is a percentage": {func(r *rollout.Rollout, _, current *appsv1.ReplicaSet) {
+			r.Strategy.Type, r.Strategy.MaxUnavailable, current.Status.AvailableReplicas = rollout.Canary, ptr.To(intstr.FromString("50")), 0
+		}, "scale web-old 1"},
 		"a set delay outranks post-promotion analysis": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) {
-			r.Status.PostPromotionAnalysisUnfinished, r.Strategy.ScaleDownDelay = true, pointer(time.Minute)
+			r.Status.PostPromotionAnalysisUnfinished, r.Strategy.ScaleDownDelay = true, ptr.To(time.Minute)
 		}, "set-deadline web-old 0"},
 		"dynamic stable scale has no delay": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) {
 			r.Strategy.Type, r.Strategy.DynamicStableScale = rollout.RoutedCanary, true
@@ -53,16 +61,16 @@ func TestPlanScaleDown(t *testing.T) {
 		}, "scale web-new 0"},
 		"an abort delay of 0 leaves it running": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) {
 			abort(r)
-			r.Strategy.AbortScaleDownDelay = pointer(time.Duration(0))
+			r.Strategy.AbortScaleDownDelay = ptr.To(time.Duration(0))
 		}, ""},
 		"no surge and no unavailability allow one": {func(r *rollout.Rollout, _, current *appsv1.ReplicaSet) {
-			r.Strategy.Type, r.Strategy.MaxSurge, current.Status.AvailableReplicas = rollout.Canary, pointer(intstr.FromInt32(0)), 0
+			r.Strategy.Type, r.Strategy.MaxSurge, current.Status.AvailableReplicas = rollout.Canary, ptr.To(intstr.FromInt32(0)), 0
 		}, "scale web-old 1"},
 		"a revision that is no number is never deleted": {func(r *rollout.Rollout, old, _ *appsv1.ReplicaSet) {
-			r.RevisionHistoryLimit, old.Spec.Replicas, old.Status.Replicas, old.Annotations[keys.Revision] = pointer[int32](0), pointer[int32](0), 0, "x"
+			r.RevisionHistoryLimit, old.Spec.Replicas, old.Status.Replicas, old.Annotations[keys.Revision] = ptr.To[int32](0), ptr.To[int32](0), 0, "x"
 		}, ""},
 		"nor cut short": {func(r *rollout.Rollout, old, _ *appsv1.ReplicaSet) {
-			r.Strategy.ScaleDownDelayRevisionLimit, old.Annotations[keys.Revision] = pointer[int32](0), "x"
+			r.Strategy.ScaleDownDelayRevisionLimit, old.Annotations[keys.Revision] = ptr.To[int32](0), "x"
 		}, "set-deadline web-old 0"},
 	} {
 		t.Run(reason, func(t *testing.T) {
@@ -82,8 +90,8 @@ func TestBadSettingsAreErrors(t *testing.T) {
 	for want, spoil := range map[string]func(*rollout.Rollout){
 		"no pod template":           func(r *rollout.Rollout) { r.Template.Spec.Containers = nil },
 		"no known strategy":         func(r *rollout.Rollout) { r.Strategy.Type = "" },
-		"maxUnavailable":            func(r *rollout.Rollout) { r.Strategy.MaxUnavailable = pointer(intstr.FromString("half")) },
-		"history limit is negative": func(r *rollout.Rollout) { r.RevisionHistoryLimit = pointer[int32](-1) },
+		"maxUnavailable":            func(r *rollout.Rollout) { r.Strategy.MaxUnavailable = ptr.To(intstr.FromString("half")) },
+		"history limit is negative": func(r *rollout.Rollout) { r.RevisionHistoryLimit = ptr.To[int32](-1) },
 	} {
 		r := newRollout("web:1")
 		spoil(r)
@@ -94,29 +102,32 @@ func TestBadSettingsAreErrors(t *testing.T) {
 	}
 }
 
-// history is a random rollout with its sets. Sets with a label in protected must never be scaled.
+// history is a random rollout with its sets. Any set that its status names may be missing.
 type history struct {
 	*rollout.Rollout
-	sets                  []*appsv1.ReplicaSet
-	referenced, protected []string
+	sets       []*appsv1.ReplicaSet
+	referenced []string
+	wanted     string // the label of the set with its template
 }
 
 func randomHistory(s *randobj.Source) *history {
 	label := func() string { return fmt.Sprint("h", s.IntN(9)) }
 	h := &history{Rollout: newRollout("web:" + label()), referenced: []string{label()}}
-	h.Replicas, h.RevisionHistoryLimit = pointer(s.Int32N(8)), pointer(s.Int32N(4))
+	h.Replicas, h.RevisionHistoryLimit = ptr.To(s.Int32N(8)), ptr.To(s.Int32N(4))
 	h.Strategy = rollout.Strategy{
 		Type:                        randobj.Pick(s, rollout.BlueGreen, rollout.Canary, rollout.RoutedCanary),
-		ScaleDownDelay:              randobj.Pick(s, nil, pointer(time.Duration(0)), pointer(time.Minute)),
-		ScaleDownDelayRevisionLimit: randobj.Pick(s, nil, pointer(s.Int32N(3))),
-		MaxUnavailable:              pointer(intstr.FromInt32(1 + s.Int32N(3))),
+		ScaleDownDelay:              randobj.Pick(s, nil, ptr.To(time.Duration(0)), ptr.To(time.Minute)),
+		ScaleDownDelayRevisionLimit: randobj.Pick(s, nil, ptr.To(s.Int32N(3))),
+		MaxUnavailable:              ptr.To(intstr.FromInt32(1 + s.Int32N(3))),
 	}
-	h.Status = rollout.Status{CurrentPodHash: label(), StableRS: label(), Aborted: s.IntN(5) == 0, Weights: map[string]int32{}}
-	h.Status.CurrentPodHash = randobj.Pick(s, h.Status.CurrentPodHash, h.Status.StableRS)
+	h.Status = rollout.Status{CurrentPodHash: label(), StableRS: label(), Aborted: s.IntN(3) == 0, Weights: map[string]int32{}}
+	found := h.Template.Spec.Containers[0].Image[len("web:"):]
+	h.Status.CurrentPodHash = randobj.Pick(s, h.Status.CurrentPodHash, h.Status.StableRS, found)
+	h.Deleting = s.IntN(20) == 0
 	h.Status.PreviewSelector = randobj.Pick(s, "", label())
 	for i, revision := range s.Perm(s.IntN(9)) {
 		set := oldSet(fmt.Sprint("h", i), fmt.Sprint("web:h", i), revision)
-		set.Spec.Replicas = pointer(randobj.Pick(s, 0, s.Int32N(6)))
+		set.Spec.Replicas = ptr.To(randobj.Pick(s, 0, s.Int32N(6)))
 		set.Status.Replicas = randobj.Pick(s, *set.Spec.Replicas, s.Int32N(6))
 		set.Status.AvailableReplicas = s.Int32N(set.Status.Replicas + 1)
 		if s.IntN(3) == 0 {
@@ -124,13 +135,18 @@ func randomHistory(s *randobj.Source) *history {
 		}
 		h.sets = append(h.sets, set)
 	}
-	found := h.Template.Spec.Containers[0].Image[len("web:"):]
-	h.protected = append([]string{h.Status.CurrentPodHash, h.Status.PreviewSelector, found}, h.referenced...)
-	if h.Status.Aborted {
-		h.protected = slices.DeleteFunc(h.protected, func(l string) bool { return l == found })
-	}
-	h.protected = append(h.protected, h.Status.StableRS)
+	h.wanted = found
 	return h
+}
+
+// protects reports whether a set must never be scaled. The wanted one may be, by its own abort, if there is a stable set to go back to.
+func (h *history) protects(set *appsv1.ReplicaSet) bool {
+	label, s := set.Labels[keys.HashLabel], h.Status
+	hasStable := slices.ContainsFunc(h.sets, func(set *appsv1.ReplicaSet) bool { return set.Labels[keys.HashLabel] == s.StableRS })
+	if s.Aborted && hasStable && label == h.wanted && label == s.CurrentPodHash && label != s.StableRS {
+		return h.Deleting
+	}
+	return h.Deleting || slices.Contains(append([]string{s.CurrentPodHash, s.StableRS, s.PreviewSelector, h.wanted}, h.referenced...), label)
 }
 
 func (h *history) available() (pods int32) {
@@ -140,31 +156,39 @@ func (h *history) available() (pods int32) {
 	return pods
 }
 
+func patched(t *testing.T, a rollout.Action) *appsv1.ReplicaSet {
+	text, err := json.Marshal(a.ReplicaSet)
+	require.NoError(t, err)
+	text, err = jsonpatch.MergePatch(text, a.Patch())
+	require.NoError(t, err)
+	set := new(appsv1.ReplicaSet)
+	require.NoError(t, json.Unmarshal(text, set))
+	return set
+}
+
 // step carries out one plan, and checks what must hold for every plan.
 func (h *history) step(t *testing.T, now time.Time) rollout.Plan {
 	input := fmt.Sprint(h.sets)
-	p, before, expired := plan(t, h.Rollout, h.sets, now, h.referenced...), h.available(), int32(0)
+	p, before := plan(t, h.Rollout, h.sets, now, h.referenced...), h.available()
+	require.True(t, !h.Deleting || len(p.Actions) == 0)
 	require.Equal(t, input, fmt.Sprint(h.sets))
 	for _, a := range p.Actions {
 		set := a.ReplicaSet
 		require.NotEmpty(t, a.Reason)
-		require.True(t, a.Verb == rollout.ClearDeadline || !slices.Contains(h.protected, set.Labels[keys.HashLabel]), "%s %s", a.Verb, set.Name)
+		require.True(t, a.Verb == rollout.ClearDeadline || !h.protects(set), "%s %s", a.Verb, set.Name)
 		require.True(t, a.Verb != rollout.Scale || a.Replicas < *set.Spec.Replicas)
 		require.True(t, a.Verb != rollout.Delete || *set.Spec.Replicas+set.Status.Replicas == 0)
-		_, stamped := set.Annotations[keys.ScaleDownDeadline]
-		byClock := h.Strategy.Type == rollout.BlueGreen ||
-			h.Strategy.Type == rollout.RoutedCanary && (stamped || h.Status.StableRS == h.Status.CurrentPodHash)
-		if a.Verb == rollout.Scale && byClock {
-			expired += min(*set.Spec.Replicas, set.Status.AvailableReplicas)
-		}
 		at := slices.Index(h.sets, set)
-		h.sets[at] = a.Updated()
+		h.sets[at] = patched(t, a)
+		require.True(t, equality.Semantic.DeepEqual(a.Updated(), h.sets[at]), "%s", a.Patch())
 		h.sets[at].Generation++
 		if a.Verb == rollout.Delete {
 			h.sets = slices.Delete(h.sets, at, at+1)
 		}
 	}
-	require.GreaterOrEqual(t, h.available(), min(before-expired, *h.Replicas-h.Strategy.MaxUnavailable.IntVal), "the availability floor")
+	if h.Strategy.Type != rollout.BlueGreen {
+		require.GreaterOrEqual(t, h.available(), min(before, *h.Replicas-h.Strategy.MaxUnavailable.IntVal), "the availability floor")
+	}
 	require.Empty(t, plan(t, h.Rollout, h.sets, now, h.referenced...).Actions, "planning again")
 	require.True(t, p.RequeueAt.IsZero() || p.RequeueAt.After(now))
 	return p
@@ -177,6 +201,10 @@ func TestRandomHistories(t *testing.T) {
 		now := noon.Add(300 * time.Millisecond)
 		actions += len(h.step(t, now).Actions)
 
+		// The strategy may be switched, with the old one's deadlines still on the sets.
+		h.Strategy.Type = randobj.Pick(source, h.Strategy.Type, rollout.BlueGreen, rollout.Canary, rollout.RoutedCanary)
+		h.step(t, now)
+
 		// Time passes, and a whole stable set takes the traffic.
 		h.sets = slices.DeleteFunc(h.sets, func(set *appsv1.ReplicaSet) bool { return set.Name == "web-"+h.Status.StableRS })
 		stable := oldSet(h.Status.StableRS, "web:"+h.Status.StableRS, 20)
@@ -185,7 +213,7 @@ func TestRandomHistories(t *testing.T) {
 			now = h.step(t, now).RequeueAt
 		}
 		for _, set := range h.sets {
-			require.True(t, *set.Spec.Replicas == 0 || slices.Contains(h.protected, set.Labels[keys.HashLabel]), "%s still runs", set.Name)
+			require.True(t, *set.Spec.Replicas == 0 || h.protects(set), "%s still runs", set.Name)
 		}
 	}
 	require.Greater(t, actions, 1000)

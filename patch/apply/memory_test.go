@@ -1,0 +1,166 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/openapi"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+
+	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/patch"
+)
+
+// These tests move the Applier's clock, or take its memory away.
+
+func timed(t *testing.T, c client.Client, config Config) (*Applier, *clocktesting.FakeClock) {
+	a, err := NewWithConfig(c, config)
+	require.NoError(t, err)
+	clock := clocktesting.NewFakeClock(time.Unix(1e9, 0))
+	a.clock = clock
+	return a, clock
+}
+
+func settings(data map[string]string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "a"}, Data: data}
+}
+
+func mustApply(t *testing.T, a *Applier, desired client.Object, opts ...patch.CalculateOption) Result {
+	t.Helper()
+	result, err := a.Apply(t.Context(), desired, opts...)
+	require.NoError(t, err)
+	return result
+}
+
+// withUIDs is a fake client that, like a server, gives each object a UID. Prune removes a key from what is created.
+func withUIDs(prune string) client.Client {
+	created := 0
+	return fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
+		Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
+			created++
+			obj.SetUID(types.UID(fmt.Sprint(created)))
+			delete(obj.(*corev1.ConfigMap).Data, prune)
+			return c.Create(ctx, obj, opts...)
+		},
+	}).Build()
+}
+
+func TestRememberingAQuietVersionChangesNoAnswer(t *testing.T) {
+	source, clients := randobj.New(1), []client.Client{withUIDs(""), withUIDs("")}
+	remembering, _ := timed(t, clients[0], Config{})
+	plain, _ := timed(t, clients[1], Config{})
+	data, hits := map[string]string{}, 0
+	for range 3000 {
+		key, value := randobj.Pick(source, "a", "b"), randobj.Pick(source, "", "1", "2")
+		var opts []patch.CalculateOption
+		switch event := source.IntN(10); event {
+		case 0:
+			data[key] = value
+		case 1:
+			delete(data, key)
+		case 2:
+			opts = append(opts, patch.IgnorePaths("data."+key))
+			data[key] = value
+		case 3, 4:
+			for _, c := range clients {
+				err := c.Patch(t.Context(), settings(nil), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"data":{%q:%q}}`, key, value)))
+				if event == 4 {
+					err = c.Delete(t.Context(), settings(nil))
+				}
+				require.NoError(t, client.IgnoreNotFound(err))
+			}
+		}
+		target, err := plain.targetOf(settings(nil))
+		require.NoError(t, err)
+		before := target.memory.quiet
+		target.memory.setQuiet(quietVersion{})
+		require.Equal(t, mustApply(t, plain, settings(data), opts...), mustApply(t, remembering, settings(data), opts...))
+		if before != (quietVersion{}) && before == target.memory.quiet {
+			hits++
+		}
+	}
+	require.Greater(t, hits, 500)
+}
+
+func TestAPrunedFieldIsTriedAgainWithinTenMinutes(t *testing.T) {
+	a, clock := timed(t, withUIDs("new"), Config{})
+	desired := settings(map[string]string{"new": "x"})
+	require.Len(t, mustApply(t, a, desired).Overridden, 1)
+	for range 8 {
+		clock.Step(time.Minute)
+		require.Equal(t, Unchanged, mustApply(t, a, desired).Action)
+	}
+	clock.Step(2 * time.Minute)
+	result := mustApply(t, a, desired)
+	require.Equal(t, desired.Data, result.Object.(*corev1.ConfigMap).Data)
+	require.Empty(t, result.Overridden)
+}
+
+func TestOnlyRepairsThatComeCloseTogetherAreAContest(t *testing.T) {
+	c := withUIDs("")
+	a, clock := timed(t, c, Config{})
+	desired := settings(map[string]string{"a": "ours"})
+	mustApply(t, a, desired)
+	for i, minutes := range []time.Duration{0, 6, 6, 6, 3, 11} {
+		clock.Step(minutes * time.Minute)
+		require.NoError(t, c.Patch(t.Context(), settings(nil), client.RawPatch(types.MergePatchType, []byte(`{"data":{"a":"theirs"}}`))))
+		result := mustApply(t, a, desired)
+		require.Equal(t, Patched, result.Action, "drift by the operator's own client is repaired")
+		require.Equal(t, i == 4, len(result.Contested) == 1, i)
+	}
+}
+
+// documents serves one OpenAPI document, or fails.
+type documents struct {
+	openapi.GroupVersion
+	text    string
+	fetches int
+}
+
+func (d *documents) Paths() (map[string]openapi.GroupVersion, error) {
+	if d.fetches++; d.text == "" {
+		return nil, errors.New("forbidden")
+	}
+	return map[string]openapi.GroupVersion{"apis/a.b/v1": d}, nil
+}
+
+func (d *documents) Schema(string) ([]byte, error) { return []byte(d.text), nil }
+
+func TestWhenSchemasAreFetched(t *testing.T) {
+	server := new(documents)
+	a, clock := timed(t, fake.NewClientBuilder().Build(), Config{OpenAPI: server})
+	custom := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "a.b/v1", "kind": "K", "metadata": map[string]any{"name": "a"}}}
+	knowsAfter := func(wait time.Duration, fetches int) bool {
+		clock.Step(wait)
+		mustApply(t, a, custom)
+		mustApply(t, a, settings(nil))
+		require.Equal(t, fetches, server.fetches)
+		return a.schemas.comparerFor(t.Context(), custom.GroupVersionKind(), custom).Kinds.RootOf(custom).FromCRD
+	}
+	require.False(t, knowsAfter(0, 1), "a failed fetch fails no call")
+	server.text = `{"openapi":"3.0.0","components":{"schemas":{"K":{"x-kubernetes-group-version-kind":[{"group":"a.b","version":"v1","kind":"K"}]}}}}`
+	require.True(t, knowsAfter(time.Second, 2))
+	require.True(t, knowsAfter(oldestSchema-time.Second, 2))
+	server.text = ""
+	require.True(t, knowsAfter(time.Second, 3), "an old copy outlives a failed fetch")
+}
+
+func TestTheFieldManagerFitsAndTellsAppliersApart(t *testing.T) {
+	long := strings.Repeat("é", 100)
+	require.LessOrEqual(t, len(fieldManager(long, "a")), 128)
+	require.NotEqual(t, fieldManager(long, "a"), fieldManager(long, "b"))
+	_, err := NewWithConfig(withUIDs(""), Config{FieldManager: "a\n"})
+	require.ErrorContains(t, err, "cannot be printed")
+}

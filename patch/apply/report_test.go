@@ -1,0 +1,203 @@
+package apply_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/go-logr/logr/funcr"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+
+	"github.com/objectmatcher/objectmatcher/patch"
+	"github.com/objectmatcher/objectmatcher/patch/apply"
+)
+
+var owner = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "owner", UID: "uid"}}
+
+func login(password string) *corev1.Secret {
+	ref := metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "login", OwnerReferences: []metav1.OwnerReference{*ref}},
+		StringData: map[string]string{"password": password},
+	}
+}
+
+func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
+	events, registry := record.NewFakeRecorder(10), prometheus.NewPedanticRegistry()
+	events.IncludeObject = true
+	c, config := fake.NewClientBuilder().Build(), apply.Config{Recorder: events, Metrics: registry}
+	_, err := apply.NewWithConfig(c, config)
+	require.NoError(t, err)
+	applier, err := apply.NewWithConfig(c, config)
+	require.NoError(t, err, "two share one registry")
+	var shown strings.Builder
+	for _, password := range []string{"hunter1", "hunter1", "hunter2", "hunter2"} {
+		result, err := applier.Apply(t.Context(), login(password))
+		require.NoError(t, err)
+		require.Empty(t, result.Overridden, "a fake client stores stringData")
+		slog.New(slog.NewJSONHandler(&shown, nil)).Info("", "result", result)
+		funcr.New(func(_, line string) { shown.WriteString(line) }, funcr.Options{}).Info("", "result", &result)
+		fmt.Fprintf(&shown, "%v %+[1]v %#[1]v", result)
+	}
+	require.Contains(t, shown.String(), "patched Secret shop/login")
+	require.NotRegexp(t, "hunter|aHVudGVy", shown.String())
+
+	taken := login("")
+	taken.OwnerReferences[0].Name = "another"
+	_, err = applier.Apply(t.Context(), taken)
+	require.ErrorIs(t, err, apply.ErrOwned)
+	deleted, err := applier.Prune(t.Context(), owner, nil, new(corev1.Secret))
+	require.NoError(t, err)
+	require.Len(t, deleted, 1)
+	for _, want := range []string{
+		"Normal Created Created Secret shop/login", `Normal Patched Patched Secret shop/login: data.password: "redacted" -> "redacted"`,
+		"Warning Refused apply Secret shop/login: the object belongs to another owner: ConfigMap owner", "Normal Pruned Pruned Secret shop/login: it is no longer wanted",
+	} {
+		require.Equal(t, want+" involvedObject{kind=ConfigMap,apiVersion=v1}", <-events.Events)
+	}
+
+	families, err := registry.Gather()
+	require.NoError(t, err)
+	require.Equal(t, "objectmatcher_calls_total", families[0].GetName())
+	calls := map[string]float64{}
+	for _, series := range families[0].GetMetric() {
+		calls[series.GetLabel()[0].GetValue()+" "+series.GetLabel()[1].GetValue()] = series.GetCounter().GetValue()
+	}
+	require.Equal(t, map[string]float64{"created Secret": 1, "patched Secret": 1, "unchanged Secret": 2, "error Secret": 1, "pruned Secret": 1}, calls)
+}
+
+func TestAnOverrideOfAMaskedValueEndsWhenDesiredChanges(t *testing.T) {
+	applier, err := apply.New(fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
+		Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
+			obj.GetAnnotations()["settings"] = `{"a":1,"injected":true}`
+			return c.Create(ctx, obj, opts...)
+		},
+	}).Build())
+	require.NoError(t, err)
+	for i, want := range []apply.Action{apply.Created, apply.Unchanged, apply.Patched} {
+		secret := login("a")
+		secret.Annotations = map[string]string{"settings": fmt.Sprintf(`{"a":%d}`, max(1, i))}
+		result, err := applier.Apply(t.Context(), secret)
+		require.NoError(t, err)
+		require.Equal(t, want, result.Action)
+	}
+}
+
+func TestPruneChecksItsArgumentsBeforeItDeletes(t *testing.T) {
+	applier, secrets := applierFor(t, nil), new(corev1.Secret)
+	_, err := applier.Apply(t.Context(), login("a"))
+	require.NoError(t, err)
+	crd := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}}
+	for _, kind := range []client.Object{new(corev1.PersistentVolumeClaim), new(corev1.PersistentVolume), new(corev1.Namespace), crd} {
+		_, err = applier.Prune(t.Context(), owner, nil, secrets, kind)
+		require.ErrorContains(t, err, "is never pruned")
+	}
+	_, err = applier.Prune(t.Context(), configMap("owner", ""), nil, secrets)
+	require.ErrorContains(t, err, "the owner has no UID")
+	_, err = applier.Prune(t.Context(), owner, []client.Object{(*corev1.Secret)(nil)}, secrets)
+	require.ErrorIs(t, err, patch.ErrNilObject)
+	_, err = applier.Prune(t.Context(), owner, []client.Object{secrets}, secrets)
+	require.ErrorContains(t, err, "keep[0]: it has no name")
+	result, err := applier.Apply(t.Context(), login("a"))
+	require.NoError(t, err)
+	require.Equal(t, apply.Unchanged, result.Action)
+}
+
+// stubborn is a server that holds one object, and answers every patch with that.
+type stubborn struct {
+	client.Client
+	stored *unstructured.Unstructured
+}
+
+func (s stubborn) Get(_ context.Context, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	into.(*unstructured.Unstructured).Object = s.stored.Object
+	return nil
+}
+
+func (s stubborn) Patch(ctx context.Context, obj client.Object, _ client.Patch, _ ...client.PatchOption) error {
+	return s.Get(ctx, client.ObjectKey{}, obj)
+}
+
+// growing gives, for each way in which an object can be large, an object of some size whose values are all value.
+var growing = map[string]func(size int, value string) map[string]any{
+	"keys of a Secret": func(size int, value string) map[string]any {
+		data := map[string]any{}
+		for i := range size {
+			data[fmt.Sprint("key-", i)] = value
+		}
+		return map[string]any{"apiVersion": "v1", "kind": "Secret", "data": data}
+	},
+	"variables": func(size int, value string) map[string]any {
+		var env []any
+		for i := range size {
+			env = append(env, map[string]any{"name": fmt.Sprint("V", i), "value": value})
+		}
+		return map[string]any{"apiVersion": "v1", "kind": "Pod", "spec": map[string]any{"containers": []any{map[string]any{"name": "a", "env": env}}}}
+	},
+	"depth": func(size int, value string) map[string]any {
+		spec := any(value)
+		for range size {
+			spec = map[string]any{"inner": spec}
+		}
+		return map[string]any{"apiVersion": "a.b/v1", "kind": "K", "spec": spec}
+	},
+}
+
+// overrideAll changes every value, has the server override them all, and then writes something else.
+func overrideAll(t testing.TB, build func(int, string) map[string]any, size int) func() {
+	stored, desired := &unstructured.Unstructured{Object: build(size, "b2xk")}, &unstructured.Unstructured{Object: build(size, "bmV3")}
+	stored.SetName("a")
+	desired.SetName("a")
+	require.NoError(t, patch.SetLastAppliedAnnotation(stored))
+	return func() {
+		applier, err := apply.New(stubborn{fake.NewClientBuilder().Build(), stored})
+		require.NoError(t, err)
+		for _, label := range []string{"one", "two"} {
+			desired.SetLabels(map[string]string{label: ""})
+			result, err := applier.Apply(context.Background(), desired)
+			require.NoError(t, err)
+			require.Equal(t, apply.Patched, result.Action)
+		}
+	}
+}
+
+func TestTenTimesTheSizeTakesAtMostTwentyTimesTheMemory(t *testing.T) {
+	allocated := func(f func()) float64 {
+		var before, after runtime.MemStats
+		runtime.GC() // twice, to empty the pools
+		runtime.GC()
+		runtime.ReadMemStats(&before)
+		f()
+		runtime.ReadMemStats(&after)
+		return float64(after.TotalAlloc - before.TotalAlloc)
+	}
+	for name, build := range growing {
+		small, large := allocated(overrideAll(t, build, 500)), allocated(overrideAll(t, build, 5000))
+		t.Logf("%s: %.1f times", name, large/small)
+		require.Less(t, large/small, 20.0, name)
+	}
+}
+
+func BenchmarkGrowth(b *testing.B) {
+	for name, build := range growing {
+		for _, size := range []int{500, 5000} {
+			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
+				b.ReportAllocs()
+				for run := overrideAll(b, build, size); b.Loop(); {
+					run()
+				}
+			})
+		}
+	}
+}
