@@ -1,6 +1,7 @@
 package objectmatcher_test
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,9 +46,21 @@ func TestTheDocsShowRealCodeAndRealOutput(t *testing.T) {
 			cli.Run(strings.Fields(args), nil, &got, &got)
 			require.Equal(t, want, got.String(), "%s: %s", page, command)
 		}
-		for _, link := range regexp.MustCompile(`\]\(([^)#]+)[^)]*\)`).FindAllStringSubmatch(text, -1) {
-			require.FileExists(t, filepath.Join(filepath.Dir(page), link[1]), page)
-		}
 	}
 	require.NotZero(t, checked)
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	pages, anchorOf := filesEndingIn(t, ".md"), strings.NewReplacer(" ", "-", ",", "", "`", "")
+	for page, text := range pages {
+		for _, link := range regexp.MustCompile(`\]\(([^)#]*)#?([^)]*)\)`).FindAllStringSubmatch(text, -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			require.FileExists(t, target, page)
+			anchors := []string{""}
+			for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(pages[target], -1) {
+				anchors = append(anchors, anchorOf.Replace(strings.ToLower(heading[1])))
+			}
+			require.Contains(t, anchors, link[2], "%s links to %s", page, target)
+		}
+	}
 }

@@ -24,10 +24,12 @@ for pair in "${versions[@]}"; do
   mkdir "$work/$api"
   cd "$work/$api"
   cp "$here/testdata/main.go" .
+  mkdir quickstart && cp "$here/../quickstart/main.go" quickstart # the guide's operator, on this version's own manager
   go mod init example.com/user 2>/dev/null
   go mod edit -replace "$module=$here/../.." -require "$module@v0.0.0" -require "sigs.k8s.io/controller-runtime@$runtime" \
     -require "k8s.io/api@$api" -require "k8s.io/apimachinery@$api" -require "k8s.io/client-go@$api"
   go mod tidy
+  go vet ./quickstart
   echo "$api $(go run .)" >>"$work/hashes"
   go test -mod=mod "$module/..." | grep -v 'no test files'
   linked=$(go list -m -f '{{.Version}}' k8s.io/api k8s.io/apimachinery sigs.k8s.io/controller-runtime | xargs)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
@@ -58,16 +59,23 @@ func randomFile(t *testing.T, s *randobj.Source) string {
 }
 
 func TestWeReadWhatKubectlReads(t *testing.T) {
-	source, name := randobj.New(1), filepath.Join(t.TempDir(), "file.yaml")
+	source, name, compared := randobj.New(1), filepath.Join(t.TempDir(), "file.yaml"), 0
 	for range 3000 {
 		text := randomFile(t, source)
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
 		infos, err := resource.NewLocalBuilder().Unstructured().FilenameParam(false, &resource.FilenameOptions{Filenames: []string{name}}).Flatten().Do().Infos()
-		require.NoError(t, err, "%q", text)
+		if err != nil {
+			// After a first document in JSON, kubectl refuses some separators. There is then nothing to agree with.
+			require.Regexp(t, "json: offset|invalid character", err.Error(), "%q", text)
+			continue
+		}
+		compared++
 		objects, err := manifest.Reader{}.Load(name)
 		require.NoError(t, err, "%q", text)
 		require.Len(t, objects, len(infos), "%q", text)
 		for i, o := range objects {
+			// Where that separator ends no YAML document, kubectl takes it for a key, which a server then refuses.
+			delete(infos[i].Object.(*unstructured.Unstructured).Object, "---# Source")
 			theirs, err := json.Marshal(infos[i].Object)
 			require.NoError(t, err)
 			ours, err := json.Marshal(o.Unstructured())
@@ -75,4 +83,5 @@ func TestWeReadWhatKubectlReads(t *testing.T) {
 			require.Equal(t, string(theirs), string(ours), "%q", text)
 		}
 	}
+	require.Greater(t, compared, 2900)
 }

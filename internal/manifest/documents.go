@@ -57,6 +57,9 @@ func (s *splitter) split(content []byte) (documents []document, err *lineError) 
 		} else if readErr != nil {
 			return nil, &lineError{line, `in the document that starts here, a "---" has more than a comment after it`}
 		}
+		if bytes.HasPrefix(section, []byte("---#")) {
+			section = section[len("---"):] // the reader leaves in a separator that ends nothing, and YAML would take this one for a key
+		}
 		found, err := s.section(section, line)
 		if err != nil {
 			return nil, err

@@ -37,7 +37,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"comments and empty documents":       "# top\n---\n---\n" + cleanYAML + "...\n--- # next\n" + cleanYAML + "---\n# nothing\n",
 		"CRLF":                               strings.ReplaceAll(two, "\n", "\r\n"),
 		"byte-order marks":                   "\ufeff" + cleanYAML + "---\n\ufeff" + cleanYAML,
-		"a separator with a comment on it":   cleanYAML + "---# Source: a\n" + cleanYAML,
+		"a separator with a comment on it":   "---# Source: a\n" + cleanYAML + "---# Source: b\n" + cleanYAML,
 		"no final newline":                   strings.TrimSpace(two),
 		"YAML in braces":                     strings.Replace(cleanJSON, `"kind":`, "kind: ", 1) + "\n---\n" + cleanJSON + " # a comment",
 		"a List with a name":                 `{"apiVersion":"v1","kind":"List","metadata":{"name":"all"},"items":[` + cleanJSON + "," + cleanJSON + "]}",

@@ -13,6 +13,7 @@ import (
 	_ "github.com/objectmatcher/objectmatcher/canonical"
 	"github.com/objectmatcher/objectmatcher/hash"
 	_ "github.com/objectmatcher/objectmatcher/matcher"
+	_ "github.com/objectmatcher/objectmatcher/matcher/revision"
 	_ "github.com/objectmatcher/objectmatcher/matcher/rollout"
 	_ "github.com/objectmatcher/objectmatcher/patch"
 	_ "github.com/objectmatcher/objectmatcher/patch/apply"
