@@ -7,7 +7,7 @@ STEPS ?= 20000
 SEED ?= 1
 FUZZTIME ?= 5m
 
-.PHONY: test race lint build matrix quiet histories fuzz bench schema recordings compatible scale
+.PHONY: test race lint build matrix quiet histories fuzz bench schema recordings compatible scale sizes
 
 test:
 	go test ./...
@@ -52,6 +52,10 @@ bench:
 
 scale:
 	cd integration && go test -timeout 1h -run '^$$' -bench Scale -benchtime 1x ./scale -chart $(CURDIR)/docs/scale.svg
+
+sizes:
+	@folder=$$(cd "$(MANIFESTS)" && pwd) && cd integration && \
+		MANIFESTS="$$folder" go test -run '^$$' -bench AnnotationSizes -benchtime 1x ./peers
 
 recordings:
 	rm -rf testdata/recordings

@@ -67,8 +67,7 @@ func (f Form) Fit(root *schema.Root, record []byte, object jsondoc.Node) (string
 		}
 	}
 	value := string(record)
-	// A zip's bytes may vary with the version of Go, so a compact record is zipped only if it must be.
-	if (len(record) > room || len(record) > goal && !f.Compact) && len(record) <= inflatedLimit {
+	if len(record) > goal && len(record) <= inflatedLimit {
 		if zipped := zipBase64(record); len(zipped) < len(record) {
 			value = zipped
 		}

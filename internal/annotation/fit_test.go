@@ -24,14 +24,13 @@ func TestARecordShrinksOnlyAsFarAsItMust(t *testing.T) {
 		compact             bool
 		keepsValues, zipped bool
 	}{
-		"up to 64 KiB it stays as it is":       {keys: 1, size: 64<<10 - len(`{"data":{"k00000":""}}`), keepsValues: true},
-		"past that long strings go":            {keys: 1, size: 64 << 10},
-		"then short ones":                      {keys: 2000, size: 40},
-		"then it is zipped":                    {keys: 5000, size: 40, zipped: true},
-		"a compact one never has a long one":   {keys: 1, size: 65, compact: true},
-		"but keeps the short ones":             {keys: 1, size: 64, compact: true, keepsValues: true},
-		"and is zipped only if it cannot fit":  {keys: 5000, size: 40, compact: true},
-		"which it cannot with very many names": {keys: 20000, size: 40, compact: true, zipped: true},
+		"up to 64 KiB it stays as it is":     {keys: 1, size: 64<<10 - len(`{"data":{"k00000":""}}`), keepsValues: true},
+		"past that long strings go":          {keys: 1, size: 64 << 10},
+		"then short ones":                    {keys: 2000, size: 40},
+		"then it is zipped":                  {keys: 5000, size: 40, zipped: true},
+		"a compact one never has a long one": {keys: 1, size: 65, compact: true},
+		"but keeps the short ones":           {keys: 1, size: 64, compact: true, keepsValues: true},
+		"and takes the later steps too":      {keys: 5000, size: 40, compact: true, zipped: true},
 	} {
 		value, err := Form{DefaultKey, row.compact}.Fit(schema.KindNamed("v1", "ConfigMap"), configMap(row.keys, row.size), jsondoc.EmptyObject)
 		require.NoError(t, err, reason)

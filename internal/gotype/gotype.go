@@ -32,16 +32,23 @@ var builtInPrefixes = []string{
 // BuiltInName returns a short name such as "core/v1.Pod", or "" for a type that
 // Kubernetes does not define.
 func BuiltInName(t reflect.Type) string {
-	for _, prefix := range builtInPrefixes {
-		if pkg, ok := strings.CutPrefix(t.PkgPath(), prefix); ok {
-			return pkg + "." + t.Name()
-		}
+	if pkg := builtInPackage(t); pkg != "" {
+		return pkg + "." + t.Name()
 	}
 	return ""
 }
 
 // IsBuiltIn reports whether Kubernetes defines t.
-func IsBuiltIn(t reflect.Type) bool { return BuiltInName(t) != "" }
+func IsBuiltIn(t reflect.Type) bool { return builtInPackage(t) != "" }
+
+func builtInPackage(t reflect.Type) string {
+	for _, prefix := range builtInPrefixes {
+		if pkg, ok := strings.CutPrefix(t.PkgPath(), prefix); ok {
+			return pkg
+		}
+	}
+	return ""
+}
 
 // Indirect returns what t points to, or t if it is no pointer.
 func Indirect(t reflect.Type) reflect.Type {

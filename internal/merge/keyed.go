@@ -28,16 +28,12 @@ func (m *merger) keyedList(t *schema.Type, last, desired, live node) bool {
 func inStep(t *schema.Type, last, desired, live node) bool {
 	was, have := last.First(), live.First()
 	for want := range desired.Children {
-		if !have.Exists() || !sameIdentity(t, want, have) || was.Exists() && !sameIdentity(t, was, have) {
+		if !have.Exists() || !t.SameIdentity(want, have) || was.Exists() && !t.SameIdentity(was, have) {
 			return false
 		}
 		was, have = was.Next(), have.Next()
 	}
 	return !was.Exists()
-}
-
-func sameIdentity(t *schema.Type, a, b node) bool {
-	return t.SameKey(a, b) && (t.Label == "" || a.Get(t.Label).Equal(b.Get(t.Label)))
 }
 
 // item merges desired into base, which is the live item or what is left of it under a new key.

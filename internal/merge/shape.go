@@ -1,6 +1,8 @@
 package merge
 
 import (
+	"slices"
+
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
@@ -47,7 +49,7 @@ func (r Rules) sameItems(t *schema.Type, a, b []node) bool {
 		return false
 	}
 	var places []int
-	if t.Keyed() {
+	if t.Keyed() && !slices.EqualFunc(a, b, t.SameIdentity) {
 		places = t.Pair(a, b)
 	}
 	for i, item := range a {

@@ -1,6 +1,8 @@
 package ownership
 
 import (
+	"slices"
+
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
@@ -14,7 +16,10 @@ func (t *Tree) Recognise(root *schema.Type, annotationKey string, last, live jso
 	for _, p := range []*Place{annotations, annotations.Member([]byte(jsondoc.Escape(annotationKey)))} {
 		names = p.appendOwners(names, Anyone)
 	}
-	names = t.appendUpdaters(names, root, last, live)
+	// Comparing every value is the slow part, and is needless if no writer is left whom it could add.
+	if slices.ContainsFunc(t.writers, func(w *Writer) bool { return w.ByUpdate && !w.BySubresource && !slices.Contains(names, w.Name) }) {
+		names = t.appendUpdaters(names, root, last, live)
+	}
 	ours := Named(names...)
 	for _, w := range t.writers {
 		w.Ours = ours(w)

@@ -1,7 +1,6 @@
 package ownership
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
@@ -24,7 +23,7 @@ type Writer struct {
 type Place struct {
 	// owners wrote the value itself, as opposed to something in it.
 	owners []*Writer
-	// children go by their FieldsV1 names: "f:" and an escaped key, or "k:" or "v:" and canonical JSON.
+	// children go by their FieldsV1 names: "f:" and a key, or "k:" or "v:" and canonical JSON.
 	children map[string]*Place
 	// keys are the members by which the server tells the items of a list apart, sorted.
 	keys []string
@@ -36,87 +35,12 @@ type Tree struct {
 	writers []*Writer
 }
 
-// Read parses managedFields. It returns nil if there are none, or if any part is malformed.
-func Read(entries []Entry) *Tree {
-	if len(entries) == 0 {
-		return nil
-	}
-	arena := jsondoc.NewArena()
-	defer arena.Release()
-	tree, keyDoc := &Tree{Place: new(Place)}, arena.Doc()
-	for _, e := range entries {
-		writer := &Writer{Name: e.Manager, ByUpdate: e.Operation == "Update", BySubresource: e.Subresource != ""}
-		tree.writers = append(tree.writers, writer)
-		fields, err := arena.Doc().ParseWithNulls(e.Fields)
-		if err != nil || !tree.add(fields, []*Writer{writer}, keyDoc) {
-			return nil
-		}
-	}
-	return tree
-}
-
-// add reads one writer's FieldsV1 for p, and reports whether that is well-formed.
-// The writer comes in a slice of its own, which all that it alone owns can share.
-func (p *Place) add(fields jsondoc.Node, writer []*Writer, keyDoc *jsondoc.Doc) bool {
-	if fields.Kind() != jsondoc.Object {
-		return false
-	}
-	// A value with nothing listed under it is owned. Otherwise "." says so, and sorts first.
-	if fields.IsEmpty() || string(fields.First().Key()) == "." {
-		if p.owners == nil {
-			p.owners = writer
-		} else {
-			p.owners = slices.Concat(p.owners, writer)
-		}
-	}
-	for member := range fields.Children {
-		if string(member.Key()) == "." {
-			continue
-		}
-		name, ok := p.childName(member, keyDoc)
-		if !ok {
-			return false
-		}
-		if p.children == nil {
-			p.children = map[string]*Place{}
-		}
-		if p.children[name] == nil {
-			p.children[name] = new(Place)
-		}
-		if !p.children[name].add(member, writer, keyDoc) {
-			return false
-		}
-	}
-	return true
-}
-
-func (p *Place) childName(member jsondoc.Node, keyDoc *jsondoc.Doc) (name string, ok bool) {
-	prefix, rest, _ := bytes.Cut(member.Key(), []byte(":"))
-	switch string(prefix) {
-	case "f", "i":
-		return string(member.Key()), true
-	case "k", "v":
-		key, err := keyDoc.Parse([]byte(jsondoc.Unescape(rest)))
-		if err != nil {
-			return "", false
-		}
-		for part := range key.Children {
-			if at, known := slices.BinarySearch(p.keys, string(part.Key())); !known && string(prefix) == "k" {
-				p.keys = slices.Insert(p.keys, at, string(part.Key()))
-			}
-		}
-		return string(prefix) + ":" + string(key.Raw()), true
-	default:
-		return "", false
-	}
-}
-
 // Member returns the place of the member with this escaped key.
 func (p *Place) Member(key []byte) *Place {
 	if p == nil {
 		return nil
 	}
-	return p.children["f:"+string(key)]
+	return p.children["f:"+jsondoc.Unescape(key)]
 }
 
 // Item returns the place of an item of a live list, by the server's keys rather than ours.

@@ -27,6 +27,11 @@ func (t *Type) SameKey(a, b jsondoc.Node) bool {
 	return true
 }
 
+// SameIdentity reports whether two items have both the same key and the same label.
+func (t *Type) SameIdentity(a, b jsondoc.Node) bool {
+	return t.SameKey(a, b) && (t.Label == "" || a.Get(t.Label).Equal(b.Get(t.Label)))
+}
+
 // KeyOf returns text that items share exactly when SameKey holds.
 func (t *Type) KeyOf(item jsondoc.Node) string {
 	if t.Set || item.Kind() != jsondoc.Object {

@@ -1,0 +1,92 @@
+package ownership
+
+import (
+	"slices"
+	"strings"
+
+	jsoniter "github.com/json-iterator/go"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+)
+
+// Read parses managedFields. It returns nil if there are none, or if any part is malformed.
+func Read(entries []Entry) *Tree {
+	if len(entries) == 0 {
+		return nil
+	}
+	tree, r := &Tree{Place: new(Place)}, reader{tokens: jsoniter.NewIterator(jsoniter.ConfigDefault)}
+	for _, e := range entries {
+		r.writer = []*Writer{{Name: e.Manager, ByUpdate: e.Operation == "Update", BySubresource: e.Subresource != ""}}
+		tree.writers = append(tree.writers, r.writer...)
+		if r.tokens.ResetBytes(e.Fields); !r.fill(tree.Place) || r.tokens.Error != nil {
+			return nil
+		}
+	}
+	return tree
+}
+
+// reader reads FieldsV1 token by token. The server does not write it in canonical
+// order, and making it canonical first would take longer than the whole comparison.
+type reader struct {
+	tokens *jsoniter.Iterator
+	// writer is the author of the entry, in a slice that all the places which it alone owns can share.
+	writer []*Writer
+	key    jsondoc.Doc
+}
+
+// fill reads the next object into p, and reports whether it is well-formed.
+func (r *reader) fill(p *Place) bool {
+	// A value with nothing listed under it is owned. Otherwise the member "." says so.
+	empty := true
+	wellFormed := r.tokens.WhatIsNext() == jsoniter.ObjectValue && r.tokens.ReadObjectCB(func(_ *jsoniter.Iterator, name string) bool {
+		if empty = false; name == "." {
+			return r.fill(p)
+		}
+		child := r.child(p, name)
+		return child != nil && r.fill(child)
+	})
+	switch {
+	case empty && p.owners == nil:
+		p.owners = r.writer
+	case empty:
+		p.owners = slices.Concat(p.owners, r.writer)
+	}
+	return wellFormed
+}
+
+// child finds or adds the place that a member of FieldsV1 names. It returns nil for a malformed name.
+func (r *reader) child(p *Place, name string) *Place {
+	switch prefix, text, _ := strings.Cut(name, ":"); prefix {
+	case "f", "i":
+	case "k", "v":
+		key, err := r.key.Parse([]byte(text))
+		if err != nil {
+			return nil
+		}
+		if prefix == "k" {
+			p.learnKeys(key)
+		}
+		if !key.Is(text) {
+			name = prefix + ":" + string(key.Raw())
+		}
+	default:
+		return nil
+	}
+	if p.children == nil {
+		p.children = map[string]*Place{}
+	}
+	child := p.children[name]
+	if child == nil {
+		child = new(Place)
+		p.children[name] = child
+	}
+	return child
+}
+
+func (p *Place) learnKeys(key jsondoc.Node) {
+	for part := range key.Children {
+		if at, known := slices.BinarySearch(p.keys, string(part.Key())); !known {
+			p.keys = slices.Insert(p.keys, at, string(part.Key()))
+		}
+	}
+}
