@@ -22,14 +22,14 @@ type row struct {
 }
 
 func main() {
-	only := flag.String("run", "", "measure only the rows whose operation matches this regular expression")
+	only := flag.String("run", "", "measure only the rows whose operation and object match this regular expression")
 	flag.Parse()
 	fmt.Printf("%s %s/%s, %d cores\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
 	fmt.Println("| Operation | Object | Ours | Baseline | Ratio | Allocations |\n|---|---|--:|--:|--:|--:|")
 	for _, r := range rows() {
-		if regexp.MustCompile(*only).MatchString(r.operation) {
+		if regexp.MustCompile(*only).MatchString(r.operation + " " + r.object) {
 			ours, baseline := compare(r.ours, r.baseline)
-			fmt.Printf("| %s | %s | %.1f µs | %.1f µs | %.1f× | %.0f |\n",
+			fmt.Printf("| %s | %s | %.1f µs | %.1f µs | %.3g× | %.0f |\n",
 				r.operation, r.object, ours, baseline, baseline/ours, testing.AllocsPerRun(20, r.ours))
 		}
 	}
@@ -41,7 +41,7 @@ func main() {
 // compare alternates between a and b, and returns the microseconds per call of each
 // in the round with the median ratio. A shared machine changes speed between rounds.
 func compare(a, b func()) (timeA, timeB float64) {
-	rounds := make([][2]float64, 7)
+	rounds := make([][2]float64, 15)
 	for i := range rounds {
 		rounds[i] = [2]float64{measure(a), measure(b)}
 	}
@@ -52,7 +52,7 @@ func compare(a, b func()) (timeA, timeB float64) {
 func measure(f func()) float64 {
 	runtime.GC()
 	start, calls := time.Now(), 0
-	for time.Since(start) < 150*time.Millisecond {
+	for time.Since(start) < 100*time.Millisecond {
 		for range 1 + calls/8 {
 			f()
 			calls++

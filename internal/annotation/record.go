@@ -30,11 +30,11 @@ func (k Key) Record(arena *jsondoc.Arena, root *schema.Root, object jsondoc.Node
 	}
 	w := arena.Writer()
 	w.Open('{')
-	for m := range object.Children {
-		switch key := string(m.Key()); {
-		case key == "metadata" && m.Kind() == jsondoc.Object:
-			writeNonEmpty(w, m, func(m jsondoc.Node) { k.recordMetadata(w, m) })
-		case key != "status":
+	for m := object.First(); m.Exists(); m = m.Next() {
+		switch {
+		case isObjectAt(m, "metadata"):
+			k.recordMetadata(w, m)
+		case string(m.Key()) != "status":
 			w.Member(m)
 		}
 	}
@@ -42,28 +42,43 @@ func (k Key) Record(arena *jsondoc.Arena, root *schema.Root, object jsondoc.Node
 	return w.Buf
 }
 
-func (k Key) recordMetadata(w *jsondoc.Writer, m jsondoc.Node) {
-	switch {
-	case string(m.Key()) == "annotations" && m.Kind() == jsondoc.Object:
-		writeNonEmpty(w, m, func(entry jsondoc.Node) {
-			if !k.HoldsLastApplied(entry.Key()) {
-				w.Member(entry)
-			}
-		})
-	case !schema.ServerOwned(m.Key()):
-		w.Member(m)
-	}
+func isObjectAt(member jsondoc.Node, key string) bool {
+	return string(member.Key()) == key && member.Kind() == jsondoc.Object
 }
 
-// writeNonEmpty filters an object member, and leaves it out if nothing remains,
-// so that annotating an object does not change its record.
-func writeNonEmpty(w *jsondoc.Writer, object jsondoc.Node, write func(member jsondoc.Node)) {
+func (k Key) recordMetadata(w *jsondoc.Writer, metadata jsondoc.Node) {
+	mark := open(w, metadata)
+	for m := metadata.First(); m.Exists(); m = m.Next() {
+		switch {
+		case isObjectAt(m, "annotations"):
+			k.recordAnnotations(w, m)
+		case !schema.ServerOwned(m.Key()):
+			w.Member(m)
+		}
+	}
+	closeOrDrop(w, mark)
+}
+
+func (k Key) recordAnnotations(w *jsondoc.Writer, annotations jsondoc.Node) {
+	mark := open(w, annotations)
+	for entry := annotations.First(); entry.Exists(); entry = entry.Next() {
+		if !k.HoldsLastApplied(entry.Key()) {
+			w.Member(entry)
+		}
+	}
+	closeOrDrop(w, mark)
+}
+
+// open starts the copy of a member that is an object, and returns the mark for closeOrDrop.
+func open(w *jsondoc.Writer, object jsondoc.Node) int {
 	mark := w.Mark()
 	w.Key(object.Key())
 	w.Open('{')
-	for m := range object.Children {
-		write(m)
-	}
+	return mark
+}
+
+// closeOrDrop leaves the member out if nothing is in it, so that annotating an object does not change its record.
+func closeOrDrop(w *jsondoc.Writer, mark int) {
 	if !w.Close('}') {
 		w.Rewind(mark)
 	}

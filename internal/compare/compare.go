@@ -66,8 +66,11 @@ type Outcome struct {
 
 // Compare merges d into a non-nil live object, which must not change while the Outcome is in use.
 func (d *Desired) Compare(live runtime.Object, call Call) (_ *Outcome, err error) {
-	c := d.comparer
-	o := &Outcome{comparer: c, call: call, arena: d.arena, identity: c.Kinds.Identify(live), liveObject: live}
+	c, o := d.comparer, &d.first
+	if o.comparer != nil {
+		o = new(Outcome)
+	}
+	o.comparer, o.call, o.arena, o.identity, o.liveObject = c, call, d.arena, c.Kinds.Identify(live), live
 	if o.Root, err = c.Kinds.Resolve(o.identity, d.identity); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ package compare
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -48,13 +49,19 @@ type Desired struct {
 	identity schema.Identity
 	// Text is the object as the caller gave it, nulls included.
 	Text jsondoc.Node
+	// first is room for the first Outcome, which is usually the only one.
+	first Outcome
 }
+
+// desireds spares a quiet comparison a third of what it would allocate.
+var desireds = sync.Pool{New: func() any { return new(Desired) }}
 
 var errNotAnObject = errors.New("its JSON is not an object")
 
 // Read encodes a non-nil desired object. The caller must call Release, after which no Outcome of it may be used.
 func (c *Comparer) Read(desired runtime.Object) (*Desired, error) {
-	d := &Desired{comparer: c, arena: jsondoc.NewArena(), identity: c.Kinds.Identify(desired)}
+	d := desireds.Get().(*Desired)
+	d.comparer, d.arena, d.identity = c, jsondoc.NewArena(), c.Kinds.Identify(desired)
 	var err error
 	if d.Text, err = encode.ParseExact(d.arena, desired); err == nil && d.Text.Kind() != jsondoc.Object {
 		err = errNotAnObject
@@ -70,7 +77,11 @@ func (c *Comparer) Read(desired runtime.Object) (*Desired, error) {
 func (d *Desired) Use(c *Comparer) { d.comparer = c }
 
 // Release gives d's memory back.
-func (d *Desired) Release() { d.arena.Release() }
+func (d *Desired) Release() {
+	d.arena.Release()
+	*d = Desired{}
+	desireds.Put(d)
+}
 
 // Annotate stores in obj's annotation the record of the JSON object applied, or of obj itself if that is nil.
 func (c *Comparer) Annotate(obj runtime.Object, applied []byte) error {

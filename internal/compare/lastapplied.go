@@ -68,7 +68,11 @@ func (o *Outcome) hasOlderForm(value string, last node, record []byte) bool {
 
 // lists reports whether the annotation lists the same fields as record.
 func (o *Outcome) lists(record []byte) bool {
-	return o.rules().SameShape(o.lastApplied(), o.fold(o.arena.Index(record)))
+	fields := o.Desired
+	if !bytes.Equal(record, o.written.Raw()) {
+		fields = o.fold(o.arena.Index(record))
+	}
+	return o.rules().SameShape(o.lastApplied(), fields)
 }
 
 // NeedsAnnotation is Stale for a caller with a Manager, whose annotation may rightly differ from desired.

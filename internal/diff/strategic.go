@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"slices"
+
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
@@ -53,29 +55,43 @@ func (s *strategic) members(t *schema.Type, from, to node) bool {
 
 // addresses says how a strategic patch sees the items of a list.
 type addresses struct {
-	keys  []node
-	place map[string]int // of the last item with each key
+	keys []node
+	// place gives the last item with each key. A short list has none, and is searched.
+	place map[string]int
 	// repeated and scattered are true when two items share a key, and when such items are apart.
 	repeated, scattered, missing bool
 }
 
 func address(mergeKey string, items []node) addresses {
-	a := addresses{keys: make([]node, len(items)), place: make(map[string]int, len(items))}
+	a := addresses{keys: make([]node, 0, len(items))}
+	if len(items) > 8 {
+		a.place = make(map[string]int, len(items))
+	}
 	for i, key := range items {
 		if mergeKey != "" {
 			key = key.Get(mergeKey)
 		}
-		before, seen := a.place[string(key.Raw())]
+		before, seen := a.find(key)
 		a.repeated, a.scattered = a.repeated || seen, a.scattered || seen && before != i-1
 		a.missing = a.missing || key.Kind() <= jsondoc.Null || key.Kind() >= jsondoc.List
-		a.keys[i], a.place[string(key.Raw())] = key, i
+		if a.keys = append(a.keys, key); a.place != nil {
+			a.place[string(key.Raw())] = i
+		}
 	}
 	return a
 }
 
-func (a addresses) find(key node) (int, bool) {
-	at, ok := a.place[string(key.Raw())]
-	return at, ok
+func (a addresses) find(key node) (at int, found bool) {
+	if a.place != nil {
+		at, found = a.place[string(key.Raw())]
+		return at, found
+	}
+	for at, other := range slices.Backward(a.keys) {
+		if other.Equal(key) {
+			return at, true
+		}
+	}
+	return 0, false
 }
 
 func (s *strategic) list(f *schema.Field, from, to []node) bool {

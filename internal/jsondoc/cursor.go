@@ -40,25 +40,19 @@ func NewJoin(a, b Node) Join {
 // Next moves to the next key that either object has.
 func (j *Join) Next() bool {
 	a, b := j.nextA, j.nextB
+	keyA, keyB := a.Key(), b.Key()
 	switch {
-	case !b.Exists():
-		j.Key = a.Key()
 	case !a.Exists():
-		j.Key = b.Key()
+		j.Key, j.A, j.B, j.nextB = keyB, a, b, b.Next()
+		return b.Exists()
+	case !b.Exists():
+		j.Key, j.A, j.B, j.nextA = keyA, a, b, a.Next()
+	case string(keyA) == string(keyB):
+		j.Key, j.A, j.B, j.nextA, j.nextB = keyA, a, b, a.Next(), b.Next()
+	case compareKeys(keyA, keyB) < 0:
+		j.Key, j.A, j.B, j.nextA = keyA, a, Node{}, a.Next()
 	default:
-		j.Key = a.Key()
-		if order := compareKeys(j.Key, b.Key()); order < 0 {
-			b = Node{}
-		} else if order > 0 {
-			a, j.Key = Node{}, b.Key()
-		}
+		j.Key, j.A, j.B, j.nextB = keyB, Node{}, b, b.Next()
 	}
-	j.A, j.B = a, b
-	if a.Exists() {
-		j.nextA = a.Next()
-	}
-	if b.Exists() {
-		j.nextB = b.Next()
-	}
-	return a.Exists() || b.Exists()
+	return true
 }

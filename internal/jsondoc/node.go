@@ -120,7 +120,14 @@ func (n Node) Is(text string) bool { return string(n.Raw()) == text }
 func (n Node) IsEmpty() bool { return n.Kind() >= List && len(n.Raw()) == 2 }
 
 // IsBlank reports whether n is missing, "", 0 or false.
-func (n Node) IsBlank() bool { return !n.Exists() || n.Is(`""`) || n.Is("0") || n.Is("false") }
+func (n Node) IsBlank() bool {
+	switch string(n.Raw()) {
+	case "", `""`, "0", "false":
+		return true
+	default:
+		return false
+	}
+}
 
 // Key returns a member's name as it stands between its quotes, still escaped.
 func (n Node) Key() []byte {
@@ -197,9 +204,13 @@ func (n Node) Items() []Node {
 
 // Get returns the member of an object whose Key is key.
 func (n Node) Get(key string) Node {
-	for m := n.Only(Object).First(); m.Exists(); m = m.Next() {
-		if string(m.Key()) == key {
-			return m
+	if n.Kind() != Object {
+		return Node{}
+	}
+	text, index := n.doc.text, n.doc.index
+	for at, end := n.at+1, index[n.at].after; at < end; at = index[at].after {
+		if e := &index[at]; string(text[e.key+1:e.start-2]) == key {
+			return Node{n.doc, at}
 		}
 	}
 	return Node{}

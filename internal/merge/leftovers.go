@@ -86,7 +86,7 @@ func rivalArms(t *schema.Type, desired node) []string {
 func switchedOff(t *schema.Type, s schema.Switch, desired, live, merged node) (stale []fieldpath.Path) {
 	f := t.Field(s.Field)
 	value := f.Effective(merged).Text()
-	if standard := f.DefaultIn(merged).Text(); !sets(t, desired, s.Field) {
+	if standard := f.DefaultIn(merged).Text(); value != standard && !sets(t, desired, s.Field) {
 		// Another writer's choice gives way to the default if desired needs that.
 		needsDefault := slices.ContainsFunc(s.Arms, func(arm schema.Arm) bool {
 			return arm.Path.Exists(desired) && !slices.Contains(arm.Values, value) && slices.Contains(arm.Values, standard)

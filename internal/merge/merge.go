@@ -7,6 +7,7 @@ package merge
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
@@ -41,10 +42,14 @@ type merger struct {
 	shared []string
 }
 
+var paths = sync.Pool{New: func() any { return new([16]schema.Step) }}
+
 // Merge writes the merged object to w. Last may be missing. It returns the paths of
 // the blocks that desired has dropped and that stay because of another writer's member.
 func (r Rules) Merge(w *jsondoc.Writer, last, desired, live node, witness Witness) (shared []string) {
-	m := merger{Rules: r, w: w, witness: witness, path: make(schema.Path, 0, 8)}
+	room := paths.Get().(*[16]schema.Step)
+	defer paths.Put(room)
+	m := merger{Rules: r, w: w, witness: witness, path: room[:0]}
 	m.object(r.Type, last, desired, live)
 	return m.shared
 }
@@ -62,8 +67,8 @@ func (m *merger) ownedBy(matches func(*ownership.Writer) bool) bool {
 func (m *merger) object(t *schema.Type, last, desired, live node) bool {
 	m.w.Open('{')
 	start := m.w.Mark() - 1
-	lasts := last.Cursor()
-	for j := jsondoc.NewJoin(desired, live); j.Next(); {
+	lasts, j := last.Cursor(), jsondoc.NewJoin(desired, live)
+	for j.Next() {
 		was, want, have := lasts.Seek(j.Key), j.A, j.B
 		if neverOurs := !want.Exists() && !was.Exists(); neverOurs || want.Equal(have) {
 			m.w.Member(have)

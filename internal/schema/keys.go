@@ -8,10 +8,17 @@ import (
 
 // KeyPart returns one part of an item's key, with its default filled in.
 func (t *Type) KeyPart(item jsondoc.Node, name string) jsondoc.Node {
-	if value := item.Get(name); !value.IsBlank() {
-		return value
+	return t.orDefault(item.Get(name), item, name)
+}
+
+func (t *Type) orDefault(part, item jsondoc.Node, name string) jsondoc.Node {
+	if !part.IsBlank() {
+		return part
 	}
-	return t.Item().Field(name).Effective(item)
+	if f := t.Item().Field(name); f.Unset(part) {
+		return f.DefaultIn(item)
+	}
+	return part
 }
 
 // SameKey reports whether two items of a keyed list have the same key.
@@ -20,7 +27,7 @@ func (t *Type) SameKey(a, b jsondoc.Node) bool {
 		return equal
 	}
 	for _, name := range t.Keys {
-		if !t.KeyPart(a, name).Equal(t.KeyPart(b, name)) {
+		if x, y := a.Get(name), b.Get(name); !x.Equal(y) && !t.orDefault(x, a, name).Equal(t.orDefault(y, b, name)) {
 			return false
 		}
 	}

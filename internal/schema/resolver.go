@@ -26,7 +26,7 @@ type Resolver struct {
 	Schemes []*runtime.Scheme
 
 	crds    []crdVersion
-	goKinds sync.Map // reflect.Type to *TypeMeta
+	goKinds sync.Map // reflect.Type to *Identity
 	roots   sync.Map // Identity to *Root
 }
 
@@ -35,6 +35,8 @@ type Identity struct {
 	TypeMeta
 	goType    reflect.Type // nil when unstructured
 	liveTyped bool
+	// builtIn is the Root of a built-in kind's own Go type, which settles everything.
+	builtIn *Root
 }
 
 // AddCRD teaches r a CustomResourceDefinition. It keeps the node.
@@ -61,6 +63,9 @@ func (r *Resolver) Clone() *Resolver {
 func (r *Resolver) Resolve(a, b Identity) (*Root, error) {
 	if differ(a.goType, b.goType) || differ(a.Kind, b.Kind) || differ(a.APIVersion, b.APIVersion) {
 		return nil, fmt.Errorf("%w: %s and %s", ErrKindMismatch, a, b)
+	}
+	if a.builtIn != nil || b.builtIn != nil {
+		return cmp.Or(a.builtIn, b.builtIn), nil
 	}
 	id := Identity{
 		TypeMeta:  TypeMeta{cmp.Or(a.APIVersion, b.APIVersion), cmp.Or(a.Kind, b.Kind)},
@@ -118,10 +123,9 @@ func (r *Resolver) Identify(obj runtime.Object) Identity {
 	t := gotype.Indirect(reflect.TypeOf(obj))
 	cached, ok := r.goKinds.Load(t)
 	if !ok {
-		meta := r.kindOf(t, obj)
-		cached, _ = r.goKinds.LoadOrStore(t, &meta)
+		cached, _ = r.goKinds.LoadOrStore(t, r.identityOf(t, obj))
 	}
-	id := Identity{TypeMeta: *cached.(*TypeMeta), goType: t}
+	id := *cached.(*Identity)
 	if id.APIVersion == "" {
 		if gvk := obj.GetObjectKind().GroupVersionKind(); gvk.Kind != "" {
 			id.APIVersion, id.Kind = gvk.ToAPIVersionAndKind()
@@ -130,11 +134,15 @@ func (r *Resolver) Identify(obj runtime.Object) Identity {
 	return id
 }
 
-// kindOf tells the kind from the Go type alone, since typed clients clear TypeMeta.
-func (r *Resolver) kindOf(t reflect.Type, obj runtime.Object) TypeMeta {
+// identityOf tells the kind from the Go type alone, since typed clients clear TypeMeta.
+func (r *Resolver) identityOf(t reflect.Type, obj runtime.Object) *Identity {
 	if root := builtins().byName[gotype.BuiltInName(t)]; root != nil {
-		return root.TypeMeta
+		return &Identity{TypeMeta: root.TypeMeta, goType: t, builtIn: root}
 	}
+	return &Identity{TypeMeta: r.kindOf(t, obj), goType: t}
+}
+
+func (r *Resolver) kindOf(t reflect.Type, obj runtime.Object) TypeMeta {
 	for _, scheme := range r.Schemes {
 		if kinds, _, err := scheme.ObjectKinds(obj); err == nil && len(kinds) == 1 && !gotype.IsBuiltIn(t) {
 			return TypeMeta{kinds[0].GroupVersion().String(), kinds[0].Kind}
