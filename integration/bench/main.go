@@ -33,7 +33,7 @@ func main() {
 				r.operation, r.object, ours, baseline, baseline/ours, testing.AllocsPerRun(20, r.ours))
 		}
 	}
-	if *only == "" {
+	if regexp.MustCompile(*only).MatchString("scaling") {
 		printScaling()
 	}
 }

@@ -54,20 +54,9 @@ type Form struct {
 // Fit returns the value to store for a record beside the other annotations of
 // object: the record itself, the record without its long strings, or that zipped.
 func (f Form) Fit(root *schema.Root, record []byte, object jsondoc.Node) (string, error) {
-	room := serverLimit - len(f.Key) - len(object.At("metadata", "annotations").Raw())
-	if room < len(record) { // that was an estimate, and on the low side
-		room = f.room(object)
-	}
-	goal := min(room, comfortable)
-	for _, longest := range []int{longString, len(secret.Placeholder)} {
-		if len(record) > goal || f.Compact && longest == longString {
-			e := elider{longest: longest, guessKeys: !root.BuiltIn && !root.FromCRD}
-			e.value(root.Type, nil, jsondoc.MustParse(record))
-			record = e.Buf
-		}
-	}
+	record, room := f.shrink(root, record, object)
 	value := string(record)
-	if len(record) > goal && len(record) <= inflatedLimit {
+	if len(record) > min(room, comfortable) && len(record) <= inflatedLimit {
 		if zipped := zipBase64(record); len(zipped) < len(record) {
 			value = zipped
 		}
@@ -77,6 +66,30 @@ func (f Form) Fit(root *schema.Root, record []byte, object jsondoc.Node) (string
 	}
 	return "", fmt.Errorf("last-applied annotation is %w: even zipped and without values it does not fit the %d bytes left of the server's 256 KiB",
 		ErrTooLarge, max(room, 0))
+}
+
+// FitsUnzipped reports whether Fit has no need of a zip, which is much quicker than making one.
+func (f Form) FitsUnzipped(root *schema.Root, record []byte, object jsondoc.Node) bool {
+	record, room := f.shrink(root, record, object)
+	return len(record) <= min(room, comfortable)
+}
+
+// shrink leaves strings out of a record as far as it must. It also returns the most that the server has room for.
+func (f Form) shrink(root *schema.Root, record []byte, object jsondoc.Node) (_ []byte, room int) {
+	room = serverLimit - len(f.Key) - len(object.At("metadata", "annotations").Raw())
+	if room < len(record) { // that was an estimate, and on the low side
+		room = f.room(object)
+	}
+	for _, longest := range []int{longString, len(secret.Placeholder)} {
+		if len(record) > min(room, comfortable) || f.Compact && longest == longString {
+			arena := jsondoc.NewArena()
+			e := elider{longest: longest, guessKeys: !root.BuiltIn && !root.FromCRD}
+			e.value(root.Type, nil, arena.Index(record))
+			arena.Release()
+			record = e.Buf
+		}
+	}
+	return record, room
 }
 
 func zipBase64(record []byte) string {

@@ -59,11 +59,7 @@ func (o *Outcome) hasOlderForm(value string, last node, record []byte) bool {
 	if !bytes.Equal(o.Original, o.record(last)) {
 		return true
 	}
-	if annotation.IsPlain(value) {
-		return false
-	}
-	fresh, err := o.comparer.Annotation.Fit(o.Root, record, o.stored)
-	return err == nil && annotation.IsPlain(fresh)
+	return !annotation.IsPlain(value) && o.comparer.Annotation.FitsUnzipped(o.Root, record, o.stored)
 }
 
 // lists reports whether the annotation lists the same fields as record.
