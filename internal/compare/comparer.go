@@ -25,6 +25,8 @@ type Comparer struct {
 	Exclusive []fieldpath.Path
 	// Takeover names the managers whose fields stand in for a missing annotation.
 	Takeover []string
+	// Edition tells apart the copies of one Comparer that know different schemas. An address would not, as it can be reused.
+	Edition uint64
 }
 
 // New returns a Comparer set up by patch.Options. The constraints spell out that

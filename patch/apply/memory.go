@@ -7,8 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
-
-	"github.com/objectmatcher/objectmatcher/internal/compare"
 )
 
 // rememberedObjects bounds an Applier's memory. For an object that it has forgotten it is as after a restart.
@@ -88,8 +86,8 @@ func (c *call) quietVersion(live reading) quietVersion {
 		fromServer bool // a cache may strip what the server shows
 		desired    digest
 		goType     reflect.Type
-		comparer   *compare.Comparer // a new schema comes with a new one
-	}{live.GetUID(), live.GetResourceVersion(), live.fromServer, c.digest, reflect.TypeOf(c.object), c.comparer}
+		schemas    uint64
+	}{live.GetUID(), live.GetResourceVersion(), live.fromServer, c.digest, reflect.TypeOf(c.object), c.comparer.Edition}
 	if len(c.filters) > 0 || inputs.uid == "" || inputs.version == "" {
 		return quietVersion{}
 	}

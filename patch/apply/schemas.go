@@ -112,6 +112,7 @@ func (s *schemas) refresh(gv schema.GroupVersion, d *document) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err == nil { // an old schema is better than none
+		comparer.Edition = d.comparer.Edition + 1
 		d.comparer = comparer
 	}
 	close(d.fetching)
