@@ -53,6 +53,7 @@ func TestTheDocsShowRealCodeAndRealOutput(t *testing.T) {
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	pages, anchorOf := filesEndingIn(t, ".md"), strings.NewReplacer(" ", "-", ",", "", "`", "")
 	for page, text := range pages {
+		text = regexp.MustCompile("(?s)```.*?```").ReplaceAllString(text, "") // a generic function looks like a link
 		for _, link := range regexp.MustCompile(`\]\(([^)#]*)#?([^)]*)\)`).FindAllStringSubmatch(text, -1) {
 			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
 			require.FileExists(t, target, page)

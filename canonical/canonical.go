@@ -3,11 +3,13 @@
 // Keys are sorted at every depth, there is no white space, null members are
 // dropped, and each string and number has one spelling. The bytes stay the same
 // across runs, Go versions and k8s.io/api versions, for the fields that both
-// versions have. docs/formats.md defines the format.
+// versions have. [Formats] defines them.
 //
 // NaN, cycles, duplicate keys, unsupported Go types and nesting past 10,000 levels
 // are errors that name the path. A document past 32 MiB is an error too. No
 // function changes its argument, and all are safe for concurrent use.
+//
+// [Formats]: https://github.com/objectmatcher/objectmatcher/blob/main/docs/formats.md
 package canonical
 
 import (

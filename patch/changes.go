@@ -11,8 +11,11 @@ type Op string
 
 // The values of Op.
 const (
-	Added   Op = "added"
+	// Added means that the live object lacks the field.
+	Added Op = "added"
+	// Changed means that the live object has another value.
 	Changed Op = "changed"
+	// Removed means that the field goes from the live object.
 	Removed Op = "removed"
 )
 

@@ -8,5 +8,7 @@
 //
 // The API is a superset of the patch package of k8s-objectmatcher. Everything is
 // safe for concurrent use, and only the Set methods and Into change an argument.
-// docs/merge.md states the rules.
+// [How the merge works] states the rules.
+//
+// [How the merge works]: https://github.com/objectmatcher/objectmatcher/blob/main/docs/merge.md
 package patch

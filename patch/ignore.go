@@ -111,8 +111,8 @@ func IgnoreField(topLevelKey string) CalculateOption {
 	return removing(fieldpath.Member(topLevelKey))
 }
 
-// IgnoreStatusFields leaves status out of the comparison. Only a kind that
-// WithCRDs shows to have no status subresource needs it.
+// IgnoreStatusFields leaves status out of the comparison. Only a kind whose
+// schema shows that it has no status subresource needs it.
 func IgnoreStatusFields() CalculateOption { return ignoreStatus }
 
 // IgnoreVolumeClaimTemplateTypeMetaAndStatus leaves out what the server adds to a

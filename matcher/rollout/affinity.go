@@ -10,16 +10,17 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// AntiAffinity asks for a term that keeps a new set's pods off the stable pods' nodes.
+// AntiAffinity asks for a pod anti-affinity term that keeps a new ReplicaSet's pods
+// off the nodes of the stable set, which is the one that was last promoted.
 type AntiAffinity struct {
 	// Required makes the term a hard rule. Otherwise it is a preference with Weight.
 	Required bool
 	Weight   int32
 }
 
-// GenerateReplicaSetAffinity returns the affinity for the set whose stored label is
-// podHash: a copy of the template's own, with the term appended unless that set is
-// the stable one or there is no stable one yet.
+// GenerateReplicaSetAffinity returns the affinity for the ReplicaSet whose hash label is
+// podHash. That is a copy of the template's own, with the term that [AntiAffinity] asks
+// for appended, unless that set is the stable one or there is no stable one yet.
 func GenerateReplicaSetAffinity(r *Rollout, podHash string) *corev1.Affinity {
 	affinity := r.affinity().DeepCopy()
 	if !r.wantsTerm(podHash) {
@@ -36,8 +37,8 @@ func GenerateReplicaSetAffinity(r *Rollout, podHash string) *corev1.Affinity {
 	return affinity
 }
 
-// IfInjectedAntiAffinityRuleNeedsUpdate reports whether affinity, from the set whose
-// stored label is podHash, lacks the term that set should have or has an outdated one.
+// IfInjectedAntiAffinityRuleNeedsUpdate reports whether affinity, from the ReplicaSet whose
+// hash label is podHash, lacks the term that [GenerateReplicaSetAffinity] adds or has an outdated one.
 // It is false for the stable set, whose template is left as it is.
 func IfInjectedAntiAffinityRuleNeedsUpdate(r *Rollout, affinity *corev1.Affinity, podHash string) bool {
 	if r == nil || r.Status.StableRS == "" || podHash == r.Status.StableRS {
@@ -46,9 +47,9 @@ func IfInjectedAntiAffinityRuleNeedsUpdate(r *Rollout, affinity *corev1.Affinity
 	return !equality.Semantic.DeepEqual(r.injectedTerms(affinity), r.injectedTerms(GenerateReplicaSetAffinity(r, podHash)))
 }
 
-// RemoveInjectedAntiAffinityRule returns a copy of affinity without the injected
-// term, and without the structs that this leaves empty. It knows the term by its
-// shape, so it works after the setting is gone.
+// RemoveInjectedAntiAffinityRule returns a copy of affinity without the term that
+// [GenerateReplicaSetAffinity] adds, and without the structs that this leaves empty. It knows
+// the term by its shape, so it also works after [AntiAffinity] is no longer asked for.
 func RemoveInjectedAntiAffinityRule(r *Rollout, affinity *corev1.Affinity) *corev1.Affinity {
 	if r != nil {
 		affinity, _ = r.withoutInjectedTerm(affinity)

@@ -22,6 +22,7 @@ type UnknownFieldsError struct {
 	Paths []string
 }
 
+// Error names the fields.
 func (e *UnknownFieldsError) Error() string {
 	return "the pod template has fields that the linked k8s.io/api lacks: " + strings.Join(e.Paths, ", ") +
 		"; upgrade it, or correct the names"

@@ -17,10 +17,13 @@ type Verb string
 // The values of Verb.
 const (
 	// Scale lowers spec.replicas. Scaling to 0 also drops the deadline.
-	Scale         Verb = "scale"
-	SetDeadline   Verb = "set-deadline"
+	Scale Verb = "scale"
+	// SetDeadline annotates an old set with the time until which it keeps running.
+	SetDeadline Verb = "set-deadline"
+	// ClearDeadline removes that annotation from a set that no longer waits to stop.
 	ClearDeadline Verb = "clear-deadline"
-	Delete        Verb = "delete"
+	// Delete removes a stopped set that is past the history limit.
+	Delete Verb = "delete"
 )
 
 // Plan is the answer of PlanScaleDown.

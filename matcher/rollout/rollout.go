@@ -3,7 +3,9 @@
 //
 // It is pure: objects and a time go in, decisions with reasons come out. Only the
 // ReplicaSets that the rollout controls count, nil entries are skipped, and no input
-// is changed or reordered. docs/rollouts.md shows how to embed it.
+// is changed or reordered. [The manual] shows how to use it in a controller.
+//
+// [The manual]: https://github.com/objectmatcher/objectmatcher/blob/main/docs/rollouts.md
 package rollout
 
 import (
@@ -24,7 +26,7 @@ import (
 )
 
 // Rollout is what the decisions need to know about the owner of the ReplicaSets.
-// Fill it from your own resource, or with FromArgo.
+// Fill it from your own resource, or with FromArgo or FromDeployment.
 type Rollout struct {
 	// APIVersion, Kind, Name and UID make the owner reference of the sets.
 	APIVersion, Kind string
@@ -63,8 +65,11 @@ type StrategyType string
 
 // The values of StrategyType.
 const (
-	BlueGreen    StrategyType = "blue-green"
-	Canary       StrategyType = "canary" // without traffic routing
+	// BlueGreen runs the new set beside the old one, and then switches a Service over.
+	BlueGreen StrategyType = "blue-green"
+	// Canary shares traffic between the sets by their numbers of pods.
+	Canary StrategyType = "canary"
+	// RoutedCanary has a mesh or an ingress share traffic between the sets by weight.
 	RoutedCanary StrategyType = "routed-canary"
 	// RollingUpdate and Recreate are the strategies of a Deployment.
 	RollingUpdate StrategyType = "rolling-update"

@@ -19,8 +19,11 @@ type Action string
 
 // The values of Action.
 const (
-	Created   Action = "created"
-	Patched   Action = "patched"
+	// Created means that there was no such object.
+	Created Action = "created"
+	// Patched means that the object, or only its last-applied annotation, was changed in place.
+	Patched Action = "patched"
+	// Unchanged means that the object is as it was.
 	Unchanged Action = "unchanged"
 	// Recreated means that Recreate deleted the object and created it anew.
 	Recreated Action = "recreated"
