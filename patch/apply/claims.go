@@ -37,17 +37,21 @@ func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) (
 		return nil, nil
 	}
 	var claims corev1.PersistentVolumeClaimList
-	if err := a.client.List(ctx, &claims, client.InNamespace(desired.Namespace)); err != nil {
+	// Most of a namespace's claims are other sets', so only those that must grow are copied out of the cache.
+	if err := a.client.List(ctx, &claims, client.InNamespace(desired.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("grow claims: %w", err)
 	}
-	slices.SortFunc(claims.Items, func(a, b corev1.PersistentVolumeClaim) int { return strings.Compare(a.Name, b.Name) })
+	var small []*corev1.PersistentVolumeClaim
+	for i := range claims.Items {
+		if _, tooSmall := sizeFor(desired, &claims.Items[i]); tooSmall {
+			small = append(small, claims.Items[i].DeepCopy())
+		}
+	}
+	slices.SortFunc(small, func(a, b *corev1.PersistentVolumeClaim) int { return strings.Compare(a.Name, b.Name) })
 	var results []Result
 	var problems []error
-	for i := range claims.Items {
-		if _, tooSmall := sizeFor(desired, &claims.Items[i]); !tooSmall {
-			continue
-		}
-		result, err := a.grow(ctx, desired, &claims.Items[i])
+	for _, claim := range small {
+		result, err := a.grow(ctx, desired, claim)
 		if problems = append(problems, err); result.Action == Patched {
 			results = append(results, result)
 		}

@@ -40,14 +40,11 @@ func (a *Applier) Prune(ctx context.Context, owner client.Object, keep []client.
 	var deleted []client.Object
 	var problems []error
 	for i, kind := range p.kinds {
-		objects, err := p.list(ctx, kind, kinds[i])
+		objects, err := p.unwanted(ctx, kind, kinds[i])
 		if err != nil {
 			problems = append(problems, fmt.Errorf("prune: listing %s: %w", kind.Kind, err))
 		}
 		for _, obj := range objects {
-			if !p.isUnwanted(kind.GroupKind(), obj) {
-				continue
-			}
 			gone, err := p.remove(ctx, obj)
 			if problems = append(problems, err); gone != nil {
 				deleted = append(deleted, gone)
@@ -110,8 +107,9 @@ func (a *Applier) kindOf(obj client.Object) (schema.GroupVersionKind, error) {
 	return a.client.GroupVersionKindFor(obj)
 }
 
-// list returns the objects of a kind in the form of like, so that they come from the cache that the caller's own reads fill.
-func (p *pruning) list(ctx context.Context, kind schema.GroupVersionKind, like client.Object) (objects []client.Object, err error) {
+// unwanted returns the objects of a kind that are to go. It lists them in the form of like,
+// so that they come from the cache that the caller's own reads fill.
+func (p *pruning) unwanted(ctx context.Context, kind schema.GroupVersionKind, like client.Object) (objects []client.Object, err error) {
 	if _, unserved := p.unserved.Get(kind); unserved {
 		return nil, nil
 	}
@@ -128,7 +126,8 @@ func (p *pruning) list(ctx context.Context, kind schema.GroupVersionKind, like c
 		}
 	}
 	list.GetObjectKind().SetGroupVersionKind(listKind)
-	err = p.client.List(ctx, list.(client.ObjectList), client.InNamespace(p.owner.GetNamespace()))
+	// Most of a namespace is other owners'. Copying it all would cost more than the rest of a reconcile, so only what goes is copied.
+	err = p.client.List(ctx, list.(client.ObjectList), client.InNamespace(p.owner.GetNamespace()), client.UnsafeDisableDeepCopy)
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 		p.unserved.Set(kind, nil, time.Minute) // finding that out costs requests
 		return nil, nil
@@ -136,8 +135,11 @@ func (p *pruning) list(ctx context.Context, kind schema.GroupVersionKind, like c
 		return nil, err
 	}
 	err = meta.EachListItem(list, func(item runtime.Object) error {
-		item.GetObjectKind().SetGroupVersionKind(kind)
-		objects = append(objects, item.(client.Object))
+		if p.isUnwanted(kind.GroupKind(), item.(client.Object)) {
+			item = item.DeepCopyObject()
+			item.GetObjectKind().SetGroupVersionKind(kind)
+			objects = append(objects, item.(client.Object))
+		}
 		return nil
 	})
 	return objects, err

@@ -94,6 +94,25 @@ func TestAnOverrideOfAMaskedValueEndsWhenDesiredChanges(t *testing.T) {
 	}
 }
 
+func TestPruneSharesNothingWithTheCache(t *testing.T) {
+	cached := login("a")
+	cached.Annotations = map[string]string{patch.LastAppliedConfig: "{}"}
+	before := cached.DeepCopy()
+	applier, err := apply.New(fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
+		List: func(_ context.Context, _ client.WithWatch, list client.ObjectList, _ ...client.ListOption) error {
+			list.(*corev1.SecretList).Items = []corev1.Secret{*cached} // as a cache does when it is told not to copy
+			return nil
+		},
+		Delete: func(context.Context, client.WithWatch, client.Object, ...client.DeleteOption) error { return nil },
+	}).Build())
+	require.NoError(t, err)
+	deleted, err := applier.Prune(t.Context(), owner, nil, new(corev1.Secret))
+	require.NoError(t, err)
+	require.Len(t, deleted, 1)
+	clear(deleted[0].GetAnnotations())
+	require.Equal(t, before, cached)
+}
+
 func TestPruneChecksItsArgumentsBeforeItDeletes(t *testing.T) {
 	applier, secrets := applierFor(t, nil), new(corev1.Secret)
 	_, err := applier.Apply(t.Context(), login("a"))
