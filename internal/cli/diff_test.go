@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func verdicts(t *testing.T, status int, live, desired string, flags ...string) []verdict {
+func verdicts(t *testing.T, status int, live, desired string) []verdict {
 	t.Helper()
 	var report struct{ Objects []verdict }
-	output := run(t, status, desired, append([]string{"diff", file(t, live), "-", "-o", "json"}, flags...)...)
+	output := run(t, status, desired, "diff", file(t, live), "-", "-o", "json")
 	require.NoError(t, json.NewDecoder(strings.NewReader(output)).Decode(&report))
 	return report.Objects
 }

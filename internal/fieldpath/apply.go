@@ -5,7 +5,10 @@ import "github.com/objectmatcher/objectmatcher/internal/jsondoc"
 // Protocol is the one list key that manifests leave out, and DefaultProtocol is its
 // value then. Paths are applied without a schema, and must select the same port
 // before and after defaulting.
-const Protocol, DefaultProtocol = "protocol", "TCP"
+const (
+	Protocol        = "protocol"
+	DefaultProtocol = "TCP"
+)
 
 func (s *step) selects(parent jsondoc.Kind, index int, child jsondoc.Node) bool {
 	switch s.kind {
