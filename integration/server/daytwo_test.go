@@ -30,8 +30,8 @@ const (
 func jobWith(image string) string { return "spec: {" + fmt.Sprintf(podOf, "Never", image) + "}" }
 
 // setWith is the body of a StatefulSet with these further members of spec.
-func setWith(selector, claim, size, more string) string {
-	return fmt.Sprintf("spec: {selector: {matchLabels: {%s}}, %s, %s, %s}", selector, fmt.Sprintf(podOf, "Always", "app"), fmt.Sprintf(claimsOf, claim, size), more)
+func setWith(claim, size, more string) string {
+	return fmt.Sprintf("spec: {selector: {matchLabels: {a: a}}, %s, %s, %s}", fmt.Sprintf(podOf, "Always", "app"), fmt.Sprintf(claimsOf, claim, size), more)
 }
 
 func claimWith(size, more string) string {
@@ -163,7 +163,7 @@ func (c *cluster) testRecreate(t *testing.T) {
 			edit:  [2]string{"/spec/replicas", "8"}, want: map[string]any{"/spec/replicas": int64(8)},
 		},
 		"a set keeps a size that is ignored": {
-			kind: setKind, before: setWith("a: a", "data", "1Gi", "replicas: 1"), after: setWith("a: a", "data", "2Gi", "replicas: 1"),
+			kind: setKind, before: setWith("data", "1Gi", "replicas: 1"), after: setWith("data", "2Gi", "replicas: 1"),
 			edit: [2]string{"/spec/replicas", "2"}, ignore: "spec.replicas", want: map[string]any{"/spec/replicas": int64(2)},
 		},
 	} {
@@ -204,7 +204,7 @@ func (c *cluster) testRecreate(t *testing.T) {
 }
 
 func (c *cluster) testRecreateRefuses(t *testing.T) {
-	set := setWith("a: a", "data", "1Gi", "serviceName: a")
+	set := setWith("data", "1Gi", "serviceName: a")
 	const volume = "spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /%s}}"
 	const crd = `spec: {group: example.com, scope: %s, names: {kind: App, plural: apps}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}`
 	for want, test := range map[string]struct {
@@ -212,15 +212,15 @@ func (c *cluster) testRecreateRefuses(t *testing.T) {
 		prepare             func(t *testing.T, stored client.Object)
 		opt                 patch.CalculateOption
 	}{
-		"so would a new object":                   {kind: setKind, before: set, after: setWith("a: a", "data", "0", "serviceName: a")},
+		"so would a new object":                   {kind: setKind, before: set, after: setWith("data", "0", "serviceName: a")},
 		"data would go with a PersistentVolumeCl": {kind: claimKind, before: claimWith("1Gi", ""), after: claimWith("1Gi", "volumeMode: Block")},
 		"data would go with a PersistentVolume:":  {kind: "v1, kind: PersistentVolume", before: fmt.Sprintf(volume, "a"), after: fmt.Sprintf(volume, "b")},
 		"data would go with a CustomResourceDef": {
 			kind: "apiextensions.k8s.io/v1, kind: CustomResourceDefinition", before: fmt.Sprintf(crd, "Cluster"), after: fmt.Sprintf(crd, "Namespaced"),
 			prepare: func(t *testing.T, stored client.Object) { c.awaitConditions(t, stored.(*unstructured.Unstructured)) },
 		},
-		"another serviceName":     {kind: setKind, before: set, after: setWith("a: a", "data", "1Gi", "serviceName: b")},
-		"other claim templates":   {kind: setKind, before: set, after: setWith("a: a", "disk", "1Gi", "serviceName: a")},
+		"another serviceName":     {kind: setKind, before: set, after: setWith("data", "1Gi", "serviceName: b")},
+		"other claim templates":   {kind: setKind, before: set, after: setWith("disk", "1Gi", "serviceName: a")},
 		"may not select its pods": {kind: setKind, before: set, after: strings.ReplaceAll(set, "a: a", "c: c")},
 		"cluster IP 10.0.0.9":     {kind: serviceKind, before: "spec: {clusterIP: 10.0.0.8, ports: [{port: 80}]}", after: "spec: {clusterIP: 10.0.0.9, ports: [{port: 80}]}"},
 		"a SetOnce value":         {kind: secretKind, before: "type: a, stringData: {pw: one}", after: "type: b, stringData: {pw: two}", opt: patch.SetOnce("stringData.pw")},
@@ -286,7 +286,7 @@ func (c *cluster) testGrowClaims(t *testing.T) {
 		require.NoError(t, c.Create(ctx, claim(i)))
 		eventually(t, "the claim to be bound", func() bool { return i == 1 || at(c.read(t, claim(i)), "/status/phase") == "Bound" })
 	}
-	results, err := r.GrowClaims(ctx, inForm(t, "typed", named(t, setKind, namespace, setWith("a: a", "data", "2Gi", ""))).(*appsv1.StatefulSet))
+	results, err := r.GrowClaims(ctx, inForm(t, "typed", named(t, setKind, namespace, setWith("data", "2Gi", ""))).(*appsv1.StatefulSet))
 	require.ErrorContains(t, err, "data-app-1: it is not bound yet")
 	require.ErrorContains(t, err, "data-app-2: its storage class cannot expand")
 	require.Len(t, results, 2)

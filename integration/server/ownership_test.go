@@ -58,7 +58,7 @@ func (c *cluster) testTakeoverFromOtherTools(t *testing.T) {
 			for _, same := range []*unstructured.Unstructured{
 				workload(t, namespace, "app", "ports: [{containerPort: 80}], livenessProbe: {httpGet: {port: 80}}"),
 				named(t, serviceKind, namespace, "spec: {type: LoadBalancer, selector: {a: a}, ports: [{port: 80}]}"),
-				named(t, setKind, namespace, setWith("a: a", "data", "1Gi", "")), named(t, jobKind, namespace, jobWith("a")),
+				named(t, setKind, namespace, setWith("data", "1Gi", "")), named(t, jobKind, namespace, jobWith("a")),
 			} {
 				before, after := adopt(same, same)
 				require.Empty(t, after.Changes, manager)

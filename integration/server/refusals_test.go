@@ -36,7 +36,7 @@ func (c *cluster) testImmutable(t *testing.T) {
 		{kind: jobKind, before: indexed(2), after: indexed(3), field: "spec.completions"},
 		{kind: "apps/v1, kind: Deployment", before: "spec: {selector: {matchLabels: {a: a}}, " + always + "}",
 			after: "spec: {selector: {matchLabels: {a: a, b: b}}, " + always + "}", field: "spec.selector.matchLabels.b"},
-		{kind: setKind, before: setWith("a: a", "data", "1Gi", ""), after: setWith("a: a", "data", "2Gi", "replicas: 3"), field: "spec.volumeClaimTemplates"},
+		{kind: setKind, before: setWith("data", "1Gi", ""), after: setWith("data", "2Gi", "replicas: 3"), field: "spec.volumeClaimTemplates"},
 		{kind: podKind, before: "spec: {containers: [{name: app, image: a}]}", after: "spec: {containers: [{name: app, image: b, args: [x]}]}", field: "spec.containers[name=app].args"},
 		{kind: podKind, before: "spec: {containers: [{name: a, image: a}]}", after: "spec: {containers: [{name: a, image: a}, {name: b, image: b}]}", field: "spec.containers[name=b]"},
 		{kind: podKind, before: "spec: {activeDeadlineSeconds: 5, containers: [{name: a, image: a}]}",
@@ -58,7 +58,7 @@ func (c *cluster) testImmutable(t *testing.T) {
 		{kind: "v1, kind: ResourceQuota", before: "spec: {scopes: [BestEffort]}", after: "spec: {scopes: [Terminating]}", field: "spec.scopes"},
 
 		{kind: "apps/v1, kind: Deployment", before: mounting("immutable-config"), after: mounting("immutable-confgi")},
-		{kind: setKind, before: setWith("a: a", "data", "1Gi", ""), after: setWith("a: a", "data", "0", "")},
+		{kind: setKind, before: setWith("data", "1Gi", ""), after: setWith("data", "0", "")},
 		{kind: claimKind, before: claimWith("1Gi", ""), after: claimWith("2Gi", "")}, // it can grow once it is bound
 		{kind: claimKind, before: claimWith("1Gi", ""), after: claimWith("0", ""), bound: true},
 	} {
