@@ -59,7 +59,7 @@ sizes:
 
 recordings:
 	rm -rf testdata/recordings
-	cd integration && go test -count=1 -timeout 30m -run TestPatchCases ./server -record
+	cd integration && go test -count=1 -timeout 30m -run "TestPatchCases|TestApplyScenarios" ./server -record
 
 compatible: $(APIDIFF)
 	APIDIFF=$(APIDIFF) .ci/compatible

@@ -20,7 +20,6 @@ import (
 
 // webhook is mutating admission on loopback, with the behaviours that testdata/cases/apply/README.md lists.
 type webhook struct {
-	url        string
 	behaviours sync.Map // by namespace
 }
 
@@ -28,7 +27,7 @@ func (w *webhook) set(namespace, behaviours string) { w.behaviours.Store(namespa
 
 func (c *cluster) startWebhook(t *testing.T) *webhook {
 	hook := new(webhook)
-	hook.url = c.serveAdmission(t, "scenarios", "{}", func(request *admissionv1.AdmissionRequest) []byte {
+	c.serveAdmission(t, "scenarios", "{}", func(request *admissionv1.AdmissionRequest) []byte {
 		behaviours, _ := hook.behaviours.LoadOrStore(request.Namespace, "")
 		object := plain(request.Object).(map[string]any)
 		for behaviour := range strings.SplitSeq(behaviours.(string), ",") {
@@ -47,9 +46,8 @@ func (c *cluster) startWebhook(t *testing.T) *webhook {
 	return hook
 }
 
-// serveAdmission runs a mutating webhook for the namespaces that selector matches, and returns its URL.
-// Mutate returns a JSON patch.
-func (c *cluster) serveAdmission(t *testing.T, name, selector string, mutate func(*admissionv1.AdmissionRequest) []byte) string {
+// serveAdmission runs a mutating webhook for the namespaces that selector matches. Mutate returns a JSON patch.
+func (c *cluster) serveAdmission(t *testing.T, name, selector string, mutate func(*admissionv1.AdmissionRequest) []byte) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		assert.NoError(t, json.NewDecoder(r.Body).Decode(&review))
@@ -71,7 +69,6 @@ func (c *cluster) serveAdmission(t *testing.T, name, selector string, mutate fun
 		probe.SetNamespace("default")
 	}
 	eventually(t, "the webhook", func() bool { return c.Create(ctx, probe.DeepCopy(), client.DryRunAll) != nil })
-	return server.URL
 }
 
 func itemsAt(object map[string]any, path ...string) (items []map[string]any) {

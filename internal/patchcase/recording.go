@@ -41,6 +41,7 @@ var varying = []struct {
 	{regexp.MustCompile(`(")(10\.0\.\d+\.\d+)`), "10.0.0.%d"},
 	{regexp.MustCompile(`([nN]odePort\\?":)(\d{5})`), "32%03d"},
 	{regexp.MustCompile(`(kube-api-access-)(\w{5})`), "%05d"},
+	{regexp.MustCompile(`("mac-)(\d+)`), "%d"},
 }
 
 var (
@@ -69,6 +70,11 @@ func (c *Case) Record(steps []Step, id string) ([]byte, error) {
 	text = timestamp.ReplaceAllString(strings.ReplaceAll(text, id, ID), `"$1":"2026-01-01T00:00:00Z"`)
 	text = version.ReplaceAllString(text, "${1}1")
 	source, err := json.Marshal(c)
+	return []byte(WithStandIns(text, source)), err
+}
+
+// WithStandIns replaces what the server picked, unless source, which is the case, chose it.
+func WithStandIns(text string, source []byte) string {
 	for _, v := range varying {
 		var seen []string
 		text = v.pattern.ReplaceAllStringFunc(text, func(match string) string {
@@ -82,7 +88,7 @@ func (c *Case) Record(steps []Step, id string) ([]byte, error) {
 			return parts[1] + fmt.Sprintf(v.format, 101+slices.Index(seen, parts[2]))
 		})
 	}
-	return []byte(text), err
+	return text
 }
 
 // Replay reads a recording of c.
