@@ -74,7 +74,11 @@ func (o *Operator) Do(t *testing.T, step Step) {
 	if step.Ignore != nil {
 		opts = append(opts, patch.IgnorePaths(step.Ignore...))
 	}
-	result, err := o.applier.Apply(t.Context(), desired.(client.Object), opts...)
+	call := o.applier.Apply
+	if step.Recreate {
+		call = o.applier.Recreate
+	}
+	result, err := call(t.Context(), desired.(client.Object), opts...)
 	about := fmt.Sprint(result, err)
 	require.Contains(t, strings.Split(step.Want, "|"), outcome(result, err), about)
 	if step.Overridden != nil {

@@ -35,6 +35,7 @@ type Step struct {
 		Self bool `json:"self"`
 	} `json:"other"`
 
+	Recreate   bool           `json:"recreate"`
 	Ignore     []string       `json:"ignore"`
 	Want       string         `json:"want"`
 	Overridden *bool          `json:"overridden"`

@@ -7,10 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
-	"github.com/objectmatcher/objectmatcher/internal/diff"
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/ownership"
-	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
 // readAnnotation finds out what was last applied, and whether that record is stale.
@@ -76,32 +72,6 @@ func (o *Outcome) NeedsAnnotation() bool {
 	if !o.Stale || !o.last.Exists() {
 		return o.Stale
 	}
-	sent := o.sent()
+	sent := o.sent(false)
 	return sent == o.written || !bytes.Equal(o.Original, o.record(o.last)) || !o.lists(o.record(sent))
-}
-
-// sent returns the object to record in the annotation. That is desired, with one exception.
-//
-// Apply takes a value that its manager owns, and that differs from the annotation, for one
-// that the server overrode. So where a filter holds a value back, the annotation must
-// have what the manager really sent.
-func (o *Outcome) sent() node {
-	if o.call.Manager == "" || !o.desiredView.Full.Exists() || o.Desired != o.written || o.Owners() == nil {
-		return o.written
-	}
-	live, instead := schema.NewFinder(o.Live), map[node]node{}
-	for _, c := range diff.Changes(o.Root.Type, o.masked(), o.Desired) {
-		if !c.Old.Exists() || !c.New.Exists() || c.Field.Type.Keyed() {
-			continue // no override is ever inferred for these
-		}
-		if sentNow := !live.At(c.Path).Equal(c.Old); sentNow || o.Owners().Covering(c.Path).OwnedBy(ownership.Named(o.call.Manager)) {
-			instead[c.New] = c.Old
-		}
-	}
-	if len(instead) == 0 {
-		return o.written
-	}
-	var w jsondoc.Writer
-	w.Substitute(o.Desired, instead)
-	return o.arena.Index(w.Buf)
 }

@@ -47,7 +47,7 @@ func (o *Outcome) Patch() []byte {
 
 // Annotated returns the merged object with a fresh annotation.
 func (o *Outcome) Annotated() (node, error) {
-	merged, err := o.comparer.Annotation.Annotated(o.Root, o.record(o.sent()), o.Merged)
+	merged, err := o.comparer.Annotation.Annotated(o.Root, o.record(o.sent(false)), o.Merged)
 	if err != nil {
 		err = fmt.Errorf("%s %s: %w", o.identity, o.Live.At("metadata", "name").Text(), err)
 	}
@@ -64,7 +64,7 @@ func (o *Outcome) Replacement() (node, error) {
 	if o.Root.Type.Field("spec").Type.Field("replicas").Replicas {
 		object = jsondoc.With(object, o.Merged.At("spec", "replicas").Raw(), "spec", "replicas")
 	}
-	return o.comparer.Annotation.Annotated(o.Root, o.record(o.sent()), object)
+	return o.comparer.Annotation.Annotated(o.Root, o.record(o.sent(true)), object)
 }
 
 // ends returns the two ends of a write. As the first lacks the resourceVersion, a patch

@@ -99,23 +99,6 @@ func (w *Writer) With(object Node, value []byte, path ...string) {
 	w.Close('}')
 }
 
-// Substitute copies n, with each value inside it that is a key of others replaced.
-func (w *Writer) Substitute(n Node, others map[Node]Node) {
-	if other, found := others[n]; found || !n.IsContainer() {
-		w.Value(other.Or(n))
-		return
-	}
-	raw := n.Raw()
-	w.Open(raw[0])
-	for child := range n.Children {
-		if n.Kind() == Object {
-			w.Key(child.Key())
-		}
-		w.Substitute(child, others)
-	}
-	w.Close(raw[len(raw)-1])
-}
-
 // EmptyObject is {}.
 var EmptyObject = MustParse([]byte("{}"))
 
