@@ -52,16 +52,14 @@ func SetOnce(paths ...string) CalculateOption {
 	}
 	paths = slices.Clone(paths)
 	return filtering(func(live, desired jsondoc.Node, current, modified *jsondoc.Writer) error {
-		var alreadySet []fieldpath.Path
+		alreadySet := map[jsondoc.Node]bool{}
 		for i, path := range parsed {
-			found := path.Expand(live, desired)
-			if len(found) == 0 && !path.Exists(desired) {
+			if !path.Mark(alreadySet, []jsondoc.Node{live}, []jsondoc.Node{desired}) && !path.Exists(desired) {
 				return fmt.Errorf(`SetOnce: path %s selects nothing in either object; a key with dots is written data["tls.key"]`, paths[i])
 			}
-			alreadySet = append(alreadySet, found...)
 		}
-		fieldpath.Remove(current, live, alreadySet...)
-		fieldpath.Remove(modified, desired, alreadySet...)
+		current.Without(live, alreadySet)
+		modified.Without(desired, alreadySet)
 		return nil
 	})
 }

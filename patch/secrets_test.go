@@ -51,6 +51,8 @@ func TestSetOnce(t *testing.T) {
 		"one that is there is kept":    {"Secret", "data.pw", scenario{live: "data: {pw: YQ==}", desired: "stringData: {pw: b}"}},
 		"also when desired drops it":   {"Secret", "stringData.pw", scenario{last: "stringData: {pw: a}", live: "data: {pw: YQ==}", desired: "type: Opaque", merged: "{data: {pw: YQ==}, type: Opaque}"}},
 		"a wildcard goes key by key":   {"ConfigMap", "data[*]", scenario{live: "data: {a: old}", desired: "data: {a: new, b: new}", merged: "data: {a: old, b: new}"}},
+		"and item by item":             {"Pod", "spec.containers[*].image", scenario{live: "spec: {containers: [{name: b, image: old}]}", desired: "spec: {containers: [{name: a, image: new}, {name: b, image: new}]}", merged: "spec: {containers: [{name: a, image: new}, {name: b, image: old}]}"}},
+		"a place in a list is kept":    {"Pod", "spec.containers[*].args[0]", scenario{live: "spec: {containers: [{name: a, args: [old, x]}]}", desired: "spec: {containers: [{name: a, args: [new, z]}]}", merged: "spec: {containers: [{name: a, args: [old, z]}]}"}},
 		"the item around it is spared": {"Pod", "spec.containers[*].env[name=PW].value", scenario{last: "spec: {containers: [{name: a, env: [{name: PW, value: a}]}]}", live: "spec: {containers: [{name: a, env: [{name: PW, value: a}]}]}", desired: "spec: {containers: [{name: a}]}"}},
 	} {
 		row.opts = []patch.CalculateOption{patch.SetOnce(row.path)}
@@ -59,6 +61,21 @@ func TestSetOnce(t *testing.T) {
 	secret := object(t, "v1", "Secret", "data: {tls.key: YQ==}")
 	require.ErrorContains(t, errorOf(patch.CalculatePatch(secret, secret, patch.SetOnce("data.tls.key"))), "data.tls.key selects nothing")
 	require.True(t, calculate(t, secret, secret, patch.SetOnce(`data["tls.key"]`)).IsEmpty())
+}
+
+func BenchmarkSetOnceGrowth(b *testing.B) {
+	for _, size := range []int{1000, 10_000} {
+		live, desired := &corev1.Secret{Data: map[string][]byte{}}, &corev1.Secret{Data: map[string][]byte{}}
+		for i := range size {
+			live.Data[fmt.Sprint("key-", i)], desired.Data[fmt.Sprint("key-", i)] = []byte("old"), []byte("new")
+		}
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				require.True(b, calculate(b, live, desired, patch.SetOnce("data[*]")).IsEmpty())
+			}
+		})
+	}
 }
 
 func TestBytesAreNeverCorrupted(t *testing.T) {

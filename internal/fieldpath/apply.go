@@ -1,6 +1,10 @@
 package fieldpath
 
-import "github.com/objectmatcher/objectmatcher/internal/jsondoc"
+import (
+	"strconv"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+)
 
 // Protocol is the one list key that manifests leave out, and DefaultProtocol is its
 // value then. Paths are applied without a schema, and must select the same port
@@ -54,48 +58,59 @@ func Descend(rest, paths []Path, parent jsondoc.Kind, index int, child jsondoc.N
 	return rest, ends
 }
 
-// Expand returns a path without wildcards for each value that p selects in n. Where
-// one lies in a list item that other lacks, the path ends at that item.
-func (p Path) Expand(n, other jsondoc.Node) (paths []Path) {
-	if len(p) == 0 {
-		return []Path{nil}
+// Mark marks each value that p selects in the nodes of one document, and the value at the same place
+// in those of another. Where a value lies in a list item that the other lacks, it marks that item.
+// It reports whether p selects anything in the first.
+func (p Path) Mark(marks map[jsondoc.Node]bool, nodes, others []jsondoc.Node) (found bool) {
+	mark := func(nodes []jsondoc.Node) {
+		for _, n := range nodes {
+			marks[n] = true
+		}
 	}
-	for i, child := 0, n.First(); child.Exists(); i, child = i+1, child.Next() {
-		if !p[0].selects(n.Kind(), i, child) {
+	if len(p) == 0 {
+		mark(nodes)
+		mark(others)
+		return true
+	}
+	counterparts := p[0].byPlace(others)
+	for place, selected := range p[0].byPlace(nodes) {
+		if !p[1:].Mark(marks, selected, counterparts[place]) {
 			continue
 		}
-		exact := p[0].exactly(n.Kind(), i, child)
-		counterpart := exact.first(other)
-		for _, rest := range p[1:].Expand(child, counterpart) {
-			if n.Kind() == jsondoc.List && !counterpart.Exists() {
-				rest = nil
-			}
-			paths = append(paths, append(Path{exact}, rest...))
+		found = true
+		if isItem := selected[0].Key() == nil; isItem && counterparts[place] == nil {
+			mark(selected)
 		}
 	}
-	return paths
+	return found
 }
 
-// exactly returns a step for one child that s selects. Without a schema, a name is the best guess at an item's key.
-func (s step) exactly(parent jsondoc.Kind, index int, child jsondoc.Node) step {
+// byPlace groups the children that s selects by what tells them apart in any document.
+func (s *step) byPlace(parents []jsondoc.Node) map[string][]jsondoc.Node {
+	groups := map[string][]jsondoc.Node{}
+	for _, parent := range parents {
+		for i, child := 0, parent.First(); child.Exists(); i, child = i+1, child.Next() {
+			if s.selects(parent.Kind(), i, child) {
+				place := s.placeOf(parent.Kind(), i, child)
+				groups[place] = append(groups[place], child)
+			}
+		}
+	}
+	return groups
+}
+
+// placeOf tells apart what a wildcard selects. Without a schema, a name is the best guess at an item's key.
+func (s *step) placeOf(parent jsondoc.Kind, index int, child jsondoc.Node) string {
 	switch name := child.Get("name"); {
 	case s.kind != everything:
-		return s
+		return ""
 	case parent == jsondoc.Object:
-		return step{kind: byName, key: string(child.Key())}
+		return string(child.Key())
 	case name.Exists():
-		return step{kind: byMembers, conditions: []Condition{{"name", name.Text()}}}
+		return "name=" + name.Text()
 	default:
-		return step{kind: byIndex, index: index}
+		return strconv.Itoa(index)
 	}
-}
-
-func (s *step) first(parent jsondoc.Node) jsondoc.Node {
-	child := parent.First()
-	for i := 0; child.Exists() && !s.selects(parent.Kind(), i, child); i++ {
-		child = child.Next()
-	}
-	return child
 }
 
 // Keys returns the escaped member names on p, and leaves out its other steps.

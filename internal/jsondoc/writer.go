@@ -99,6 +99,26 @@ func (w *Writer) With(object Node, value []byte, path ...string) {
 	w.Close('}')
 }
 
+// Without copies n, less the values inside it that are marked.
+func (w *Writer) Without(n Node, marked map[Node]bool) {
+	if !n.IsContainer() || len(marked) == 0 {
+		w.Value(n)
+		return
+	}
+	raw := n.Raw()
+	w.Open(raw[0])
+	for child := range n.Children {
+		if marked[child] {
+			continue
+		}
+		if n.Kind() == Object {
+			w.Key(child.Key())
+		}
+		w.Without(child, marked)
+	}
+	w.Close(raw[len(raw)-1])
+}
+
 // EmptyObject is {}.
 var EmptyObject = MustParse([]byte("{}"))
 
