@@ -58,6 +58,9 @@ func SetOnce(paths ...string) CalculateOption {
 				return fmt.Errorf(`SetOnce: path %s selects nothing in either object; a key with dots is written data["tls.key"]`, paths[i])
 			}
 		}
+		if len(alreadySet) > 0 && compare.AsksSetOnce(live) {
+			return compare.ErrGuardsValue
+		}
 		current.Without(live, alreadySet)
 		modified.Without(desired, alreadySet)
 		return nil

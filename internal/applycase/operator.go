@@ -74,6 +74,9 @@ func (o *Operator) Do(t *testing.T, step Step) {
 	if step.Ignore != nil {
 		opts = append(opts, patch.IgnorePaths(step.Ignore...))
 	}
+	if step.SetOnce != nil {
+		opts = append(opts, patch.SetOnce(step.SetOnce...))
+	}
 	call := o.applier.Apply
 	if step.Recreate {
 		call = o.applier.Recreate
@@ -81,6 +84,7 @@ func (o *Operator) Do(t *testing.T, step Step) {
 	result, err := call(t.Context(), desired.(client.Object), opts...)
 	about := fmt.Sprint(result, err)
 	require.Contains(t, strings.Split(step.Want, "|"), outcome(result, err), about)
+	require.Contains(t, about, step.Says)
 	if step.Overridden != nil {
 		require.Equal(t, *step.Overridden, len(result.Overridden) > 0, about)
 	}

@@ -37,6 +37,8 @@ type Step struct {
 
 	Recreate   bool           `json:"recreate"`
 	Ignore     []string       `json:"ignore"`
+	SetOnce    []string       `json:"setOnce"`
+	Says       string         `json:"says"`
 	Want       string         `json:"want"`
 	Overridden *bool          `json:"overridden"`
 	Untouched  bool           `json:"untouched"`

@@ -24,11 +24,7 @@ func Filters[Option ~Filter](opts []Option) (filters []Filter) {
 
 // filter runs the filters on two folded objects, and sets Current and Modified.
 func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
-	isSecret := o.Root.IsSecret()
-	if isSecret {
-		keys := secret.EncodedKeys(o.last, o.written)
-		live, desired = secret.Unfold(live, keys), secret.Unfold(desired, keys)
-	}
+	live, desired = o.forFilters(live, desired)
 	current, modified := bytes.Clone(live.Raw()), bytes.Clone(desired.Raw()) // a filter may change them in place
 	for i, filter := range o.call.Filters {
 		if current, modified, err = filter(current, modified); err != nil {
@@ -41,27 +37,20 @@ func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
 	if wanted, err = o.reread(desired, modified); err != nil {
 		return seen, wanted, fmt.Errorf("after the options: modified: %w", err)
 	}
-	if o.Current, o.Modified = current, modified; isSecret {
+	if o.Current, o.Modified = current, modified; o.Root.IsSecret() {
 		seen, wanted = secret.Refold(live, seen), secret.Refold(desired, wanted)
 		o.Current, o.Modified = seen.Raw(), wanted.Raw()
 	}
 	return seen, wanted, nil
 }
 
-// HoldsSetOnce reports whether the live object has a value that a filter hides only while
-// it is there, as patch.SetOnce does. A filter is a bare function, so this tries it out:
-// once its values are gone from live, such a filter lets them through in desired.
-func (o *Outcome) HoldsSetOnce() (bool, error) {
-	if len(o.call.Filters) == 0 {
-		return false, nil
+// forFilters returns two folded objects as options are to see them.
+func (o *Outcome) forFilters(live, desired node) (node, node) {
+	if !o.Root.IsSecret() {
+		return live, desired
 	}
-	trial := *o
-	emptied, withValues, err := trial.filter(o.Live, o.Merged)
-	if err != nil {
-		return false, err
-	}
-	_, withoutValues, err := trial.filter(emptied, o.Merged)
-	return len(withoutValues.Raw()) > len(withValues.Raw()), err
+	keys := secret.EncodedKeys(o.last, o.written)
+	return secret.Unfold(live, keys), secret.Unfold(desired, keys)
 }
 
 // reread indexes what the filters made of an object.

@@ -78,10 +78,8 @@ func (c *call) checkReplaceable(p *plan, live client.Object, replacement jsondoc
 	if err := checkSoleOwner(p.Outcome); err != nil {
 		return err
 	}
-	switch setOnce, err := p.HoldsSetOnce(); {
-	case err != nil:
-		return err
-	case setOnce:
+	switch {
+	case p.HoldsSetOnce():
 		return errors.New("it holds the only copy of a SetOnce value, which a crash half way would lose")
 	case kind == schema.GroupKind{Kind: "Service"}:
 		return checkAddresses(p.Live.Get("spec"), replacement.Get("spec"))
