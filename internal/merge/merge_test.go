@@ -54,6 +54,7 @@ func TestWhatBecomesOfWhatDesiredDropped(t *testing.T) {
 		"without managedFields they stay":            {bare, "b: {a: 1}", "b: {a: 1, d: 2}", "b: {d: 2}", nil},
 		"malformed managedFields count as none":      {bare, "b: {a: 1}", "b: {a: 1, d: 2}", "b: {d: 2}", owners{"us": "f:b: {f:a: {}, f:d: 1}"}},
 		"another writer's member stays":              {bare, "b: {a: 1}", "b: {a: 1, d: 2, t: 3}", "b: {t: 3}", owners{"us": "f:b: {f:a: {}, f:d: {}}", "other": "f:b: {f:t: {}}"}},
+		"also in an entry that was folded with ours": {bare, "b: {a: 1}", "b: {a: 1, t: 3}", "b: {t: 3}", owners{"ancient-changes": "f:b: {f:a: {}, f:t: {}}"}},
 		"without a schema, so does nobody's":         {bare, "b: {a: 1}", "b: {a: 1, u: 2}", "b: {u: 2}", owners{"us": "f:b: {f:a: {}}"}},
 		"with a schema, nobody's goes":               {gadget, "tls: {cert: a}", "tls: {cert: a, note: b}", "", owners{"us": "f:tls: {f:cert: {}}"}},
 		"a default is nobody's work":                 {gadget, "tls: {cert: a}", "tls: {cert: a, mode: strict}", "", owners{"us": "f:tls: {f:cert: {}}", "other": "f:tls: {f:mode: {}}"}},

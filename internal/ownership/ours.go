@@ -7,6 +7,10 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
+// ancientChanges is the entry into which the server folds the oldest ones of an object with more than
+// ten. Even if ours is among them, so is at least one other writer's.
+const ancientChanges = "ancient-changes"
+
 // Recognise marks the writers that are the caller: those it names, those that own its
 // annotation or the map of annotations, and those that own by an Update a value which
 // it last applied. No name can be relied on, since a restored backup belongs to the
@@ -22,7 +26,7 @@ func (t *Tree) Recognise(root *schema.Type, annotationKey string, last, live jso
 	}
 	ours := Named(names...)
 	for _, w := range t.writers {
-		w.Ours = ours(w)
+		w.Ours = ours(w) && w.Name != ancientChanges
 	}
 }
 
