@@ -36,7 +36,10 @@ func (t *Type) isZero(value jsondoc.Node) bool {
 		q, ok := ParseQuantity(value)
 		return ok && q.IsZero()
 	case IntOrString:
-		return value.Is("0")
+		return value.Is("0") || value.Is(`""`)
+	case Time, MicroTime:
+		parsed, err := time.Parse(time.RFC3339, value.Text())
+		return value.IsBlank() || (err == nil && parsed.IsZero())
 	case Opaque, Unknown:
 		return false
 	default:
