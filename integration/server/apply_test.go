@@ -181,6 +181,7 @@ func TestApply(t *testing.T) {
 	t.Run("takeover from other tools", c.testTakeoverFromOtherTools)
 	t.Run("takeover", c.testTakeover)
 	t.Run("overrides", c.testOverrides)
+	t.Run("revisions", c.testRevisionsCanBePatched)
 	t.Run("custom resources", c.testCustomResources)
 }
 

@@ -8,6 +8,7 @@ package revision
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -134,6 +135,10 @@ func New[T any](h History, spec *T, revisions []*appsv1.ControllerRevision) (*ap
 	if err != nil {
 		return nil, fmt.Errorf("revision of %s: %w", h.Owner.GetName(), err)
 	}
+	// A patch makes the server write the data anew, with &, < and > escaped, and it refuses
+	// one that changes a byte of it. Decoding and encoding here would round large integers.
+	var escaped bytes.Buffer
+	json.HTMLEscape(&escaped, data)
 	return &appsv1.ControllerRevision{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "ControllerRevision"},
 		ObjectMeta: metav1.ObjectMeta{
@@ -142,7 +147,7 @@ func New[T any](h History, spec *T, revisions []*appsv1.ControllerRevision) (*ap
 			Labels:          map[string]string{OwnerLabel: string(h.Owner.GetUID()), appsv1.ControllerRevisionHashLabelKey: label},
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(h.Owner, h.Kind)},
 		},
-		Data:     runtime.RawExtension{Raw: data},
+		Data:     runtime.RawExtension{Raw: escaped.Bytes()},
 		Revision: history.Next(h.owned(revisions), number, ""),
 	}, nil
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/objectmatcher/objectmatcher/hash"
 	"github.com/objectmatcher/objectmatcher/matcher/revision"
 )
 
@@ -87,6 +88,28 @@ func TestWhichOfSeveralMatchesWins(t *testing.T) {
 	require.True(t, changed && synced.Revision == 5 && revisions[0].Revision == 1)
 	_, changed = revision.Sync(h, revisions[3], revisions)
 	require.False(t, changed)
+}
+
+func TestDataIsSpelledAsTheServerWouldSpellIt(t *testing.T) {
+	type script struct {
+		Run string `json:"run"`
+		ID  int64  `json:"id"`
+	}
+	spec := &script{"a && b <c >d", 1<<53 + 1}
+	made, err := revision.New(history(), spec, nil)
+	require.NoError(t, err)
+	require.Equal(t, `{"spec":{"id":9007199254740993,"run":"a \u0026\u0026 b \u003cc \u003ed"}}`, string(made.Data.Raw))
+	label, err := hash.Label(spec, nil)
+	require.NoError(t, err)
+	require.Equal(t, "db-"+label, made.Name, "the name does not depend on the spelling")
+
+	unescaped := made.DeepCopy()
+	unescaped.Data.Raw = []byte(`{"spec":{"id":9007199254740993,"run":"a && b <c >d"}}`)
+	for _, stored := range []*appsv1.ControllerRevision{made, unescaped} {
+		found, err := revision.Find(history(), spec, []*appsv1.ControllerRevision{stored})
+		require.NoError(t, err)
+		require.Same(t, stored, found)
+	}
 }
 
 func TestPrune(t *testing.T) {
