@@ -67,7 +67,8 @@ func create(ctx context.Context, c client.Client, r *rollout.Rollout, sets []*ap
 func run(ctx context.Context, c client.Client, r *rollout.Rollout, current *appsv1.ReplicaSet, sets []*appsv1.ReplicaSet) error {
 	hash, replicas := rollout.PodHash(r, current), cmp.Or(r.Replicas, new(int32(1)))
 	r.Status.CurrentPodHash, r.Status.PreviewSelector = hash, hash
-	if r.Status.StableRS == "" || !r.Paused && current.Status.AvailableReplicas >= *replicas {
+	mayPromote := !r.Paused && current.Status.AvailableReplicas >= *replicas
+	if r.Status.StableRS == "" || mayPromote {
 		r.Status.StableRS, r.Status.ActiveSelector = hash, hash
 	}
 	metadata := r.Strategy.NewMetadata

@@ -140,7 +140,7 @@ func TestAgainstTheDeploymentController(t *testing.T) {
 				eventually(t, fmt.Sprintf("the controller to %s %s to %d too, in %v", action.Verb, action.ReplicaSet.Name, action.Replicas, d.Spec.Strategy), func() bool {
 					_, now := g.state()
 					at := slices.IndexFunc(now, func(set *appsv1.ReplicaSet) bool { return set.UID == action.ReplicaSet.UID })
-					return at < 0 || action.Verb == rollout.Scale && *now[at].Spec.Replicas <= action.Replicas
+					return at < 0 || (action.Verb == rollout.Scale && *now[at].Spec.Replicas <= action.Replicas)
 				})
 			}
 			g.settle()

@@ -118,7 +118,7 @@ func (n *normaliser) object(t *schema.Type, object jsondoc.Node) bool {
 }
 
 func (n *normaliser) member(f *schema.Field, key []byte, value jsondoc.Node) {
-	if !value.Exists() || value.Kind() != jsondoc.Object && f.Unset(value) {
+	if !value.Exists() || (value.Kind() != jsondoc.Object && f.Unset(value)) {
 		return
 	}
 	mark := n.w.Mark()

@@ -159,6 +159,7 @@ func (a *argoStatus) convert(wantsPostPromotion bool) Status {
 		s.AnalysisInconclusive = s.AnalysisInconclusive || strings.HasPrefix(pause.Reason, "InconclusiveAnalysis")
 	}
 	phase, switched := a.BlueGreen.PostPromotion.Phase, updating && s.ActiveSelector == a.CurrentPodHash
-	s.PostPromotionAnalysisUnfinished = wantsPostPromotion && (phase == "Pending" || phase == "Running" || switched && phase != "Successful")
+	running, due := phase == "Pending" || phase == "Running", switched && phase != "Successful"
+	s.PostPromotionAnalysisUnfinished = wantsPostPromotion && (running || due)
 	return s
 }

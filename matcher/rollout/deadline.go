@@ -15,8 +15,11 @@ func (p *planner) hasDeadline(set *appsv1.ReplicaSet) bool {
 
 // waits reports whether an old set is stopped by a deadline, rather than by the availability budget.
 func (p *planner) waits(set *appsv1.ReplicaSet) bool {
-	promoted := p.Status.StableRS != "" && p.Status.StableRS == p.Status.CurrentPodHash
-	return p.Strategy.Type == BlueGreen || p.Strategy.Type == RoutedCanary && (promoted || p.hasDeadline(set))
+	if p.Strategy.Type == RoutedCanary {
+		promoted := p.Status.StableRS != "" && p.Status.StableRS == p.Status.CurrentPodHash
+		return promoted || p.hasDeadline(set)
+	}
+	return p.Strategy.Type == BlueGreen
 }
 
 // delay handles the old sets that wait.
@@ -27,12 +30,14 @@ func (p *planner) delay(old []*appsv1.ReplicaSet) {
 	}
 	waiting := int32(0)
 	for _, set := range old {
-		switch _, numbered := p.keys.revision(set); {
+		_, numbered := p.keys.revision(set)
+		overLimit := numbered && limit != nil && waiting >= *limit
+		switch {
 		case size(set) == 0 || !p.waits(set):
-		case !p.canSpare(set) && (delay == 0 || numbered && limit != nil && waiting >= *limit):
+		case !p.canSpare(set) && (delay == 0 || overLimit):
 		case delay == 0:
 			p.stop(set, "it is old, and there is no scale-down delay")
-		case numbered && limit != nil && waiting >= *limit:
+		case overLimit:
 			p.stop(set, fmt.Sprintf("it is old, and the limit of %d waiting revisions is reached", *limit))
 		case p.await(set, delay, "old"):
 			waiting++

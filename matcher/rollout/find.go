@@ -112,8 +112,10 @@ func IsHashCollision(r *Rollout, existing *appsv1.ReplicaSet) bool {
 	}
 	d := newDesired(r)
 	defer d.arena.Release()
-	ours := r.controls(existing) || r.mayAdopt(existing)
-	return !ours || existing.Annotations[d.keys.Digest] != d.digestText() && !d.matchesTemplate(existing)
+	if ours := r.controls(existing) || r.mayAdopt(existing); !ours {
+		return true
+	}
+	return existing.Annotations[d.keys.Digest] != d.digestText() && !d.matchesTemplate(existing)
 }
 
 // desired holds what one call has worked out about the rollout's template, each
@@ -162,8 +164,9 @@ func (d *desired) computedHash() string {
 
 func (d *desired) matchLabel(set *appsv1.ReplicaSet) MatchedBy {
 	label, digest := d.keys.label(set), set.Annotations[d.keys.Digest]
+	builtFromAnother := digest != "" && digest != d.digestText()
 	switch {
-	case label == "" || digest != "" && digest != d.digestText():
+	case label == "" || builtFromAnother:
 		return ByNone
 	case label == d.computedHash():
 		return ByHash

@@ -87,7 +87,7 @@ func (a Action) Updated() *appsv1.ReplicaSet {
 	if a.Verb == SetDeadline {
 		metav1.SetMetaDataAnnotation(&set.ObjectMeta, key, a.Deadline.UTC().Format(time.RFC3339))
 	}
-	if a.Verb == ClearDeadline || a.Verb == Scale && a.Replicas == 0 {
+	if stops := a.Verb == Scale && a.Replicas == 0; stops || a.Verb == ClearDeadline {
 		delete(set.Annotations, key)
 	}
 	return set
