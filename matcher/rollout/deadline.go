@@ -60,12 +60,6 @@ func (p *planner) abort(set *appsv1.ReplicaSet) {
 	}
 }
 
-// canSpare reports whether a set can stop at once. A routed canary's may hold the only pods
-// that work, whereas traffic has left a blue-green rollout's old set for good.
-func (p *planner) canSpare(set *appsv1.ReplicaSet) bool {
-	return p.Strategy.Type == BlueGreen || available(set) == 0 || p.spare() >= int64(available(set))
-}
-
 // await stamps a set that has no readable deadline and stops one whose deadline has
 // come. It reports whether the set still runs.
 func (p *planner) await(set *appsv1.ReplicaSet, delay time.Duration, state string) bool {

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -104,15 +103,4 @@ func (p *planner) rollDown(found *appsv1.ReplicaSet, old []*appsv1.ReplicaSet) {
 			p.act(Action{ReplicaSet: set, Verb: Scale, Replicas: size(set) - unavailable - running, Reason: p.shrinkReason(unavailable, running)})
 		}
 	}
-}
-
-// take returns as many pods as a budget allows, and takes them from it.
-func take(budget *int64, pods int32) int32 {
-	taken := max(0, min(*budget, int64(pods)))
-	*budget -= taken
-	return int32(taken)
-}
-
-func (p *planner) shrinkReason(unavailable, running int32) string {
-	return fmt.Sprintf("it is no longer wanted; %d unavailable and %d available pods can go while %d must stay available", unavailable, running, p.floor)
 }

@@ -3,11 +3,9 @@ package rollout
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/internal/history"
@@ -79,55 +77,6 @@ func (p *planner) planAsRollout(found *appsv1.ReplicaSet, referenced []string) {
 	p.pruneHistory(old)
 }
 
-// availabilityFloor checks r, and returns the fewest available pods that a canary or a rolling update may leave.
-func (r *Rollout) availabilityFloor() (int64, error) {
-	if err := r.checkTemplate(); err != nil {
-		return 0, err
-	}
-	s := r.Strategy
-	if !slices.Contains([]StrategyType{BlueGreen, Canary, RoutedCanary, RollingUpdate, Recreate}, s.Type) {
-		return 0, r.errorf("it has no known strategy: the type is %q", s.Type)
-	}
-	replicas := int(ptr.Deref(r.Replicas, 1))
-	unavailable, err := podsOf(s.MaxUnavailable, replicas, false)
-	if err != nil {
-		return 0, r.errorf("maxUnavailable: %w", err)
-	}
-	surge, err := podsOf(s.MaxSurge, replicas, true)
-	if err != nil {
-		return 0, r.errorf("maxSurge: %w", err)
-	}
-	for _, setting := range []struct {
-		name     string
-		negative bool
-	}{
-		{"replicas", replicas < 0},
-		{"maxUnavailable", unavailable < 0},
-		{"maxSurge", surge < 0},
-		{"the revision history limit", ptr.Deref(r.RevisionHistoryLimit, 0) < 0},
-		{"the scale-down delay", ptr.Deref(s.ScaleDownDelay, 0) < 0},
-		{"the scale-down delay revision limit", ptr.Deref(s.ScaleDownDelayRevisionLimit, 0) < 0},
-		{"the abort scale-down delay", ptr.Deref(s.AbortScaleDownDelay, 0) < 0},
-	} {
-		if setting.negative {
-			return 0, r.errorf("%s is negative", setting.name)
-		}
-	}
-	if unavailable == 0 && surge == 0 {
-		unavailable = 1
-	}
-	return int64(max(0, replicas-unavailable)), nil
-}
-
-// podsOf works out maxUnavailable or maxSurge.
-func podsOf(setting *intstr.IntOrString, replicas int, roundUp bool) (int, error) {
-	value := ptr.Deref(setting, intstr.FromString("25%"))
-	if value.Type == intstr.String && !strings.HasSuffix(value.StrVal, "%") {
-		value.StrVal += "%"
-	}
-	return intstr.GetScaledValueFromIntOrPercent(&value, replicas, roundUp)
-}
-
 func (r *Rollout) heldBack() bool {
 	if r.Status.Hold || r.Status.AnalysisInconclusive {
 		return true
@@ -171,28 +120,6 @@ func (p *planner) inUse(set *appsv1.ReplicaSet, referenced []string) bool {
 	_, weighted := s.Weights[label]
 	return label != "" && (weighted || slices.Contains(referenced, label) ||
 		label == s.CurrentPodHash || label == s.ActiveSelector || label == s.PreviewSelector)
-}
-
-// spare returns how many available pods there are above the floor, in the sets that the plan has not stopped.
-func (p *planner) spare() int64 {
-	spare := -p.floor
-	for _, set := range p.sets {
-		if !p.stopped[set] {
-			spare += int64(available(set))
-		}
-	}
-	return spare
-}
-
-// shrink takes away unavailable pods, then as many available ones as the floor allows.
-func (p *planner) shrink(sets []*appsv1.ReplicaSet) {
-	spare := p.spare()
-	for _, set := range sets {
-		taken := take(&spare, available(set))
-		if replicas := available(set) - taken; replicas < size(set) {
-			p.act(Action{ReplicaSet: set, Verb: Scale, Replicas: replicas, Reason: p.shrinkReason(size(set)-available(set), taken)})
-		}
-	}
 }
 
 func (p *planner) pruneHistory(old []*appsv1.ReplicaSet) {
