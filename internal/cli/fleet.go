@@ -162,6 +162,9 @@ func readSet(o manifest.Object, raw *rollout.RawTemplates) (*appsv1.ReplicaSet, 
 // missingServices lists the Services that a rollout names and the input lacks. A set that one selects goes unprotected.
 func (f *fleet) missingServices(o manifest.Object, namespace string) (missing []string) {
 	blueGreen, canary := o.JSON.At("spec", "strategy", "blueGreen"), o.JSON.At("spec", "strategy", "canary")
+	if canary.Exists() && !canary.Get("trafficRouting").Exists() {
+		return nil // without routing a Service protects no set
+	}
 	for _, name := range []jsondoc.Node{
 		blueGreen.Get("activeService"), blueGreen.Get("previewService"), canary.Get("stableService"), canary.Get("canaryService"),
 		canary.At("pingPong", "pingService"), canary.At("pingPong", "pongService"),

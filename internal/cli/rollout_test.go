@@ -100,3 +100,14 @@ func TestAnAbortWaitsForTheActiveService(t *testing.T) {
 	require.Len(t, reports(t, 0, selecting("web-preview"), noon)[0].Actions, 1)
 	require.Empty(t, reports(t, 0, selecting("web"), noon)[0].Actions)
 }
+
+func TestAMissingServiceIsNamedOnlyWhereItWouldProtect(t *testing.T) {
+	for strategy, warns := range map[string]bool{
+		"blueGreen: {activeService: gone}":                           true,
+		"canary: {canaryService: gone, trafficRouting: {nginx: {}}}": true,
+		"canary: {canaryService: gone}":                              false,
+	} {
+		output := run(t, 0, fleetWith(t, "blueGreen: {activeService: web}", strategy), "rollout", "-")
+		require.Equal(t, warns, strings.Contains(output, "Service gone is not in the input"), strategy)
+	}
+}

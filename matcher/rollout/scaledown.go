@@ -19,13 +19,15 @@ const (
 // PlanScaleDown says which of r's sets to stop or delete, and when to look again.
 // Referenced are the hashes that Services or mesh subsets select.
 //
-// The found set, and every set whose hash is in r.Status or in referenced, is
-// protected; only its own abort stops such a set. A canary or a rolling update is never taken below
-// its availability floor, and a rollout that is being deleted gets an empty plan. Nothing is ever scaled up, and once a
-// plan is carried out, planning again at the same time gives nothing new. A set with
-// nil replicas counts as 1. One whose revision is no number is never deleted or cut
-// short by the revision limit. A rollout without a template or strategy, or with a
-// negative setting, is an error.
+// The found set, and every set whose hash is in r.Status or in referenced, is protected: only its
+// own abort shrinks it. In a Canary, which has no routing, that holds only of the found set,
+// CurrentPodHash and StableRS. A canary or a rolling update is never taken below its availability
+// floor, and a rollout that is being deleted gets an empty plan.
+//
+// Nothing is ever scaled up, and once a plan is carried out, planning again at the same time gives
+// nothing new. A set with nil replicas counts as 1. One whose revision is no number is never deleted
+// or cut short by the revision limit. A rollout without a template or strategy, or with a negative
+// setting, is an error.
 func PlanScaleDown(r *Rollout, sets []*appsv1.ReplicaSet, now time.Time, referenced ...string) (Plan, error) {
 	floor, err := r.availabilityFloor()
 	if err != nil || r.Deleting {
@@ -115,11 +117,22 @@ func available(set *appsv1.ReplicaSet) int32 {
 	return max(0, min(size(set), set.Status.AvailableReplicas))
 }
 
+// inUse reports whether a set that is neither found nor stable is protected.
 func (p *planner) inUse(set *appsv1.ReplicaSet, referenced []string) bool {
 	s, label := p.Status, p.keys.label(set)
-	_, weighted := s.Weights[label]
-	return label != "" && (weighted || slices.Contains(referenced, label) ||
-		label == s.CurrentPodHash || label == s.ActiveSelector || label == s.PreviewSelector)
+	switch {
+	case label == "":
+		return false
+	case label == s.CurrentPodHash:
+		return true
+	case p.Strategy.Type == Canary:
+		// Its Service moves on only once the new set has a pod, and the surge may have
+		// no room for one while this set runs. The floor keeps enough pods available.
+		return false
+	default:
+		_, weighted := s.Weights[label]
+		return weighted || slices.Contains(referenced, label) || label == s.ActiveSelector || label == s.PreviewSelector
+	}
 }
 
 func (p *planner) pruneHistory(old []*appsv1.ReplicaSet) {

@@ -86,6 +86,28 @@ func TestPlanScaleDown(t *testing.T) {
 	}
 }
 
+func TestWhatProtectsAnOldSet(t *testing.T) {
+	for reason, test := range map[string]struct {
+		status         rollout.Status
+		referenced     []string
+		withoutRouting bool // whether it also protects in a plain canary
+	}{
+		"a Service selects it":              {referenced: []string{"old"}},
+		"it is the active set":              {status: rollout.Status{ActiveSelector: "old"}},
+		"it is the preview":                 {status: rollout.Status{PreviewSelector: "old"}},
+		"a router sends it traffic":         {status: rollout.Status{Weights: map[string]int32{"old": 20}}},
+		"the status has yet to leave it":    {status: rollout.Status{CurrentPodHash: "old"}, withoutRouting: true},
+		"it is the one that an abort needs": {status: rollout.Status{StableRS: "old"}, withoutRouting: true},
+	} {
+		for _, strategy := range []rollout.StrategyType{rollout.BlueGreen, rollout.RoutedCanary, rollout.Canary} {
+			r, sets := newRollout("web:2"), []*appsv1.ReplicaSet{oldSet("old", "web:1", 1), oldSet("new", "web:2", 2)}
+			r.Strategy.Type, r.Status = strategy, test.status
+			protected := len(plan(t, r, sets, noon, test.referenced...).Actions) == 0
+			require.Equal(t, strategy != rollout.Canary || test.withoutRouting, protected, "%s: %s", strategy, reason)
+		}
+	}
+}
+
 func TestBadSettingsAreErrors(t *testing.T) {
 	for want, spoil := range map[string]func(*rollout.Rollout){
 		"no pod template":           func(r *rollout.Rollout) { r.Template.Spec.Containers = nil },
@@ -124,7 +146,7 @@ func randomHistory(s *randobj.Source) *history {
 	found := h.Template.Spec.Containers[0].Image[len("web:"):]
 	h.Status.CurrentPodHash = randobj.Pick(s, h.Status.CurrentPodHash, h.Status.StableRS, found)
 	h.Deleting = s.IntN(20) == 0
-	h.Status.PreviewSelector = randobj.Pick(s, "", label())
+	h.Status.ActiveSelector, h.Status.PreviewSelector = randobj.Pick(s, "", "", label()), randobj.Pick(s, "", label())
 	for i, revision := range s.Perm(s.IntN(9)) {
 		set := oldSet(fmt.Sprint("h", i), fmt.Sprint("web:h", i), revision)
 		set.Spec.Replicas = ptr.To(randobj.Pick(s, 0, s.Int32N(6)))
@@ -146,7 +168,11 @@ func (h *history) protects(set *appsv1.ReplicaSet) bool {
 	if s.Aborted && hasStable && label == h.wanted && label == s.CurrentPodHash && label != s.StableRS {
 		return h.Deleting
 	}
-	return h.Deleting || slices.Contains(append([]string{s.CurrentPodHash, s.StableRS, s.PreviewSelector, h.wanted}, h.referenced...), label)
+	protected := []string{s.CurrentPodHash, s.StableRS, h.wanted}
+	if h.Strategy.Type != rollout.Canary {
+		protected = slices.Concat(protected, h.referenced, []string{s.ActiveSelector, s.PreviewSelector})
+	}
+	return h.Deleting || slices.Contains(protected, label)
 }
 
 func (h *history) available() (pods int32) {
@@ -206,6 +232,7 @@ func TestRandomHistories(t *testing.T) {
 		h.step(t, now)
 
 		// Time passes, and a whole stable set takes the traffic.
+		h.Status.ActiveSelector = h.Status.StableRS
 		h.sets = slices.DeleteFunc(h.sets, func(set *appsv1.ReplicaSet) bool { return set.Name == "web-"+h.Status.StableRS })
 		stable := oldSet(h.Status.StableRS, "web:"+h.Status.StableRS, 20)
 		stable.Spec.Replicas, stable.Status.AvailableReplicas = h.Replicas, *h.Replicas
