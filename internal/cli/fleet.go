@@ -177,7 +177,7 @@ func (f *fleet) missingServices(o manifest.Object, namespace string) (missing []
 }
 
 // referenced returns the hashes of sets that a Service or a mesh subset selects. It also tells r
-// where its own production Service sends traffic, which an abort must wait for.
+// if its production Service selects the current set, since an abort must wait for that to move.
 func (f *fleet) referenced(o manifest.Object, r *rollout.Rollout, sets []*appsv1.ReplicaSet) (hashes []string) {
 	for _, set := range sets {
 		if hash := rollout.PodHash(r, set); f.selected[[2]string{set.Namespace, hash}] {
@@ -186,8 +186,9 @@ func (f *fleet) referenced(o manifest.Object, r *rollout.Rollout, sets []*appsv1
 	}
 	strategy := o.JSON.Get("spec").Get("strategy")
 	name := cmp.Or(strategy.Get("blueGreen").Get("activeService").Text(), strategy.Get("canary").Get("stableService").Text())
-	if hash := selectedHash(f.index[identity{"", "Service", r.Namespace, name}]); hash != "" {
-		r.Status.Weights[hash] = max(r.Status.Weights[hash], 1)
+	if hash := selectedHash(f.index[identity{"", "Service", r.Namespace, name}]); hash != "" && hash == r.Status.CurrentPodHash {
+		hashes = append(hashes, r.Status.ActiveSelector) // the set that the status names stays protected
+		r.Status.ActiveSelector = hash
 	}
 	return hashes
 }

@@ -111,3 +111,14 @@ func TestAMissingServiceIsNamedOnlyWhereItWouldProtect(t *testing.T) {
 		require.Equal(t, warns, strings.Contains(output, "Service gone is not in the input"), strategy)
 	}
 }
+
+// That a Service selects the stable set says nothing about the traffic of the aborted one.
+func TestAServiceIsNoWeight(t *testing.T) {
+	dynamic := "canary: {stableService: web, trafficRouting: {nginx: {}}, dynamicStableScale: true}"
+	const promoted, aborted = "stableRS: 97c5b565\n  blueGreen: {activeSelector: 97c5b565}", "stableRS: 5f7d6dc49\n  abort: true"
+	fleet := fleetWith(t, "blueGreen: {activeService: web}", dynamic, promoted, aborted)
+	fleet = fleet[:strings.LastIndex(fleet, "---")] + core("Service", "namespace: shop, name: web", "spec: {selector: {rollouts-pod-template-hash: 5f7d6dc49}}")
+	got := reports(t, 0, fleet, noon)[0].Actions
+	require.Len(t, got, 1)
+	require.Equal(t, rollout.SetDeadline, got[0].Verb)
+}

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,7 @@ type argoStrategy struct {
 	ScaleDownDelayRevisionLimit *int32              `json:"scaleDownDelayRevisionLimit"`
 	AbortScaleDownDelaySeconds  *int32              `json:"abortScaleDownDelaySeconds"`
 	DynamicStableScale          bool                `json:"dynamicStableScale"`
+	MinPodsPerReplicaSet        int32               `json:"minPodsPerReplicaSet"`
 	MaxUnavailable              *intstr.IntOrString `json:"maxUnavailable"`
 	MaxSurge                    *intstr.IntOrString `json:"maxSurge"`
 	TrafficRouting              *struct{}           `json:"trafficRouting"`
@@ -99,7 +101,7 @@ func (a *argoRollout) fill(r *Rollout) error {
 		return errors.New("spec.strategy must have either blueGreen or canary")
 	}
 	strategy := cmp.Or(blueGreen, canary)
-	r.Strategy = strategy.convert(blueGreen != nil)
+	r.Strategy, r.minPodsPerSet = strategy.convert(blueGreen != nil), strategy.MinPodsPerReplicaSet
 	r.Status = a.Status.convert(strategy.PostPromotionAnalysis != nil)
 	if blueGreen != nil {
 		clear(r.Status.Weights) // they are left from a time as a canary, and nothing will update them
@@ -147,8 +149,9 @@ func (a *argoStatus) convert(wantsPostPromotion bool) Status {
 	}
 	weights := a.Canary.Weights
 	for _, w := range append(weights.Additional, weights.Canary, weights.Stable) {
-		if w.Hash != "" {
-			s.Weights[w.Hash] = max(s.Weights[w.Hash], w.Weight)
+		// All traffic counts towards the sum, also where a hash is missing or is named twice.
+		if w != (argoWeight{}) {
+			s.Weights[w.Hash] = int32(min(int64(s.Weights[w.Hash])+int64(max(0, w.Weight)), math.MaxInt32))
 		}
 	}
 	// A run's status outlives its update, so it counts only while one is under way.

@@ -25,7 +25,7 @@ func (p *planner) waits(set *appsv1.ReplicaSet) bool {
 // delay handles the old sets that wait.
 func (p *planner) delay(old []*appsv1.ReplicaSet) {
 	delay, limit := ptr.Deref(p.Strategy.ScaleDownDelay, defaultDelay), p.Strategy.ScaleDownDelayRevisionLimit
-	if p.Strategy.Type == RoutedCanary && p.Strategy.DynamicStableScale {
+	if p.scalesDynamically() {
 		delay = 0
 	}
 	waiting := int32(0)
@@ -36,27 +36,12 @@ func (p *planner) delay(old []*appsv1.ReplicaSet) {
 		case size(set) == 0 || !p.waits(set):
 		case !p.canSpare(set) && (delay == 0 || overLimit):
 		case delay == 0:
-			p.stop(set, "it is old, and there is no scale-down delay")
+			p.scale(set, 0, "it is old, and there is no scale-down delay")
 		case overLimit:
-			p.stop(set, fmt.Sprintf("it is old, and the limit of %d waiting revisions is reached", *limit))
+			p.scale(set, 0, fmt.Sprintf("it is old, and the limit of %d waiting revisions is reached", *limit))
 		case p.await(set, delay, "old"):
 			waiting++
 		}
-	}
-}
-
-// abort handles the aborted set of a rollout that routes traffic.
-func (p *planner) abort(set *appsv1.ReplicaSet) {
-	var stablePods int64
-	for _, other := range p.sets {
-		if p.keys.labelled(other, p.Status.StableRS) {
-			stablePods += int64(available(other))
-		}
-	}
-	drained := p.Status.Weights[p.keys.label(set)] == 0 && !p.keys.labelled(set, p.Status.ActiveSelector)
-	delay := ptr.Deref(p.Strategy.AbortScaleDownDelay, defaultDelay)
-	if size(set) > 0 && delay > 0 && drained && stablePods >= int64(ptr.Deref(p.Replicas, 1)) {
-		p.await(set, delay, "aborted")
 	}
 }
 
@@ -72,7 +57,7 @@ func (p *planner) await(set *appsv1.ReplicaSet, delay time.Duration, state strin
 		if !p.canSpare(set) {
 			return true // it is looked at again when other pods become available
 		}
-		p.stop(set, fmt.Sprintf("it is %s, and its deadline has passed", state))
+		p.scale(set, 0, fmt.Sprintf("it is %s, and its deadline has passed", state))
 		return false
 	}
 	if p.plan.RequeueAt.IsZero() || deadline.Before(p.plan.RequeueAt) {

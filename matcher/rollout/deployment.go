@@ -67,7 +67,7 @@ func (p *planner) planAsDeployment(found *appsv1.ReplicaSet, referenced []string
 	case p.Strategy.Type == Recreate:
 		for _, set := range old {
 			if size(set) > 0 {
-				p.stop(set, "it is old, and goes before the new pods come")
+				p.scale(set, 0, "it is old, and goes before the new pods come")
 			}
 		}
 	case found != nil: // until the new set exists, nothing takes the place of the old pods
@@ -100,7 +100,7 @@ func (p *planner) rollDown(found *appsv1.ReplicaSet, old []*appsv1.ReplicaSet) {
 		unavailable := take(&spareAtAll, size(set)-available(set))
 		running := take(&spareAvailable, available(set))
 		if unavailable+running > 0 {
-			p.act(Action{ReplicaSet: set, Verb: Scale, Replicas: size(set) - unavailable - running, Reason: p.shrinkReason(unavailable, running)})
+			p.scale(set, size(set)-unavailable-running, p.shrinkReason(unavailable, running))
 		}
 	}
 }

@@ -45,3 +45,8 @@ func oldSet(label, image string, revision int) *appsv1.ReplicaSet {
 		Status: appsv1.ReplicaSetStatus{Replicas: 2, AvailableReplicas: 2},
 	}
 }
+
+func withPods(set *appsv1.ReplicaSet, size, available int32) *appsv1.ReplicaSet {
+	set.Spec.Replicas, set.Status = &size, appsv1.ReplicaSetStatus{Replicas: size, AvailableReplicas: available}
+	return set
+}

@@ -59,13 +59,11 @@ func podsOf(setting *intstr.IntOrString, replicas int, roundUp bool) (int, error
 	return intstr.GetScaledValueFromIntOrPercent(&value, replicas, roundUp)
 }
 
-// spare returns how many available pods there are above the floor, in the sets that the plan has not stopped.
+// spare returns how many available pods there are above the floor, once the plan so far is carried out.
 func (p *planner) spare() int64 {
-	spare := -p.floor
+	spare := -p.floor - p.taken
 	for _, set := range p.sets {
-		if !p.stopped[set] {
-			spare += int64(available(set))
-		}
+		spare += int64(available(set))
 	}
 	return spare
 }
@@ -76,7 +74,7 @@ func (p *planner) shrink(sets []*appsv1.ReplicaSet) {
 	for _, set := range sets {
 		taken := take(&spare, available(set))
 		if replicas := available(set) - taken; replicas < size(set) {
-			p.act(Action{ReplicaSet: set, Verb: Scale, Replicas: replicas, Reason: p.shrinkReason(size(set)-available(set), taken)})
+			p.scale(set, replicas, p.shrinkReason(size(set)-available(set), taken))
 		}
 	}
 }

@@ -58,6 +58,8 @@ type Rollout struct {
 	byTemplateOnly bool
 	// unfinished is true while a Deployment's own status does not show its update complete.
 	unfinished bool
+	// minPodsPerSet is Argo Rollouts' minPodsPerReplicaSet: the fewest pods for a set that gets any traffic.
+	minPodsPerSet int32
 }
 
 // StrategyType says how traffic moves to a new revision.
@@ -87,7 +89,8 @@ type Strategy struct {
 	// AbortScaleDownDelay is how long an aborted set keeps running. The default is
 	// 30 seconds, and 0 leaves it running.
 	AbortScaleDownDelay *time.Duration
-	// DynamicStableScale stops a routed canary's old sets without a delay.
+	// DynamicStableScale stops a routed canary's old sets without a delay. While AbortScaleDownDelay
+	// is nil, it also shrinks an aborted set to its share of Status.Weights.
 	DynamicStableScale bool
 	// MaxUnavailable and MaxSurge set how many pods must stay available in a canary or a rolling
 	// update. Both default to 25%. A number in a string is a percentage, as Argo Rollouts reads it.
@@ -106,7 +109,7 @@ type Status struct {
 
 	// ActiveSelector and PreviewSelector are the hashes that a blue-green rollout's Services select.
 	ActiveSelector, PreviewSelector string
-	// Weights is the share of traffic that a router sends to each hash.
+	// Weights is the traffic that a router sends to each hash. A share is a weight over the sum of them all.
 	Weights map[string]int32
 
 	// Aborted says that the update to the set in CurrentPodHash is called off.

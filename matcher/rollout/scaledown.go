@@ -33,7 +33,7 @@ func PlanScaleDown(r *Rollout, sets []*appsv1.ReplicaSet, now time.Time, referen
 	if err != nil || r.Deleting {
 		return Plan{}, err
 	}
-	p := planner{Rollout: r, keys: r.keys(), now: now, floor: floor, sets: r.owned(sets), stopped: map[*appsv1.ReplicaSet]bool{}}
+	p := planner{Rollout: r, keys: r.keys(), now: now, floor: floor, sets: r.owned(sets)}
 	found := FindNewReplicaSet(r, p.sets).ReplicaSet
 	p.sets = slices.DeleteFunc(p.sets, func(set *appsv1.ReplicaSet) bool { return set.DeletionTimestamp != nil })
 	history.SortHighestFirst(p.sets, p.keys.number)
@@ -89,15 +89,20 @@ func (r *Rollout) heldBack() bool {
 	return r.Paused
 }
 
+func (r *Rollout) scalesDynamically() bool {
+	return r.Strategy.Type == RoutedCanary && r.Strategy.DynamicStableScale
+}
+
 type planner struct {
 	*Rollout
 	keys  Keys
 	now   time.Time
 	floor int64
 	// sets are owned and not being deleted, the highest revision first.
-	sets    []*appsv1.ReplicaSet
-	stopped map[*appsv1.ReplicaSet]bool
-	plan    Plan
+	sets []*appsv1.ReplicaSet
+	// taken counts the available pods that the plan so far removes.
+	taken int64
+	plan  Plan
 }
 
 func (p *planner) act(a Action) {
@@ -105,9 +110,9 @@ func (p *planner) act(a Action) {
 	p.plan.Actions = append(p.plan.Actions, a)
 }
 
-func (p *planner) stop(set *appsv1.ReplicaSet, reason string) {
-	p.stopped[set] = true
-	p.act(Action{ReplicaSet: set, Verb: Scale, Reason: reason})
+func (p *planner) scale(set *appsv1.ReplicaSet, replicas int32, reason string) {
+	p.taken += int64(max(0, available(set)-replicas))
+	p.act(Action{ReplicaSet: set, Verb: Scale, Replicas: replicas, Reason: reason})
 }
 
 func size(set *appsv1.ReplicaSet) int32 { return max(0, ptr.Deref(set.Spec.Replicas, 1)) }

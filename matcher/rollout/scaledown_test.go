@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,6 +24,16 @@ func plan(t *testing.T, r *rollout.Rollout, sets []*appsv1.ReplicaSet, now time.
 	p, err := rollout.PlanScaleDown(r, sets, now, referenced...)
 	require.NoError(t, err)
 	return p
+}
+
+// actions gives the plan at noon as text.
+func actions(t *testing.T, r *rollout.Rollout, sets ...*appsv1.ReplicaSet) string {
+	t.Helper()
+	var lines []string
+	for _, a := range plan(t, r, sets, noon).Actions {
+		lines = append(lines, fmt.Sprintf("%s %s %d", a.Verb, a.ReplicaSet.Name, a.Replicas))
+	}
+	return strings.Join(lines, "; ")
 }
 
 func TestPlanScaleDown(t *testing.T) {
@@ -77,11 +88,7 @@ func TestPlanScaleDown(t *testing.T) {
 			r, all := newRollout("web:2"), sets{oldSet("old", "web:1", 1), oldSet("new", "web:2", 2)}
 			r.Status.CurrentPodHash, r.Status.StableRS = "new", "new"
 			test.change(r, all[0], all[1])
-			got := ""
-			for _, a := range plan(t, r, all, noon).Actions {
-				got += fmt.Sprintf("%s %s %d", a.Verb, a.ReplicaSet.Name, a.Replicas)
-			}
-			require.Equal(t, test.want, got)
+			require.Equal(t, test.want, actions(t, r, all...))
 		})
 	}
 }
@@ -141,10 +148,14 @@ func randomHistory(s *randobj.Source) *history {
 		ScaleDownDelay:              randobj.Pick(s, nil, ptr.To(time.Duration(0)), ptr.To(time.Minute)),
 		ScaleDownDelayRevisionLimit: randobj.Pick(s, nil, ptr.To(s.Int32N(3))),
 		MaxUnavailable:              ptr.To(intstr.FromInt32(1 + s.Int32N(3))),
+		DynamicStableScale:          s.IntN(2) == 0,
 	}
 	h.Status = rollout.Status{CurrentPodHash: label(), StableRS: label(), Aborted: s.IntN(3) == 0, Weights: map[string]int32{}}
 	found := h.Template.Spec.Containers[0].Image[len("web:"):]
 	h.Status.CurrentPodHash = randobj.Pick(s, h.Status.CurrentPodHash, h.Status.StableRS, found)
+	if s.IntN(2) == 0 {
+		h.Status.Weights[h.Status.CurrentPodHash], h.Status.Weights[h.Status.StableRS] = s.Int32N(3), s.Int32N(5)
+	}
 	h.Deleting = s.IntN(20) == 0
 	h.Status.ActiveSelector, h.Status.PreviewSelector = randobj.Pick(s, "", "", label()), randobj.Pick(s, "", label())
 	for i, revision := range s.Perm(s.IntN(9)) {
@@ -232,7 +243,7 @@ func TestRandomHistories(t *testing.T) {
 		h.step(t, now)
 
 		// Time passes, and a whole stable set takes the traffic.
-		h.Status.ActiveSelector = h.Status.StableRS
+		h.Status.ActiveSelector, h.Status.Weights = h.Status.StableRS, map[string]int32{h.Status.StableRS: 1}
 		h.sets = slices.DeleteFunc(h.sets, func(set *appsv1.ReplicaSet) bool { return set.Name == "web-"+h.Status.StableRS })
 		stable := oldSet(h.Status.StableRS, "web:"+h.Status.StableRS, 20)
 		stable.Spec.Replicas, stable.Status.AvailableReplicas = h.Replicas, *h.Replicas
