@@ -75,7 +75,7 @@ func (p *planner) planAsDeployment(found *appsv1.ReplicaSet, referenced []string
 	}
 	// Until the update is complete, any old revision may be the one to go back to.
 	if p.Paused || p.isComplete(found) {
-		p.pruneHistory(old)
+		p.pruneHistory(old, old)
 	}
 }
 

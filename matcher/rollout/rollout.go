@@ -37,7 +37,7 @@ type Rollout struct {
 	Template        *corev1.PodTemplateSpec
 	Replicas        *int32 // default 1
 	MinReadySeconds int32
-	// RevisionHistoryLimit is how many old sets are kept. The default is 10.
+	// RevisionHistoryLimit is how many sets are kept besides the current and the stable one. The default is 10.
 	RevisionHistoryLimit *int32
 	// Paused holds back the scale-down of every strategy but blue-green.
 	Paused bool

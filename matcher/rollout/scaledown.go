@@ -51,7 +51,7 @@ func (p *planner) planAsRollout(found *appsv1.ReplicaSet, referenced []string) {
 	isStable := func(set *appsv1.ReplicaSet) bool { return p.keys.labelled(set, r.Status.StableRS) }
 	// An abort goes back to the stable set, so without one there is nothing to stop for.
 	aborting := r.Status.Aborted && slices.ContainsFunc(p.sets, isStable)
-	var old, shrinking []*appsv1.ReplicaSet
+	var former, old, shrinking []*appsv1.ReplicaSet
 	for _, set := range p.sets {
 		stable := isStable(set)
 		switch {
@@ -65,8 +65,10 @@ func (p *planner) planAsRollout(found *appsv1.ReplicaSet, referenced []string) {
 			if p.hasDeadline(set) {
 				p.act(Action{ReplicaSet: set, Verb: ClearDeadline, Reason: "it is the current or the stable set"})
 			}
-		case !p.inUse(set, referenced):
-			old = append(old, set)
+		case p.inUse(set, referenced):
+			former = append(former, set)
+		default:
+			former, old = append(former, set), append(old, set)
 			if !p.waits(set) {
 				shrinking = append(shrinking, set)
 			}
@@ -76,7 +78,7 @@ func (p *planner) planAsRollout(found *appsv1.ReplicaSet, referenced []string) {
 		p.delay(old)
 		p.shrink(shrinking)
 	}
-	p.pruneHistory(old)
+	p.pruneHistory(former, old)
 }
 
 func (r *Rollout) heldBack() bool {
@@ -140,14 +142,16 @@ func (p *planner) inUse(set *appsv1.ReplicaSet, referenced []string) bool {
 	}
 }
 
-func (p *planner) pruneHistory(old []*appsv1.ReplicaSet) {
+// pruneHistory counts the former revisions against the limit, and deletes the idle old ones beyond it.
+func (p *planner) pruneHistory(former, old []*appsv1.ReplicaSet) {
 	limit := ptr.Deref(p.RevisionHistoryLimit, defaultHistory)
-	numbered := slices.DeleteFunc(slices.Clone(old), func(set *appsv1.ReplicaSet) bool {
+	numbered := slices.DeleteFunc(slices.Clone(former), func(set *appsv1.ReplicaSet) bool {
 		_, isNumber := p.keys.revision(set)
 		return !isNumber
 	})
 	for _, set := range history.Beyond(numbered, int(limit)) {
-		if idle := size(set) == 0 && set.Status.Replicas == 0 && set.Status.ObservedGeneration >= set.Generation; idle {
+		idle := size(set) == 0 && set.Status.Replicas == 0 && set.Status.ObservedGeneration >= set.Generation
+		if idle && slices.Contains(old, set) {
 			p.act(Action{ReplicaSet: set, Verb: Delete, Reason: fmt.Sprintf("it is idle and beyond the history limit of %d", limit)})
 		}
 	}

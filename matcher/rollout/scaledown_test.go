@@ -115,6 +115,18 @@ func TestWhatProtectsAnOldSet(t *testing.T) {
 	}
 }
 
+func TestAProtectedSetCountsTowardsTheHistoryLimit(t *testing.T) {
+	for reason, test := range map[string]struct{ preview, want string }{
+		"it takes the place of an earlier revision": {"b", "delete web-a 0"},
+		"it is never deleted itself":                {"a", ""},
+	} {
+		r := newRollout("web:3")
+		r.RevisionHistoryLimit, r.Status = ptr.To[int32](1), rollout.Status{CurrentPodHash: "c", StableRS: "c", PreviewSelector: test.preview}
+		a, b := withPods(oldSet("a", "web:1", 1), 0, 0), withPods(oldSet("b", "web:2", 2), 0, 0)
+		require.Equal(t, test.want, actions(t, r, a, b, oldSet("c", "web:3", 3)), reason)
+	}
+}
+
 func TestBadSettingsAreErrors(t *testing.T) {
 	for want, spoil := range map[string]func(*rollout.Rollout){
 		"no pod template":           func(r *rollout.Rollout) { r.Template.Spec.Containers = nil },
