@@ -15,6 +15,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 )
 
+const argoKind = "Rollout"
+
 // UnknownFieldsError reports fields of a pod template that the linked k8s.io/api
 // lacks. A change to such a field would go unseen, and a new set would be built without it.
 type UnknownFieldsError struct {
@@ -31,71 +33,87 @@ func (e *UnknownFieldsError) Error() string {
 // FromArgo reads an argoproj.io Rollout. Workload is the object that its
 // workloadRef names, and may be nil if it has none.
 //
-// A missing template, strategy or workload is an error, and so is another API group's Rollout. So are template fields that
-// the linked k8s.io/api lacks: that error is an *UnknownFieldsError, and is the only
-// one that comes with a Rollout, for callers who accept a partial view.
+// A missing template or workload is an error, and so is another API group's Rollout.
+// Two errors come with a Rollout:
+//
+//   - An *UnknownFieldsError, for template fields that the linked k8s.io/api lacks. The Rollout is
+//     a partial view, unless you fill in its Raw.
+//   - An invalid strategy, if that is the only fault. FindNewReplicaSet works on the Rollout, and
+//     NewReplicaSet and PlanScaleDown return the error again.
 func FromArgo(rollout, workload *unstructured.Unstructured) (*Rollout, error) {
 	if rollout == nil {
 		return nil, errors.New("FromArgo: the rollout is nil")
 	}
-	r := &Rollout{
-		APIVersion: rollout.GetAPIVersion(), Kind: rollout.GetKind(),
-		Namespace: rollout.GetNamespace(), Name: rollout.GetName(), UID: rollout.GetUID(),
-		Deleting: rollout.GetDeletionTimestamp() != nil,
-	}
 	arena := jsondoc.NewArena()
 	defer arena.Release()
-	unknown, err := r.readArgo(arena, rollout, workload)
+	r := identify(rollout, rollout.GetAPIVersion(), rollout.GetKind())
+	source, ref, err := r.readArgo(arena, rollout)
+	if err == nil && ref != nil {
+		source, err = r.readWorkload(arena, ref, workload)
+	}
 	if err != nil {
 		return nil, r.errorf("%w", err)
+	}
+	var unknown []podtemplate.Unknown
+	if template := podtemplate.In(source); template.Exists() {
+		if r.Template, unknown, err = podtemplate.Decode(template); err != nil {
+			return nil, r.errorf("template: %w", err)
+		}
 	}
 	if err := r.checkTemplate(); err != nil {
 		return nil, err
 	}
-	if len(unknown) > 0 {
+	err = r.checkStrategyWasRead()
+	switch {
+	case len(unknown) == 0:
+		return r, err
+	case err != nil:
+		return nil, err // a caller who goes on after this error would not know that the view is partial
+	default:
 		return r, r.errorf("%w", &UnknownFieldsError{podtemplate.Paths(unknown)})
 	}
-	return r, nil
 }
 
-func (r *Rollout) readArgo(arena *jsondoc.Arena, rollout, workload *unstructured.Unstructured) (unknown []podtemplate.Unknown, err error) {
-	if r.Kind != "Rollout" {
-		return nil, fmt.Errorf("its kind is %q, not Rollout", r.Kind)
+func identify(owner metav1.Object, apiVersion, kind string) *Rollout {
+	return &Rollout{
+		APIVersion: apiVersion, Kind: kind, Namespace: owner.GetNamespace(), Name: owner.GetName(), UID: owner.GetUID(),
+		Deleting: owner.GetDeletionTimestamp() != nil,
+	}
+}
+
+// readArgo fills in all but the template. It returns the rollout's JSON, and its workloadRef if it has one.
+func (r *Rollout) readArgo(arena *jsondoc.Arena, rollout metav1.Object) (object jsondoc.Node, ref *argoWorkloadRef, err error) {
+	if r.Kind != argoKind {
+		return object, nil, fmt.Errorf("its kind is %q, not %s", r.Kind, argoKind)
 	}
 	if r.APIVersion != "" && !strings.HasPrefix(r.APIVersion, podtemplate.ArgoGroup+"/") {
-		return nil, fmt.Errorf("its apiVersion is %s, which is not of %s", r.APIVersion, podtemplate.ArgoGroup)
+		return object, nil, fmt.Errorf("its apiVersion is %s, which is not of %s", r.APIVersion, podtemplate.ArgoGroup)
 	}
-	object, err := encode.Parse(arena, rollout, encode.Canonical)
-	if err != nil {
-		return nil, err
+	if object, err = encode.Parse(arena, rollout, encode.Canonical); err != nil {
+		return object, nil, err
 	}
 	var argo argoRollout
 	if err := utiljson.Unmarshal(object.Raw(), &argo); err != nil {
-		return nil, err
+		return object, nil, err
 	}
-	if err := argo.fill(r); err != nil {
-		return nil, err
+	argo.fill(r)
+	return object, argo.Spec.WorkloadRef, nil
+}
+
+// readWorkload returns the JSON of the workload that ref names, and gives r its selector if r has none.
+func (r *Rollout) readWorkload(arena *jsondoc.Arena, ref *argoWorkloadRef, workload *unstructured.Unstructured) (object jsondoc.Node, err error) {
+	if workload == nil || workload.GetKind() != ref.Kind || workload.GetName() != ref.Name ||
+		cmp.Or(workload.GetNamespace(), r.Namespace) != r.Namespace {
+		return object, fmt.Errorf("the %s %s that spec.workloadRef names is missing", ref.Kind, ref.Name)
 	}
-	source := object
-	if ref := argo.Spec.WorkloadRef; ref != nil {
-		if workload == nil || workload.GetKind() != ref.Kind || workload.GetName() != ref.Name ||
-			cmp.Or(workload.GetNamespace(), r.Namespace) != r.Namespace {
-			return nil, fmt.Errorf("the %s %s that spec.workloadRef names is missing", ref.Kind, ref.Name)
-		}
-		if source, err = encode.Parse(arena, workload, encode.Canonical); err != nil {
-			return nil, fmt.Errorf("workload: %w", err)
-		}
-		if selector := source.Get("spec").Get("selector"); r.Selector == nil && selector.Exists() {
-			r.Selector = new(metav1.LabelSelector)
-			if err := utiljson.Unmarshal(selector.Raw(), r.Selector); err != nil {
-				return nil, fmt.Errorf("workload's selector: %w", err)
-			}
-		}
+	if object, err = encode.Parse(arena, workload, encode.Canonical); err != nil {
+		return object, fmt.Errorf("workload: %w", err)
 	}
-	if template := podtemplate.In(source); template.Exists() {
-		if r.Template, unknown, err = podtemplate.Decode(template); err != nil {
-			return nil, fmt.Errorf("template: %w", err)
+	if selector := object.At("spec", "selector"); r.Selector == nil && selector.Exists() {
+		r.Selector = new(metav1.LabelSelector)
+		if err := utiljson.Unmarshal(selector.Raw(), r.Selector); err != nil {
+			return object, fmt.Errorf("workload's selector: %w", err)
 		}
 	}
-	return unknown, nil
+	return object, nil
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
@@ -21,9 +22,8 @@ func fromArgo(t *testing.T, body string) (*rollout.Rollout, error) {
 func TestFromArgoErrors(t *testing.T) {
 	for body, want := range map[string]string{
 		"spec: {strategy: {canary: {}}}":                                                     "no pod template",
-		"spec: {" + template + "}":                                                           "either blueGreen or canary",
-		"spec: {strategy: {canary: {}, blueGreen: {}}, " + template + "}":                    "either blueGreen or canary",
 		"spec: {strategy: {canary: {}}, workloadRef: {kind: Job, name: job}}":                "the Job job that spec.workloadRef names is missing",
+		"spec: {template: {spec: {containers: [{name: web, future: 1}]}}}":                   "either blueGreen or canary",
 		"spec: {replicas: many, strategy: {canary: {}}, " + template + "}":                   "spec.replicas",
 		"spec: {strategy: {canary: {}}, template: {spec: {overhead: {cpu: 1e-999999999x}}}}": "spec.overhead.cpu",
 	} {
@@ -31,6 +31,29 @@ func TestFromArgoErrors(t *testing.T) {
 		require.Nil(t, r)
 		require.ErrorContains(t, err, "rollout shop/web")
 		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestAnInvalidStrategyStillFindsItsSet(t *testing.T) {
+	for strategy, want := range map[string]string{
+		"":                                      "either blueGreen or canary",
+		"strategy: null":                        "either blueGreen or canary",
+		"strategy: {canary: {}, blueGreen: {}}": "either blueGreen or canary",
+		"strategy: canary":                      "spec.strategy",
+		"strategy: {blueGreen: {scaleDownDelaySeconds: soon}}": "scaleDownDelaySeconds",
+	} {
+		r, err := fromArgo(t, "spec: {"+template+", "+strategy+"}\nstatus: {currentPodHash: running}")
+		require.ErrorContains(t, err, want)
+		r.UID, r.Template = "uid", newRollout("web:1").Template
+		sets := []*appsv1.ReplicaSet{oldSet("idle", "web:1", 1), oldSet("running", "web:1", 2)}
+		require.Same(t, sets[1], rollout.FindNewReplicaSet(r, sets).ReplicaSet, "the status is read too")
+
+		_, err = rollout.NewReplicaSet(r, sets)
+		require.ErrorContains(t, err, want)
+		_, err = rollout.PlanScaleDown(r, sets, noon)
+		require.ErrorContains(t, err, want)
+		r.Strategy.Type = rollout.BlueGreen
+		require.Equal(t, "set-deadline web-idle 0", actions(t, r, sets...))
 	}
 }
 

@@ -2,7 +2,9 @@ package rollout
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 )
 
@@ -25,14 +28,14 @@ type argoSpec struct {
 	MinReadySeconds      int32                 `json:"minReadySeconds"`
 	RevisionHistoryLimit *int32                `json:"revisionHistoryLimit"`
 	Paused               bool                  `json:"paused"`
-	WorkloadRef          *struct {
-		Kind string `json:"kind"`
-		Name string `json:"name"`
-	} `json:"workloadRef"`
-	Strategy struct {
-		BlueGreen *argoStrategy `json:"blueGreen"`
-		Canary    *argoStrategy `json:"canary"`
-	} `json:"strategy"`
+	WorkloadRef          *argoWorkloadRef      `json:"workloadRef"`
+	// Strategy is read apart, so that a fault in it leaves the rest readable.
+	Strategy json.RawMessage `json:"strategy"`
+}
+
+type argoWorkloadRef struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
 }
 
 // argoStrategy has the fields of both strategies.
@@ -92,21 +95,36 @@ type argoWeight struct {
 	Weight int32  `json:"weight"`
 }
 
-func (a *argoRollout) fill(r *Rollout) error {
+func (a *argoRollout) fill(r *Rollout) {
 	spec := a.Spec
 	r.Replicas, r.Selector, r.MinReadySeconds = spec.Replicas, spec.Selector, spec.MinReadySeconds
 	r.RevisionHistoryLimit, r.Paused = spec.RevisionHistoryLimit, spec.Paused
-	blueGreen, canary := spec.Strategy.BlueGreen, spec.Strategy.Canary
-	if (blueGreen == nil) == (canary == nil) {
-		return errors.New("spec.strategy must have either blueGreen or canary")
+	strategy, isBlueGreen, err := spec.strategy()
+	if err != nil {
+		r.Status, r.strategyErr = a.Status.convert(false), err
+		return
 	}
-	strategy := cmp.Or(blueGreen, canary)
-	r.Strategy, r.minPodsPerSet = strategy.convert(blueGreen != nil), strategy.MinPodsPerReplicaSet
+	r.Strategy, r.minPodsPerSet = strategy.convert(isBlueGreen), strategy.MinPodsPerReplicaSet
 	r.Status = a.Status.convert(strategy.PostPromotionAnalysis != nil)
-	if blueGreen != nil {
+	if isBlueGreen {
 		clear(r.Status.Weights) // they are left from a time as a canary, and nothing will update them
 	}
-	return nil
+}
+
+func (a *argoSpec) strategy() (_ *argoStrategy, isBlueGreen bool, err error) {
+	var either struct {
+		BlueGreen *argoStrategy `json:"blueGreen"`
+		Canary    *argoStrategy `json:"canary"`
+	}
+	if a.Strategy != nil {
+		if err := utiljson.Unmarshal(a.Strategy, &either); err != nil {
+			return nil, false, fmt.Errorf("spec.strategy: %w", err)
+		}
+	}
+	if (either.BlueGreen == nil) == (either.Canary == nil) {
+		return nil, false, errors.New("spec.strategy must have either blueGreen or canary")
+	}
+	return cmp.Or(either.BlueGreen, either.Canary), either.BlueGreen != nil, nil
 }
 
 func (a *argoStrategy) convert(isBlueGreen bool) Strategy {

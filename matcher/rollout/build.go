@@ -15,7 +15,8 @@ const longestRecord = 128 << 10
 // NewReplicaSet builds the set to create when FindNewReplicaSet finds none among
 // sets. It has 0 replicas, the next revision, the template's digest and a record of it, the
 // anti-affinity term, and NewMetadata, or StableMetadata while there is no stable set. It fails if r
-// lacks a template, a selector that matches it, or its own identity.
+// lacks a template, a selector that matches it, or its own identity, or if it was read from an
+// Argo Rollout whose strategy is invalid.
 func NewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, error) {
 	if err := r.checkBuildable(); err != nil {
 		return nil, err
@@ -58,6 +59,9 @@ func NewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, e
 func (r *Rollout) checkBuildable() error {
 	if err := r.checkTemplate(); err != nil {
 		return err
+	}
+	if err := r.checkStrategyWasRead(); err != nil {
+		return err // the set would lack the strategy's metadata and affinity
 	}
 	if r.APIVersion == "" || r.Kind == "" || r.Name == "" || r.UID == "" {
 		return r.errorf("APIVersion, Kind, Name and UID are needed for the owner reference")

@@ -15,6 +15,9 @@ func (r *Rollout) availabilityFloor() (int64, error) {
 	if err := r.checkTemplate(); err != nil {
 		return 0, err
 	}
+	if err := r.checkStrategyWasRead(); err != nil {
+		return 0, err
+	}
 	s := r.Strategy
 	if !slices.Contains([]StrategyType{BlueGreen, Canary, RoutedCanary, RollingUpdate, Recreate}, s.Type) {
 		return 0, r.errorf("it has no known strategy: the type is %q", s.Type)

@@ -60,6 +60,8 @@ type Rollout struct {
 	unfinished bool
 	// minPodsPerSet is Argo Rollouts' minPodsPerReplicaSet: the fewest pods for a set that gets any traffic.
 	minPodsPerSet int32
+	// strategyErr says why an Argo Rollout's strategy could not be read.
+	strategyErr error
 }
 
 // StrategyType says how traffic moves to a new revision.
@@ -167,6 +169,14 @@ func (r *Rollout) checkTemplate() error {
 	}
 	if r.Template == nil || len(r.Template.Spec.Containers) == 0 {
 		return r.errorf("it has no pod template with a container")
+	}
+	return nil
+}
+
+// checkStrategyWasRead fails for an Argo Rollout with an invalid strategy, unless the caller has set another.
+func (r *Rollout) checkStrategyWasRead() error {
+	if r.strategyErr != nil && r.Strategy.Type == "" {
+		return r.errorf("%w", r.strategyErr)
 	}
 	return nil
 }
