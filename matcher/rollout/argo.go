@@ -6,16 +6,22 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 )
 
-const argoKind = "Rollout"
+const (
+	argoAPIVersion = podtemplate.ArgoGroup + "/v1alpha1"
+	argoKind       = "Rollout"
+)
 
 // UnknownFieldsError reports fields of a pod template that the linked k8s.io/api
 // lacks. A change to such a field would go unseen, and a new set would be built without it.
@@ -72,6 +78,33 @@ func FromArgo(rollout, workload *unstructured.Unstructured) (*Rollout, error) {
 	default:
 		return r, r.errorf("%w", &UnknownFieldsError{podtemplate.Paths(unknown)})
 	}
+}
+
+// FromTypedArgo reads a Rollout of Argo Rollouts' own Go type, or of one with the same JSON. Its kind may
+// be cleared, as clients do. Give it the template and selector of the spec once any workloadRef is resolved:
+//
+//	r, err := rollout.FromTypedArgo(ro, &ro.Spec.Template, ro.Spec.Selector)
+//
+// They come apart because that type leaves resolved ones out of its JSON. Both are copied.
+//
+// It fails only for nil, another kind, or JSON of another shape, so a controller can look for its set before it
+// validates. An invalid strategy or an empty template is an error of NewReplicaSet and PlanScaleDown.
+func FromTypedArgo(rollout metav1.Object, template *corev1.PodTemplateSpec, selector *metav1.LabelSelector) (*Rollout, error) {
+	if gotype.IsNil(rollout) || template == nil {
+		return nil, errors.New("FromTypedArgo: the rollout or its template is nil")
+	}
+	arena := jsondoc.NewArena()
+	defer arena.Release()
+	var apiVersion, kind string
+	if typed, ok := rollout.(interface{ GetObjectKind() schema.ObjectKind }); ok {
+		apiVersion, kind = typed.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
+	}
+	r := identify(rollout, cmp.Or(apiVersion, argoAPIVersion), cmp.Or(kind, argoKind))
+	if _, _, err := r.readArgo(arena, rollout); err != nil {
+		return nil, r.errorf("%w", err)
+	}
+	r.Template, r.Selector = template.DeepCopy(), selector.DeepCopy()
+	return r, nil
 }
 
 func identify(owner metav1.Object, apiVersion, kind string) *Rollout {

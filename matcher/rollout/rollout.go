@@ -26,7 +26,7 @@ import (
 )
 
 // Rollout is what the decisions need to know about the owner of the ReplicaSets.
-// Fill it from your own resource, or with FromArgo or FromDeployment.
+// Fill it from your own resource, or with FromArgo, FromTypedArgo or FromDeployment.
 type Rollout struct {
 	// APIVersion, Kind, Name and UID make the owner reference of the sets.
 	APIVersion, Kind string
