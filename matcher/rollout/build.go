@@ -7,6 +7,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/canonical"
 	"github.com/objectmatcher/objectmatcher/internal/history"
+	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 )
 
 // longestRecord leaves half of the server's limit for other annotations. A set with a larger template has no record.
@@ -16,7 +17,7 @@ const longestRecord = 128 << 10
 // sets. It has 0 replicas, the next revision, the template's digest and a record of it, the
 // anti-affinity term, and NewMetadata, or StableMetadata while there is no stable set. It fails if r
 // lacks a template, a selector that matches it, or its own identity, or if it was read from an
-// Argo Rollout whose strategy is invalid.
+// Argo Rollout whose strategy is invalid. For a field that only r.Raw holds, the error is an *UnknownFieldsError.
 func NewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, error) {
 	if err := r.checkBuildable(); err != nil {
 		return nil, err
@@ -24,7 +25,8 @@ func NewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, e
 	d := newDesired(r)
 	defer d.arena.Release()
 	if d.newer.Exists() {
-		return nil, r.errorf("a typed ReplicaSet cannot hold all of its template; upgrade k8s.io/api")
+		unknown, _ := podtemplate.UnknownFields(d.raw) // a bad quantity only cuts the list short
+		return nil, r.errorf("a typed ReplicaSet cannot hold all of Raw.Desired: %w", &UnknownFieldsError{podtemplate.Paths(unknown)})
 	}
 	annotations := map[string]string{d.keys.Digest: d.digestText()}
 	if record, err := canonical.Marshal(r.Template); err == nil && len(record) <= longestRecord {

@@ -14,6 +14,10 @@ import (
 // RawTemplates holds pod templates as the JSON that the cluster has. A program whose
 // k8s.io/api is older than the cluster gives them, so that the fields which its Go types lack
 // still count in hashes and comparisons. Each must be the source of the typed template beside it.
+//
+// They are for programs that read: finding a set, explaining a change and planning all work. A typed
+// ReplicaSet cannot hold such a field, so NewReplicaSet fails while Desired has one, and
+// Rollout.Hash is not used then. A controller that creates sets must upgrade k8s.io/api.
 type RawTemplates struct {
 	// Desired is the rollout's template.
 	Desired []byte

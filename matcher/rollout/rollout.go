@@ -49,9 +49,11 @@ type Rollout struct {
 
 	// Keys names the labels and annotations on the sets.
 	Keys Keys
-	// Hash labels new sets. The default is hash.ComputePodTemplateHash.
+	// Hash labels new sets. The default is hash.ComputePodTemplateHash. If you may go back to
+	// Argo Rollouts' own controller, use its hash from hash.LegacyJSONHashes, as the example shows.
 	Hash func(t *corev1.PodTemplateSpec, collisionCount *int32) string
-	// Raw is only for a program that may meet template fields which its Go types lack.
+	// Raw lets a program find sets and plan although templates have fields that its Go types lack.
+	// It does not let NewReplicaSet build such a template.
 	Raw *RawTemplates
 
 	// byTemplateOnly makes labels count for nothing in finding a set, as in the Deployment controller.
