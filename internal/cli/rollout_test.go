@@ -122,3 +122,8 @@ func TestAServiceIsNoWeight(t *testing.T) {
 	require.Len(t, got, 1)
 	require.Equal(t, rollout.SetDeadline, got[0].Verb)
 }
+
+func TestTheActiveSetOfTheStatusStaysAfterItsServiceHasMoved(t *testing.T) {
+	require.Len(t, reports(t, 0, fleetWith(t), noon)[0].Actions, 1)
+	require.Empty(t, reports(t, 0, fleetWith(t, "activeSelector: 97c5b565", "activeSelector: 5f7d6dc49"), noon)[0].Actions)
+}
