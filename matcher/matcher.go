@@ -41,7 +41,7 @@ func PodTemplateChanges(live, desired *corev1.PodTemplateSpec) []patch.Change {
 		return []patch.Change{{Op: patch.Changed, New: err.Error()}}
 	}
 	o := compare.Between(podtemplate.Root(), arena.Index(from), arena.Index(to))
-	return compare.Show[patch.Change](o, o.Changes())
+	return o.Show(o.Changes())
 }
 
 func stored(arena *jsondoc.Arena, live, desired *corev1.PodTemplateSpec) (from, to []byte, err error) {

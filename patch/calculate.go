@@ -73,7 +73,7 @@ func Diff(before, after runtime.Object, opts ...CalculateOption) (changes []Chan
 		return nil, fmt.Errorf("Diff: %w", ErrNilObject)
 	}
 	err = defaultComparer.Versions(before, after, compare.Filters(opts), func(o *compare.Outcome) {
-		changes = compare.Show[Change](o, o.Changes())
+		changes = o.Show(o.Changes())
 	})
 	return changes, compare.About(before, err)
 }

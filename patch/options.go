@@ -18,7 +18,7 @@ import (
 // Option configures a PatchMaker, or an Applier of package apply.
 type Option func(*config) error
 
-type config struct{ *compare.Comparer }
+type config = compare.Comparer
 
 // WithAnnotator selects the key and the size of the last-applied annotation. The default is DefaultAnnotator.
 func WithAnnotator(a *Annotator) Option {

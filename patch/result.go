@@ -81,7 +81,7 @@ func (p *PatchResult) Into(obj runtime.Object) error {
 // unkeyed list is one change, and so is a keyed list that is reordered. It is safe to log.
 func (p *PatchResult) Changes() (changes []Change) {
 	_ = p.use(func(o *compare.Outcome) error { // a result that did not come from Calculate has none
-		changes = compare.Show[Change](o, o.Changes())
+		changes = o.Show(o.Changes())
 		return nil
 	})
 	return changes

@@ -94,7 +94,7 @@ func (j judge) compare(v *verdict, p pair) error {
 	if v.Action, v.AnnotationStale = actionNone, o.Stale; o.Quiet() {
 		return nil
 	}
-	v.Action, v.Changes, v.RestartsPods = actionPatch, compare.Show[patch.Change](o, o.Changes()), restartsPods(o.Live, o.Merged)
+	v.Action, v.Changes, v.RestartsPods = actionPatch, o.Show(o.Changes()), restartsPods(o.Live, o.Merged)
 	if j.withRequests {
 		v.request, err = o.Request()
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"github.com/objectmatcher/objectmatcher/internal/change"
 	"github.com/objectmatcher/objectmatcher/internal/diff"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
@@ -61,27 +62,18 @@ func (o *Outcome) Intent() func(schema.Path) (last, desired node) {
 	return func(path schema.Path) (node, node) { return lasts.At(path), wants.At(path) }
 }
 
-// shown spells out patch.Change, which lies in a package that imports this one.
-type shown[Op ~string] = struct {
-	Path    string `json:"path"`
-	Op      Op     `json:"op"`
-	Old     any    `json:"old,omitempty"`
-	New     any    `json:"new,omitempty"`
-	Manager string `json:"manager,omitempty"`
-	Ours    bool   `json:"ours,omitempty"`
-}
-
-// Show turns changes of o into patch.Changes. It is the one step that a Secret's values take on their way out.
-func Show[Shown ~shown[Op], Op ~string](o *Outcome, changes []Change) (all []Shown) {
+// Show turns changes of o into what users see. It is the one step that a Secret's values take on their way out.
+func (o *Outcome) Show(changes []Change) (all []change.Change) {
 	for _, c := range changes {
-		s := shown[Op]{Path: c.Path.String(), Op: Op(c.Op())}
+		shown := change.Change{Path: c.Path.String(), Op: c.Op()}
 		if o.Root.IsSecret() {
 			c.Old, c.New = secret.Redact(c.Path, c.Old), secret.Redact(c.Path, c.New)
 		}
-		if s.Old, s.New = c.Old.Value(), c.New.Value(); c.Owner != nil {
-			s.Manager, s.Ours = c.Owner.Name, c.Owner.Ours
+		shown.Old, shown.New = c.Old.Value(), c.New.Value()
+		if c.Owner != nil {
+			shown.Manager, shown.Ours = c.Owner.Name, c.Owner.Ours
 		}
-		all = append(all, Shown(s))
+		all = append(all, shown)
 	}
 	return all
 }

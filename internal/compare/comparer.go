@@ -29,15 +29,14 @@ type Comparer struct {
 	Edition uint64
 }
 
-// New returns a Comparer set up by patch.Options. The constraints spell out that
-// type, which lies in a package that imports this one.
-func New[Config ~struct{ *Comparer }, Option ~func(*Config) error](opts ...Option) (*Comparer, error) {
+// New returns a Comparer set up by patch.Options.
+func New[Option ~func(*Comparer) error](opts ...Option) (*Comparer, error) {
 	c := &Comparer{Annotation: annotation.Form{Key: annotation.DefaultKey}, Kinds: new(schema.Resolver)}
 	for _, opt := range opts {
 		if opt == nil {
 			continue
 		}
-		if err := opt(&Config{c}); err != nil {
+		if err := opt(c); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/objectmatcher/objectmatcher/internal/change"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
@@ -14,15 +15,15 @@ type Change struct {
 	Old, New node
 }
 
-// Op says what happens at the path, in the words of patch.Op.
-func (c Change) Op() string {
+// Op says what happens at the path.
+func (c Change) Op() change.Op {
 	switch {
 	case !c.Old.Exists():
-		return "added"
+		return change.Added
 	case !c.New.Exists():
-		return "removed"
+		return change.Removed
 	default:
-		return "changed"
+		return change.Changed
 	}
 }
 

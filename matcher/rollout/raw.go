@@ -53,7 +53,7 @@ func withNewerFields(text []byte) (template, newer jsondoc.Node) {
 func newerChanges(from, to jsondoc.Node) (changes []patch.Change) {
 	for j := jsondoc.NewJoin(from, to); j.Next(); {
 		if !j.A.Equal(j.B) {
-			op := patch.Op(diff.Change{Old: j.A, New: j.B}.Op())
+			op := diff.Change{Old: j.A, New: j.B}.Op()
 			changes = append(changes, patch.Change{Path: cmp.Or(j.A, j.B).Name(), Op: op, Old: j.A.Value(), New: j.B.Value()})
 		}
 	}

@@ -41,7 +41,7 @@ func TemplateChanges(r *Rollout, set *appsv1.ReplicaSet) []patch.Change {
 	changes := slices.Concat(matcher.PodTemplateChanges(r.asWritten(set), r.withoutHashLabel(r.Template)), newerChanges(r.newerIn(set), d.newer))
 	if record := d.record(set); len(changes) == 0 && record != nil && d.whole() != nil {
 		o := compare.Between(podtemplate.Root(), d.arena.Index(record), d.arena.Index(d.whole()))
-		return compare.Show[patch.Change](o, o.Changes())
+		return o.Show(o.Changes())
 	}
 	return changes
 }

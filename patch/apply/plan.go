@@ -113,7 +113,7 @@ func (p *plan) changes(f fate) (changes []compare.Change) {
 }
 
 func (p *plan) show(f fate) []patch.Change {
-	return compare.Show[patch.Change](p.Outcome, p.changes(f))
+	return p.Show(p.changes(f))
 }
 
 // hold leaves the differences that match out of the write, and reports whether there were any.

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
-	"github.com/objectmatcher/objectmatcher/patch"
 )
 
 func (c *call) compare(live client.Object, goWhole []string) (*compare.Outcome, error) {
@@ -125,7 +124,7 @@ func (c *call) learn(ctx context.Context, result Result, sent *plan) (Result, er
 	}
 	left := c.settled(o)
 	result.Terminating = reply.GetDeletionTimestamp() != nil
-	result.Overridden = compare.Show[patch.Change](o, slices.Concat(left.changes(held), sent.undoneIn(o)))
+	result.Overridden = o.Show(slices.Concat(left.changes(held), sent.undoneIn(o)))
 	if !c.preview {
 		c.remember(reply.GetUID(), left.overrides())
 		result.Contested = c.countRepairs(sent, left)
