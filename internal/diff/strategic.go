@@ -72,7 +72,8 @@ func address(mergeKey string, items []node) addresses {
 			key = key.Get(mergeKey)
 		}
 		before, seen := a.find(key)
-		a.repeated, a.scattered = a.repeated || seen, a.scattered || seen && before != i-1
+		apartFromItsTwin := seen && before != i-1
+		a.repeated, a.scattered = a.repeated || seen, a.scattered || apartFromItsTwin
 		a.missing = a.missing || key.Kind() <= jsondoc.Null || key.Kind() >= jsondoc.List
 		if a.keys = append(a.keys, key); a.place != nil {
 			a.place[string(key.Raw())] = i

@@ -37,7 +37,8 @@ func (u undoer) value(t *schema.Type, from, to node) bool {
 		return u.w.Value(to)
 	}
 	// A container that was only to come with its entries does not come without them.
-	return filled || to.Exists() && (from.Exists() || to.IsEmpty())
+	staysEvenIfEmpty := to.Exists() && (from.Exists() || to.IsEmpty())
+	return filled || staysEvenIfEmpty
 }
 
 func (u undoer) members(t *schema.Type, from, to node) bool {

@@ -142,7 +142,9 @@ func (r goReader) readField(declared gotype.Field) *Field {
 	}
 	optional := declared.OmitZero || declared.OmitEmpty
 	// To encoding/json no struct is empty. Our encoder leaves out those of built-in types all the same.
-	dropsZero := declared.OmitZero || declared.OmitEmpty && (kind != reflect.Struct || gotype.IsBuiltIn(declared.Owner))
+	canBeEmpty := kind != reflect.Struct || gotype.IsBuiltIn(declared.Owner)
+	omitsEmpty := declared.OmitEmpty && canBeEmpty
+	dropsZero := declared.OmitZero || omitsEmpty
 	f.Required = !optional // as CRD generators read the tag
 	f.ZeroMayVanish = !pointer && dropsZero
 	f.ZeroIsUnset = f.ZeroMayVanish && !r.zerosVisible

@@ -17,7 +17,8 @@ func (r *Root) AsStored(arena *jsondoc.Arena, object jsondoc.Node) jsondoc.Node 
 // KeepsNull reports whether the server is known to store a null that is sent for f.
 func (r *Root) KeepsNull(f *Field) bool {
 	// What a CRD does not name is either free-form, or pruned whatever its value.
-	return f.Null == NullStays || f.Null == NullMayStay && r.FromCRD
+	unnamedByCRD := f.Null == NullMayStay && r.FromCRD
+	return f.Null == NullStays || unnamedByCRD
 }
 
 func (r *Root) readNulls(arena *jsondoc.Arena, object jsondoc.Node, stored bool) jsondoc.Node {

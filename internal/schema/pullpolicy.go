@@ -46,7 +46,7 @@ func meansLatest(image string) bool {
 		return false
 	}
 	syntax := imageSyntax()
-	if pinned && !syntax.digest.MatchString(digest) || syntax.id.MatchString(image) {
+	if badDigest := pinned && !syntax.digest.MatchString(digest); badDigest || syntax.id.MatchString(image) {
 		return false
 	}
 	const longestPath = 255

@@ -14,8 +14,10 @@ import (
 
 // Unset reports whether value is missing, or a zero that is not stored in f.
 func (f *Field) Unset(value jsondoc.Node) bool {
-	return !value.Exists() || f.ZeroIsUnset && f.Type.isZero(value)
+	return !value.Exists() || f.isUnstoredZero(value)
 }
+
+func (f *Field) isUnstoredZero(value jsondoc.Node) bool { return f.ZeroIsUnset && f.Type.isZero(value) }
 
 // Vanishes reports whether value is a zero that counts as equal to a missing field,
 // though not to another value.
@@ -89,7 +91,8 @@ func (t *Type) Stores(sent, live jsondoc.Node) bool {
 // and lengths so large that arithmetic on them would not finish.
 func ParseQuantity(value jsondoc.Node) (resource.Quantity, bool) {
 	text := strings.TrimSpace(value.Text())
-	if i := strings.IndexAny(text, "eE"); len(text) > 128 || i >= 0 && len(text)-i > len("e-999") {
+	exponent := strings.IndexAny(text, "eE")
+	if hugeExponent := exponent >= 0 && len(text)-exponent > len("e-999"); hugeExponent || len(text) > 128 {
 		return resource.Quantity{}, false
 	}
 	q, err := resource.ParseQuantity(text)
