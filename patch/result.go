@@ -86,3 +86,14 @@ func (p *PatchResult) Changes() (changes []Change) {
 	})
 	return changes
 }
+
+// RestartsPods reports whether the write makes a Deployment, StatefulSet, DaemonSet or Argo
+// Rollout replace running pods, because it changes the pod template as the server stores it.
+// It is false for any other kind, and for a workload that is paused, OnDelete or scaled to 0.
+func (p *PatchResult) RestartsPods() (restarts bool) {
+	_ = p.use(func(o *compare.Outcome) error { // a result that did not come from Calculate restarts nothing
+		restarts = o.RestartsPods()
+		return nil
+	})
+	return restarts
+}

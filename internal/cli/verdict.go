@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
-	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -94,35 +91,9 @@ func (j judge) compare(v *verdict, p pair) error {
 	if v.Action, v.AnnotationStale = actionNone, o.Stale; o.Quiet() {
 		return nil
 	}
-	v.Action, v.Changes, v.RestartsPods = actionPatch, o.Show(o.Changes()), restartsPods(o.Live, o.Merged)
+	v.Action, v.Changes, v.RestartsPods = actionPatch, o.Show(o.Changes()), o.RestartsPods()
 	if j.withRequests {
 		v.request, err = o.Request()
 	}
 	return err
-}
-
-// restartsPods reports whether going from live to merged replaces running pods.
-func restartsPods(live, merged jsondoc.Node) bool {
-	workload, _ := podtemplate.WorkloadOf(live)
-	spec := merged.Get("spec")
-	number := func(n jsondoc.Node, otherwise int64) int64 {
-		if value, ok := n.Value().(int64); ok {
-			return value
-		}
-		return otherwise
-	}
-	// A StatefulSet updates only the pods from its partition on.
-	staying := min(number(live.At("spec", "replicas"), 1), number(spec.Get("replicas"), 1))
-	if !workload.ReplacesPods || spec.Get("paused").Is("true") || spec.At("updateStrategy", "type").Is(`"OnDelete"`) ||
-		staying <= number(spec.At("updateStrategy", "rollingUpdate", "partition"), 0) {
-		return false
-	}
-	// The server fills in its defaults before a controller looks, so dropping one that was spelled out changes nothing.
-	arena := jsondoc.NewArena()
-	defer arena.Release()
-	stored := func(object jsondoc.Node) []byte {
-		template, _ := arena.Doc().Parse(podtemplate.In(object).Raw()) // without its nulls; there may be none
-		return podtemplate.StoredJSON(arena, template)
-	}
-	return !bytes.Equal(stored(live), stored(merged))
 }

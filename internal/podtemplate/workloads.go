@@ -12,8 +12,8 @@ const ArgoGroup = "argoproj.io"
 type Workload struct {
 	group, kind string
 	template    []string
-	// ReplacesPods is true where a change to the template replaces the running pods.
-	ReplacesPods bool
+	// replacesPods is true where a change to the template replaces the running pods.
+	replacesPods bool
 	// CarriesDeploymentHash is true where the pods may be labelled by the Deployment controller's algorithm.
 	CarriesDeploymentHash bool
 }
@@ -24,17 +24,20 @@ var workloads = []Workload{
 	{group: "", kind: "PodTemplate", template: []string{"template"}},
 	{group: "", kind: "ReplicationController", template: inSpec},
 	{group: "apps", kind: "ReplicaSet", template: inSpec, CarriesDeploymentHash: true},
-	{group: "apps", kind: "Deployment", template: inSpec, ReplacesPods: true, CarriesDeploymentHash: true},
-	{group: "apps", kind: "DaemonSet", template: inSpec, ReplacesPods: true},
-	{group: "apps", kind: "StatefulSet", template: inSpec, ReplacesPods: true},
+	{group: "apps", kind: "Deployment", template: inSpec, replacesPods: true, CarriesDeploymentHash: true},
+	{group: "apps", kind: "DaemonSet", template: inSpec, replacesPods: true},
+	{group: "apps", kind: "StatefulSet", template: inSpec, replacesPods: true},
 	{group: "batch", kind: "Job", template: inSpec},
 	{group: "batch", kind: "CronJob", template: []string{"spec", "jobTemplate", "spec", "template"}},
-	{group: ArgoGroup, kind: "Rollout", template: inSpec, ReplacesPods: true, CarriesDeploymentHash: true},
+	{group: ArgoGroup, kind: "Rollout", template: inSpec, replacesPods: true, CarriesDeploymentHash: true},
 }
 
 // WorkloadOf looks up an object's kind. One without an apiVersion goes by its kind alone.
 func WorkloadOf(object jsondoc.Node) (_ Workload, found bool) {
-	meta := schema.TypeMeta{APIVersion: object.Get("apiVersion").Text(), Kind: object.Get("kind").Text()}
+	return workloadNamed(schema.TypeMeta{APIVersion: object.Get("apiVersion").Text(), Kind: object.Get("kind").Text()})
+}
+
+func workloadNamed(meta schema.TypeMeta) (_ Workload, found bool) {
 	for _, w := range workloads {
 		if w.kind == meta.Kind && (w.group == meta.Group() || meta.APIVersion == "") {
 			return w, true

@@ -108,6 +108,14 @@ func (id Identity) String() string {
 // Typed reports whether the object has a Go type of its own.
 func (id Identity) Typed() bool { return id.goType != nil }
 
+// GoName returns the name of the object's Go type, which by convention is its kind, or "" if it has none.
+func (id Identity) GoName() string {
+	if id.goType == nil {
+		return ""
+	}
+	return id.goType.Name()
+}
+
 func isBuiltInKind(t reflect.Type) bool {
 	return gotype.IsBuiltIn(t) && !strings.HasPrefix(t.PkgPath(), "k8s.io/apimachinery/")
 }
