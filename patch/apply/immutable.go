@@ -13,6 +13,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
@@ -53,12 +54,12 @@ func (p *plan) checkRemovals(n name) error {
 }
 
 // refused ends a patch that the server will not take.
-func (c *call) refused(ctx context.Context, p *plan, live client.Object, r refusal) (Result, error) {
+func (c *call) refused(ctx context.Context, p *plan, live client.Object, r refusal.Refusal) (Result, error) {
 	fields := p.immutableFields(r)
 	if len(fields) == 0 {
-		return Result{}, c.withoutSecrets(r.err)
+		return Result{}, c.withoutSecrets(r.Err)
 	}
-	immutable := &ImmutableError{Fields: fields, Err: c.withoutSecrets(r.err)}
+	immutable := &ImmutableError{Fields: fields, Err: c.withoutSecrets(r.Err)}
 	replacement, err := p.Replacement()
 	if err != nil {
 		return Result{}, err
@@ -71,16 +72,16 @@ func (c *call) refused(ctx context.Context, p *plan, live client.Object, r refus
 		return c.replace(ctx, p, live, replacement, immutable)
 	case err == nil:
 		return Result{}, immutable
-	case apierrors.IsForbidden(err) && !refusalIn(err).byAdmission && !c.mayDelete:
+	case apierrors.IsForbidden(err) && !refusal.In(err).ByAdmission && !c.mayDelete:
 		return Result{}, immutable // a quota or a missing right, which says nothing against the object
 	default:
 		return Result{}, fmt.Errorf("the change to %s was refused, and so would a new object be: %w", strings.Join(fields, ", "), c.withoutSecrets(err))
 	}
 }
 
-func (p *plan) immutableFields(r refusal) (fields []string) {
+func (p *plan) immutableFields(r refusal.Refusal) (fields []string) {
 	for i := range p.differences {
-		if d := &p.differences[i]; d.fate != held && r.findsImmutable(d) {
+		if d := &p.differences[i]; d.fate != held && findsImmutable(r, d) {
 			fields = append(fields, d.Path.String())
 		}
 	}
@@ -89,14 +90,9 @@ func (p *plan) immutableFields(r refusal) (fields []string) {
 	}
 	// Validation names some fields otherwise than their JSON does, such as a volume's source.
 	// The changes beside such a name then stand for it.
-	for _, c := range r.causes {
-		if !c.saysImmutable() || len(c.exempt) > 0 {
-			continue
-		}
-		parent := c
-		parent.place = c.place[:strings.LastIndexByte(strings.TrimSuffix(c.place, "."), '.')+1]
+	for _, c := range r.Causes {
 		for _, d := range p.differences {
-			if path := d.Path.String(); d.fate != held && parent.isAbout(path) && !slices.Contains(fields, path) {
+			if path := d.Path.String(); d.fate != held && c.SaysImmutable() && c.IsBeside(path) && !slices.Contains(fields, path) {
 				fields = append(fields, path)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
@@ -127,12 +128,12 @@ func (p *plan) hold(matches func(*difference) bool) (found bool) {
 }
 
 // holdBackAfter takes overrides out of a write that was refused, and reports whether to try it again.
-func (p *plan) holdBackAfter(r refusal) bool {
-	if !r.isAboutContent() {
+func (p *plan) holdBackAfter(r refusal.Refusal) bool {
+	if !r.IsAboutContent() {
 		return false
 	}
-	return p.hold(func(d *difference) bool { return d.fate == resent && r.names(d.Path) }) ||
+	return p.hold(func(d *difference) bool { return d.fate == resent && r.Names(d.Path.String()) }) ||
 		// Someone made a field so that can no longer be changed, and we have never asked for anything else.
-		p.hold(func(d *difference) bool { return d.asApplied && r.findsImmutable(d) }) ||
+		p.hold(func(d *difference) bool { return d.asApplied && findsImmutable(r, d) }) ||
 		p.hold(func(d *difference) bool { return d.fate == resent })
 }

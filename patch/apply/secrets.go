@@ -2,46 +2,13 @@ package apply
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
-	"github.com/objectmatcher/objectmatcher/internal/schema"
-	"github.com/objectmatcher/objectmatcher/internal/secret"
+	"github.com/objectmatcher/objectmatcher/internal/refusal"
 )
 
-var (
-	// harmlessWording matches the answers that the server gives without looking at a Secret's values.
-	harmlessWording = regexp.MustCompile(`^(namespaces "[^"]*" not found|Unauthorized|` +
-		`secrets ("[^"]*" )?(not found|already exists|is forbidden: (User "|exceeded quota|unable to create new content in namespace)).*|` +
-		`Operation cannot be fulfilled on secrets .*)$`)
-	// A value that validation shows is in quotes, or else a number, a list or an object before the next colon.
-	quotedCharacter = regexp.MustCompile(`'(?:[^'\\]|\\.+?)'`)
-	shownValue      = regexp.MustCompile(`^((?:Invalid|Unsupported|Duplicate) value|Not found): (?:.*[]}]|[^:]*)`)
-)
-
-// withoutSecrets returns the server's answer to a write in a form that quotes no Secret.
-// It keeps only words that are known to be the server's own, since a webhook's can hold anything.
 func (t *target) withoutSecrets(err error) error {
-	var answer apierrors.APIStatus
-	isSecret := schema.TypeMeta{APIVersion: t.name.gvk.GroupVersion().String(), Kind: t.name.gvk.Kind}.IsSecret()
-	if !isSecret || !errors.As(err, &answer) || errors.As(err, new(outdated)) {
+	if t.name.gvk.Group != "" || t.name.gvk.Kind != "Secret" || errors.As(err, new(outdated)) {
 		return err
 	}
-	r, status := refusalIn(err), answer.Status()
-	if !r.byAdmission && (harmlessWording.MatchString(status.Message) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)) {
-		return err
-	}
-	summary := fmt.Sprintf("the server answered %d %s", status.Code, status.Reason)
-	if r.byAdmission {
-		summary += " from admission"
-	}
-	for _, c := range r.causes {
-		detail := quotedCharacter.ReplaceAllString(shownValue.ReplaceAllString(c.detail, "$1"), "'...'")
-		summary += " " + c.Field + ": " + detail + ";"
-	}
-	return secret.Conceal(strings.TrimRight(summary, "; "), err)
+	return refusal.WithoutSecrets(err)
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/refusal"
 )
 
 func (c *call) compare(live client.Object, goWhole []string) (*compare.Outcome, error) {
@@ -60,13 +61,16 @@ func (c *call) carryOut(ctx context.Context, p *plan, unchanged Result) (Result,
 		if err == nil {
 			return c.learn(ctx, Result{Action: Patched, Object: reply, Changes: p.show(toSend)}, p)
 		}
-		refusal := refusalIn(err)
-		if p.holdBackAfter(refusal) {
+		if errors.As(err, new(outdated)) {
+			return Result{}, err
+		}
+		answer := refusal.In(err)
+		if p.holdBackAfter(answer) {
 			continue
 		}
-		blocks := refusal.among(p.Shared)
+		blocks := suspects(answer, p.Shared)
 		if len(blocks) == 0 || triedWhole {
-			return c.refused(ctx, p, live, refusal)
+			return c.refused(ctx, p, live, answer)
 		}
 		// What another writer has in a block that we dropped may be invalid without our members.
 		o, err := c.compare(live, blocks)
@@ -100,7 +104,7 @@ func (c *call) patch(ctx context.Context, p *plan) (client.Object, error) {
 		return reply, c.client.Patch(ctx, reply, client.RawPatch(patchType, body), client.FieldOwner(c.manager), probe)
 	})
 	// The server runs a JSON patch before it looks at the resourceVersion, and names no cause if a path is gone.
-	pathIsGone := patchType == types.JSONPatchType && apierrors.IsInvalid(err) && len(refusalIn(err).causes) == 0 && !refusalIn(err).byAdmission
+	pathIsGone := patchType == types.JSONPatchType && apierrors.IsInvalid(err) && len(refusal.In(err).Causes) == 0 && !refusal.In(err).ByAdmission
 	if apierrors.IsNotFound(err) || pathIsGone {
 		err = outdated{c.withoutSecrets(err)}
 	}

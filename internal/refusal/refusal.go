@@ -1,0 +1,113 @@
+// Package refusal reads the server's answer to a write that failed: which fields it is about, and
+// whether it calls them immutable. What follows from that is for package decide.
+package refusal
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Refusal is the server's answer, as far as it can be read.
+type Refusal struct {
+	Err error
+	// ByAdmission is true if a webhook or an admission policy refused, in words of its own.
+	ByAdmission bool
+	// Causes are the findings of the server's own validation.
+	Causes []Cause
+}
+
+// Cause is one finding of validation.
+type Cause struct {
+	metav1.StatusCause
+	// place is Field as member names alone. It is empty for the whole object.
+	place string
+	// detail is Message without the strings that it quotes, which may say anything.
+	detail string
+	// exempt are the places under place that the message says may change.
+	exempt []string
+}
+
+// The API has no code for an immutable field, so the wording of its validation decides.
+// These cover that of Kubernetes 1.29 to 1.37, and what CRD authors commonly write.
+var (
+	immutableWording = regexp.MustCompile(`(?i)\bimmutable\b|(may not|can ?not|must not)( be)? (change|modif|update)|` +
+		`(can ?not be (cleared|set|unset|added|removed)|is required) once|updates to .* are forbidden|` +
+		`may not (add|remove|be (added|removed))|can ?not be (decreased|less than (previous|status))|or equal to previous value|` +
+		`must not update from|can only be modified in tandem|update from non-nil value to nil|` +
+		`failed rule: (self\S* ?== ?oldSelf\S*|oldSelf\S* ?== ?self\S*)$`)
+	admissionWording = regexp.MustCompile(`admission webhook "|AdmissionPolicy '`)
+	// otherThan finds the fields that a refusal of a whole spec exempts.
+	otherThan  = regexp.MustCompile(`(?:other than|except) (.*)`)
+	fieldNames = regexp.MustCompile("['`]([^'`]+)['`]|([\\w.]+)")
+	selectors  = regexp.MustCompile(`\[[^]]*\]`)
+	quoted     = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+)
+
+// In reads an error, which need not come from the server.
+func In(err error) Refusal {
+	r := Refusal{Err: err}
+	var answer apierrors.APIStatus
+	if !errors.As(err, &answer) {
+		return r
+	}
+	status := answer.Status()
+	r.ByAdmission = admissionWording.MatchString(status.Message)
+	if r.ByAdmission || status.Details == nil || !apierrors.IsInvalid(err) {
+		return r
+	}
+	for _, found := range status.Details.Causes {
+		r.Causes = append(r.Causes, readCause(found))
+	}
+	return r
+}
+
+func readCause(found metav1.StatusCause) Cause {
+	firstLine, _, _ := strings.Cut(found.Message, "\n") // a diff of the two objects may follow
+	c := Cause{StatusCause: found, place: placeOf(found.Field), detail: quoted.ReplaceAllString(firstLine, `"..."`)}
+	if match := otherThan.FindStringSubmatch(c.detail); match != nil {
+		for _, name := range fieldNames.FindAllStringSubmatch(match[1], -1) {
+			c.exempt = append(c.exempt, c.place+strings.TrimPrefix(placeOf(name[1]+name[2]), c.place))
+		}
+	}
+	return c
+}
+
+// placeOf reduces a path to its member names, each with a dot after it, so that a prefix is a parent.
+func placeOf(path string) string {
+	if path == "" || path == "<nil>" { // how the server names the whole object
+		return ""
+	}
+	return strings.ToLower(selectors.ReplaceAllString(path, "")) + "."
+}
+
+// IsAboutContent reports whether another patch might be accepted.
+func (r Refusal) IsAboutContent() bool { return r.ByAdmission || apierrors.IsInvalid(r.Err) }
+
+// Names reports whether any cause is about a path.
+func (r Refusal) Names(path string) bool {
+	return slices.ContainsFunc(r.Causes, func(c Cause) bool { return c.IsAbout(path) })
+}
+
+// IsAbout reports whether a path leads to the cause's field, into it, or to something around it.
+func (c Cause) IsAbout(path string) bool {
+	place := placeOf(path)
+	related := strings.HasPrefix(place, c.place) || strings.HasPrefix(c.place, place)
+	return related && !slices.ContainsFunc(c.exempt, func(exempt string) bool { return strings.HasPrefix(place, exempt) })
+}
+
+// IsBeside is IsAbout for the parent of the cause's field. It is false for a cause that lists exceptions.
+func (c Cause) IsBeside(path string) bool {
+	c.place = c.place[:strings.LastIndexByte(strings.TrimSuffix(c.place, "."), '.')+1]
+	return len(c.exempt) == 0 && c.IsAbout(path)
+}
+
+// SaysImmutable reports whether the cause is worded as one about a field that cannot change.
+func (c Cause) SaysImmutable() bool {
+	types := []metav1.CauseType{metav1.CauseTypeFieldValueInvalid, metav1.CauseTypeForbidden, metav1.CauseTypeFieldValueRequired}
+	return slices.Contains(types, c.Type) && immutableWording.MatchString(c.detail)
+}
