@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+)
+
+// Object reads and writes the object of one name, in one Go type. It is for one call.
+type Object struct {
+	Name Name
+	// DryRun is true once the client has turned a write into a dry run.
+	DryRun bool
+
+	store  *Store
+	goType reflect.Type
+}
+
+// Object returns the way to the object with the kind, name and Go type of like, which must not be nil.
+func (s *Store) Object(like client.Object) (*Object, error) {
+	kind, err := s.client.GroupVersionKindFor(like)
+	if err != nil {
+		return nil, err
+	}
+	if like.GetName() == "" {
+		return nil, errors.New("the object needs a name; with generateName it could not be found again")
+	}
+	return &Object{Name: Name{kind, client.ObjectKeyFromObject(like)}, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}, nil
+}
+
+// Blank returns an object that holds only its kind and name.
+func (o *Object) Blank() client.Object {
+	obj := reflect.New(o.goType).Interface().(client.Object)
+	obj.GetObjectKind().SetGroupVersionKind(o.Name.Kind)
+	obj.SetNamespace(o.Name.Key.Namespace)
+	obj.SetName(o.Name.Key.Name)
+	return obj
+}
+
+// Decode returns a JSON object in o's Go type.
+func (o *Object) Decode(object jsondoc.Node) (client.Object, error) {
+	obj := o.Blank()
+	return obj, compare.Decode(obj, object)
+}
+
+// Reading is a stored object, or nil for none, and where it came from.
+type Reading struct {
+	Object     client.Object
+	FromServer bool
+}
+
+// Read returns the stored object. It goes past the client's cache when asked to, and
+// while the cache may not show our own last write. If that fails, so does Read: a
+// verdict on the cached object could be "unchanged" while the server holds something else.
+func (o *Object) Read(ctx context.Context, pastCache bool) (Reading, error) {
+	if !pastCache {
+		cached, err := o.Cached(ctx)
+		if err != nil || o.Trusts(cached) {
+			return Reading{Object: cached}, err
+		}
+	}
+	before, obj := o.store.freshness.Get(o.Name), o.Blank()
+	if err := o.store.getFromServer(ctx, obj); apierrors.IsNotFound(err) {
+		return Reading{FromServer: true}, nil
+	} else if err != nil {
+		return Reading{}, fmt.Errorf("reading past the cache: %w", err)
+	}
+	o.store.freshness.Update(o.Name, func(f *freshness) { f.endRead(before, obj, o.store.now()) })
+	return Reading{obj, true}, nil
+}
+
+// Cached returns what the client's own read gives, or nil, however far behind that is.
+func (o *Object) Cached(ctx context.Context) (client.Object, error) {
+	obj := o.Blank()
+	if err := o.store.client.Get(ctx, o.Name.Key, obj); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return obj, nil
+}
+
+// Trusts reports whether a cached object, or nil for none, shows all our writes.
+func (o *Object) Trusts(cached client.Object) bool {
+	if cached != nil && cached.GetDeletionTimestamp() == nil && o.store.HasDeleted(cached) {
+		return false
+	}
+	return o.store.freshness.Get(o.Name).trusts(cached)
+}
+
+// HasDeleted reports whether the server has accepted a delete of ours for this very object.
+func (s *Store) HasDeleted(obj client.Object) bool {
+	_, deleted := s.deleted.Get(obj.GetUID())
+	return deleted
+}

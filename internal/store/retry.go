@@ -1,0 +1,36 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+type outdated struct{ error }
+
+func (e outdated) Unwrap() error { return e.error }
+
+// Outdated marks an error that a fresh read of the object may cure.
+func Outdated(err error) error { return outdated{err} }
+
+// LostRace reports whether an error shows that the object was not as it had been read.
+func LostRace(err error) bool {
+	return err != nil && (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || errors.As(err, new(outdated)))
+}
+
+// Retry calls try until it no longer loses a race, ten times at most. From the second time on, try is to read past the cache.
+func Retry[T any](ctx context.Context, try func(pastCache bool) (T, error)) (result T, err error) {
+	backoff, pastCache := wait.Backoff{Duration: time.Millisecond, Factor: 2, Jitter: 1, Steps: 10}, false
+	stopped := wait.ExponentialBackoffWithContext(ctx, backoff, func(context.Context) (done bool, _ error) {
+		result, err = try(pastCache)
+		pastCache = true
+		return !LostRace(err), nil
+	})
+	if stopped != nil && ctx.Err() != nil {
+		return result, ctx.Err()
+	}
+	return result, err
+}

@@ -1,0 +1,79 @@
+// Package store makes the library's requests, and knows how far a cache can be trusted.
+// It decides nothing about what is to be written.
+package store
+
+import (
+	"context"
+	"errors"
+	"path"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/digest"
+)
+
+// Store is the way to one cluster. It is safe for concurrent use.
+type Store struct {
+	client  client.Client
+	reader  client.Reader
+	manager string
+	now     func() time.Time
+
+	freshness *Memories[freshness]
+	// deleted holds the UIDs of what we have deleted. A name would not do: the server
+	// drops the namespace of a cluster-scoped object, and a namespaced client fills one in.
+	deleted  *lru.Cache
+	unserved *cache.Expiring // of the kinds that the cluster was found not to serve
+}
+
+// New returns a Store that writes through c under a field manager. Reader reads past c's cache, and may be nil.
+func New(c client.Client, reader client.Reader, manager string, now func() time.Time) *Store {
+	return &Store{
+		client: c, reader: reader, manager: manager, now: now,
+		freshness: NewMemories[freshness](), deleted: lru.New(rememberedObjects), unserved: cache.NewExpiring(),
+	}
+}
+
+// Name identifies an object across its lives.
+type Name struct {
+	Kind schema.GroupVersionKind
+	Key  client.ObjectKey
+}
+
+func (n Name) String() string { return n.Kind.Kind + " " + path.Join(n.Key.Namespace, n.Key.Name) }
+
+// Digest stands for the name in any version of its kind.
+func (n Name) Digest() digest.Digest {
+	n.Kind.Version = ""
+	return digest.Of(n)
+}
+
+// getFromServer fills an object that holds only its name.
+func (s *Store) getFromServer(ctx context.Context, obj client.Object) error {
+	if s.reader != nil {
+		return s.reader.Get(ctx, client.ObjectKeyFromObject(obj), obj)
+	}
+	err := s.getAsSubresource(ctx, obj)
+	if errors.Is(err, errors.ErrUnsupported) { // a fake client, which has no cache to read past
+		return s.client.Get(ctx, client.ObjectKeyFromObject(obj), obj)
+	}
+	return err
+}
+
+// getAsSubresource reads the subresource with no name, which is the object itself.
+// Subresources are the only reads of a client.Client that never use its cache.
+func (s *Store) getAsSubresource(ctx context.Context, obj client.Object) (err error) {
+	// Depending on its version, controller-runtime's fake client panics or says so in words.
+	defer func() {
+		saysFake := err != nil && strings.Contains(err.Error(), "fakeSubResourceClient")
+		if recover() != nil || saysFake {
+			err = errors.ErrUnsupported
+		}
+	}()
+	return s.client.SubResource("").Get(ctx, obj.DeepCopyObject().(client.Object), obj)
+}

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/refusal"
+)
+
+// Create creates obj, which may be a copy of a stored object, and fills it with the reply.
+func (o *Object) Create(ctx context.Context, obj client.Object) error {
+	return o.withoutSecrets(o.Write(func(probe Probe) (client.Object, error) {
+		return obj, o.store.client.Create(ctx, asNew(obj), client.FieldOwner(o.store.manager), probe)
+	}))
+}
+
+// TryCreate asks the server whether it would create obj. AlreadyExists is its very last check, and so means yes.
+func (o *Object) TryCreate(ctx context.Context, obj client.Object) error {
+	err := o.store.client.Create(ctx, asNew(obj), client.FieldOwner(o.store.manager), client.DryRunAll)
+	return o.withoutSecrets(client.IgnoreAlreadyExists(err))
+}
+
+// asNew clears what a copy of a stored object has and a new one must not.
+func asNew(obj client.Object) client.Object {
+	obj.SetResourceVersion("")
+	obj.SetUID("")
+	obj.SetManagedFields(nil)
+	return obj
+}
+
+// Patch sends a patch, which must name the resourceVersion that it is for, and returns the reply.
+func (o *Object) Patch(ctx context.Context, patchType types.PatchType, body []byte) (client.Object, error) {
+	reply := o.Blank()
+	err := o.withoutSecrets(o.Write(func(probe Probe) (client.Object, error) {
+		return reply, o.store.client.Patch(ctx, reply, client.RawPatch(patchType, body), client.FieldOwner(o.store.manager), probe)
+	}))
+	// The server runs a JSON patch before it looks at the resourceVersion, and names no cause if a path is gone.
+	answer := refusal.In(err)
+	pathIsGone := patchType == types.JSONPatchType && apierrors.IsInvalid(err) && len(answer.Causes) == 0 && !answer.ByAdmission
+	if apierrors.IsNotFound(err) || pathIsGone {
+		err = Outdated(err)
+	}
+	return reply, err
+}
+
+// Delete deletes exactly the version of the object that was judged. The policy is always
+// given, since the server's default for a Job leaves its pods running.
+func (o *Object) Delete(ctx context.Context, judged client.Object, policy metav1.DeletionPropagation) error {
+	exactly := client.Preconditions{UID: ptr.To(judged.GetUID()), ResourceVersion: ptr.To(judged.GetResourceVersion())}
+	err := o.Write(func(probe Probe) (client.Object, error) {
+		return nil, o.store.client.Delete(ctx, o.Blank(), exactly, client.PropagationPolicy(policy), probe)
+	})
+	if client.IgnoreNotFound(err) == nil && !o.DryRun && judged.GetUID() != "" {
+		o.store.deleted.Add(judged.GetUID(), nil)
+	}
+	return o.withoutSecrets(err)
+}
+
+func (o *Object) withoutSecrets(err error) error {
+	if o.Name.Kind.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
+		return refusal.WithoutSecrets(err)
+	}
+	return err
+}
+
+// Write sends any write, and notes what it means for the cache. Request must pass the probe
+// on as an option, and returns the stored object, or nil after a delete.
+func (o *Object) Write(request func(Probe) (client.Object, error)) error {
+	var before freshness
+	o.store.freshness.Update(o.Name, func(f *freshness) {
+		before = *f
+		f.beginWrite()
+	})
+	var stored client.Object
+	probe, err := Probe{new(*[]string)}, errors.ErrUnsupported // if request panics
+	defer o.store.freshness.Update(o.Name, func(f *freshness) {
+		f.open = max(0, f.open-1) // it may have been forgotten meanwhile
+		if o.DryRun = probe.sawDryRun(); !o.DryRun {
+			f.endWrite(before, stored, err, o.store.now())
+		}
+	})
+	stored, err = request(probe)
+	return err
+}
+
+// Probe is a write option that sets nothing. It keeps hold of the options that the
+// client sends, which shows whether any wrapper around that made the write a dry run.
+type Probe struct{ flags **[]string }
+
+// ApplyToCreate implements client.CreateOption.
+func (p Probe) ApplyToCreate(o *client.CreateOptions) { *p.flags = &o.DryRun }
+
+// ApplyToPatch implements client.PatchOption.
+func (p Probe) ApplyToPatch(o *client.PatchOptions) { *p.flags = &o.DryRun }
+
+// ApplyToDelete implements client.DeleteOption.
+func (p Probe) ApplyToDelete(o *client.DeleteOptions) { *p.flags = &o.DryRun }
+
+func (p Probe) sawDryRun() bool { return *p.flags != nil && len(**p.flags) > 0 }
