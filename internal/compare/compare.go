@@ -33,6 +33,7 @@ type Call struct {
 // them, and hold a Secret's real values. It is for one goroutine.
 type Outcome struct {
 	Root *schema.Root
+	Call Call
 	// Merged is the object as it should be stored. It is the very node Live if that needs no change.
 	Live, Desired, Merged node
 	// Original is the JSON in the annotation, or nil.
@@ -45,7 +46,6 @@ type Outcome struct {
 	Shared []string
 
 	comparer *Comparer
-	call     Call
 	arena    *jsondoc.Arena
 	identity schema.Identity // of the live object
 	// stored and written are Live and Desired before stringData is folded.
@@ -70,7 +70,7 @@ func (d *Desired) Compare(live runtime.Object, call Call) (_ *Outcome, err error
 	if o.comparer != nil {
 		o = new(Outcome)
 	}
-	o.comparer, o.call, o.arena, o.identity, o.liveObject = c, call, d.arena, c.Kinds.Identify(live), live
+	o.comparer, o.Call, o.arena, o.identity, o.liveObject = c, call, d.arena, c.Kinds.Identify(live), live
 	if o.Root, err = c.Kinds.Resolve(o.identity, d.identity); err != nil {
 		return nil, err
 	}
@@ -113,10 +113,10 @@ func (o *Outcome) fold(object node) node {
 func (o *Outcome) Quiet() bool { return o.Merged == o.Live }
 
 func (o *Outcome) rules() merge.Rules {
-	rules := merge.Rules{Root: o.Root, Key: o.comparer.Annotation.Key, SendsNulls: o.call.Manager != ""}
-	if len(o.call.GoWhole) > 0 {
+	rules := merge.Rules{Root: o.Root, Key: o.comparer.Annotation.Key, SendsNulls: o.Call.Manager != ""}
+	if len(o.Call.GoWhole) > 0 {
 		rules.GoWhole = map[string]bool{}
-		for _, path := range o.call.GoWhole {
+		for _, path := range o.Call.GoWhole {
 			rules.GoWhole[path] = true
 		}
 	}
@@ -134,7 +134,7 @@ func (o *Outcome) merge() error {
 		last = o.arena.Index(w.Buf)
 	}
 	o.Merged = o.mergeInto(last, o.Desired, o.Live)
-	if len(o.call.Filters) == 0 {
+	if len(o.Call.Filters) == 0 {
 		return nil
 	}
 	// The filters run even if there is nothing to hide, for their errors, Current and Modified.
@@ -191,7 +191,7 @@ func (o *Outcome) checkExclusive() error {
 			}
 			rest, _ := fieldpath.Descend(nil, o.comparer.Exclusive, jsondoc.Object, 0, member)
 			if slices.ContainsFunc(rest, func(p fieldpath.Path) bool { return p.Exists(member) }) {
-				return fmt.Errorf("exclusive paths need the schema of %s, to tell its defaults from drift; give its CRD or OpenAPI document", o.identity)
+				return fmt.Errorf("%w of %s, to tell its defaults from drift; give its CRD or OpenAPI document", ErrNeedsSchema, o.identity)
 			}
 		}
 	}
@@ -203,7 +203,7 @@ func (o *Outcome) Owners() *ownership.Tree {
 	if !o.ownersRead {
 		o.ownersRead = true
 		if o.owners = ownership.Read(o.managedFields()); o.owners != nil {
-			known := []string{o.call.Manager}
+			known := []string{o.Call.Manager}
 			if o.Original == nil {
 				known = append(known, o.comparer.Takeover...)
 			}

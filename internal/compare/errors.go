@@ -13,6 +13,9 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
+// ErrNeedsSchema is the error for exclusive paths in a custom kind whose schema is not known.
+var ErrNeedsSchema = errors.New("exclusive paths need the schema")
+
 // About puts the name of an object in front of an error, if there is one.
 func About(obj runtime.Object, err error) error {
 	if err == nil {

@@ -26,7 +26,7 @@ func Filters[Option ~Filter](opts []Option) (filters []Filter) {
 func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
 	live, desired = o.forFilters(live, desired)
 	current, modified := bytes.Clone(live.Raw()), bytes.Clone(desired.Raw()) // a filter may change them in place
-	for i, filter := range o.call.Filters {
+	for i, filter := range o.Call.Filters {
 		if current, modified, err = filter(current, modified); err != nil {
 			return seen, wanted, fmt.Errorf("option %d: %w", i+1, err)
 		}

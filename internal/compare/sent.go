@@ -11,12 +11,12 @@ import (
 // Apply takes a value that differs from the annotation for the server's answer to it, so the
 // annotation must say what was really sent. That is desired, but for what the filters hold back.
 func (o *Outcome) sent(creates bool) node {
-	if o.call.Manager == "" || !o.desiredView.Full.Exists() {
+	if o.Call.Manager == "" || !o.desiredView.Full.Exists() {
 		return o.written
 	}
 	o.lastApplied() // which sets o.last
 	s := sentWriter{
-		w: o.arena.Writer(), root: o.Root, creates: creates, ours: ownership.Named(o.call.Manager),
+		w: o.arena.Writer(), root: o.Root, creates: creates, ours: ownership.Named(o.Call.Manager),
 		live: schema.NewFinder(o.Live), merged: schema.NewFinder(o.Merged),
 	}
 	if o.Owners() != nil {

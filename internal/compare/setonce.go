@@ -21,7 +21,7 @@ func AsksSetOnce(live jsondoc.Node) bool { return live.At("metadata", "selfLink"
 // HoldsSetOnce reports whether the live object has a value that patch.SetOnce guards.
 func (o *Outcome) HoldsSetOnce() bool {
 	live, desired := o.forFilters(o.Live, o.Desired)
-	for _, filter := range o.call.Filters {
+	for _, filter := range o.Call.Filters {
 		question := jsondoc.With(live, []byte(setOnceQuestion), "metadata", "selfLink")
 		// Each has just run without an error. So any error is the answer, however a wrapper words it.
 		if _, _, err := filter(question.Raw(), bytes.Clone(desired.Raw())); err != nil {

@@ -22,7 +22,7 @@ func (c *Comparer) Versions(before, after runtime.Object, filters []Filter, f fu
 	if err != nil {
 		return err
 	}
-	o := &Outcome{Root: root, arena: jsondoc.NewArena(), call: Call{Filters: filters}}
+	o := &Outcome{Root: root, arena: jsondoc.NewArena(), Call: Call{Filters: filters}}
 	defer o.arena.Release()
 	read := func(name string, obj runtime.Object) (node, error) {
 		object, err := encode.Parse(o.arena, obj, encode.Object)

@@ -1,0 +1,58 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/digest"
+)
+
+// Memory is what is known of one object between calls. The zero Memory is that of a process
+// that has just started. Its methods replace its slices, so a copy stays as it was.
+type Memory struct {
+	// uid says which life of the object the overrides and repairs are about.
+	uid       digest.Digest
+	overrides []override // sorted by fingerprint
+	repairs   []repair
+	// written is the digest of desired at our last write.
+	written digest.Digest
+}
+
+// override is a difference that a write did not mend.
+type override struct {
+	fingerprint digest.Digest
+	retryAt     int64
+}
+
+// about returns m without what was learned of an earlier object with the same name.
+func (m Memory) about(o *compare.Outcome) Memory {
+	if uid := digest.OfTexts(o.Live.At("metadata", "uid").Raw()); uid != m.uid {
+		return Memory{uid: uid, written: m.written}
+	}
+	return m
+}
+
+// recall finds a remembered override, unless it is due to be sent again.
+func (m Memory) recall(fingerprint digest.Digest, now time.Time) (override, bool) {
+	i, found := slices.BinarySearchFunc(m.overrides, fingerprint, func(o override, f digest.Digest) int { return cmp.Compare(o.fingerprint, f) })
+	if !found {
+		return override{}, false
+	}
+	known := m.overrides[i]
+	return known, known.retryAt == 0 || now.Unix() < known.retryAt
+}
+
+// NoteOverrides remembers the differences of a plan that needs no write.
+func (m *Memory) NoteOverrides(p *Plan) {
+	*m = m.about(p.Outcome)
+	m.overrides = nil
+	for d := range p.each {
+		m.overrides = append(m.overrides, override{d.fingerprint, d.retryAt})
+	}
+	if p.annotation != 0 {
+		m.overrides = append(m.overrides, override{fingerprint: p.annotation})
+	}
+	slices.SortFunc(m.overrides, func(a, b override) int { return cmp.Compare(a.fingerprint, b.fingerprint) })
+}
