@@ -14,7 +14,6 @@ import (
 	"unicode"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/openapi"
 	"k8s.io/client-go/rest"
@@ -25,7 +24,9 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/decide"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/internal/store"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -33,18 +34,17 @@ import (
 // one for the life of the process: it remembers its own writes until the cache shows
 // them, the schemas of custom kinds, and what the server overrides.
 type Applier struct {
-	client   client.Client
-	reader   client.Reader
-	recorder record.EventRecorder
-	counters *counters
+	client client.Client
 	// manager is the field manager of all our writes, and key that of the last-applied annotation.
 	manager string
 	key     annotation.Key
+	clock   clock.PassiveClock
 
-	clock    clock.PassiveClock
-	schemas  *schemas
-	memories *memories
-	unserved *cache.Expiring // of the kinds that Prune found the cluster not to serve
+	store    *store.Store
+	schemas  *store.Schemas
+	memories *store.Memories[decide.Memory]
+	quiet    quietObjects
+	reporter reporter
 }
 
 // Config holds what an Applier can use besides its client. Every field is optional.
@@ -110,13 +110,14 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 	if err != nil {
 		return nil, fmt.Errorf("apply: %w", err)
 	}
+	key := comparer.Annotation.Key
 	a := &Applier{
-		client: c, reader: orNil(config.Reader), recorder: orNil(config.Recorder), key: comparer.Annotation.Key,
-		manager: fieldManager(cmp.Or(config.FieldManager, programName()), comparer.Annotation.Key),
-		clock:   clock.RealClock{}, memories: newMemories(), unserved: cache.NewExpiring(),
+		client: c, manager: fieldManager(cmp.Or(config.FieldManager, programName()), key), key: key, clock: clock.RealClock{},
+		memories: store.NewMemories[decide.Memory](), reporter: reporter{client: c, recorder: orNil(config.Recorder)},
 	}
-	a.schemas = &schemas{client: orNil(config.OpenAPI), base: comparer, now: a.now}
-	if a.counters, err = newCounters(orNil(config.Metrics)); err != nil {
+	a.store = store.New(c, orNil(config.Reader), a.manager, a.now)
+	a.schemas = store.NewSchemas(orNil(config.OpenAPI), comparer, a.now)
+	if a.reporter.counters, err = newCounters(orNil(config.Metrics)); err != nil {
 		return nil, fmt.Errorf("apply: metrics: %w", err)
 	}
 	return a, nil

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/internal/store"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -87,47 +88,42 @@ func isAnotherSets(set *appsv1.StatefulSet, claim *corev1.PersistentVolumeClaim)
 	return slices.ContainsFunc(claim.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == "StatefulSet" && ref.Name != set.Name })
 }
 
-func (a *Applier) grow(ctx context.Context, set *appsv1.StatefulSet, claim *corev1.PersistentVolumeClaim) (result Result, err error) {
-	t, err := a.targetOf(claim)
+func (a *Applier) grow(ctx context.Context, set *appsv1.StatefulSet, claim *corev1.PersistentVolumeClaim) (Result, error) {
+	stored, err := a.store.Object(claim)
 	if err != nil {
-		return result, err
+		return Result{}, err
 	}
-	t.onBehalfOf = set
-	err = retry(ctx, func(again bool) error {
-		if again || !t.memory.trusts(claim) {
-			live, err := t.read(ctx, true)
-			if err != nil || live.Object == nil {
-				return err
+	result, err := store.Retry(ctx, func(pastCache bool) (Result, error) {
+		if pastCache || !stored.Trusts(claim) {
+			live, err := stored.Read(ctx, true)
+			if live.Object == nil {
+				return Result{}, err
 			}
 			claim = live.Object.(*corev1.PersistentVolumeClaim)
 		}
 		if size, tooSmall := sizeFor(set, claim); tooSmall {
-			result, err = t.resize(ctx, claim, size)
-			return client.IgnoreNotFound(err)
+			return resize(ctx, stored, claim, size)
 		}
-		return nil
+		return Result{}, nil
 	})
 	if err != nil {
-		err = fmt.Errorf("grow %s: %w", t.name, err)
+		err = fmt.Errorf("grow %s: %w", stored.Name, err)
 	}
 	if err != nil || result.Action != "" {
-		t.report(result, err)
+		a.reporter.report(subject{stored, claim, set}, result, err)
 	}
 	return result, err
 }
 
 var errNotBound = errors.New("it is not bound yet, and only a bound claim can grow")
 
-func (t *target) resize(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) (Result, error) {
+func resize(ctx context.Context, stored *store.Object, claim *corev1.PersistentVolumeClaim, size resource.Quantity) (Result, error) {
 	if claim.Status.Phase != corev1.ClaimBound {
 		return Result{}, errNotBound
 	}
 	// The resourceVersion keeps this from shrinking a claim that someone has just made larger.
 	body := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"resources":{"requests":{"storage":%q}}}}`, claim.ResourceVersion, size.String())
-	reply := t.blank()
-	err := t.write(func(probe dryRunProbe) (client.Object, error) {
-		return reply, t.client.Patch(ctx, reply, client.RawPatch(types.MergePatchType, body), client.FieldOwner(t.manager), probe)
-	})
+	reply, err := stored.Patch(ctx, types.MergePatchType, body)
 	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "must support resize") {
 		return Result{}, fmt.Errorf("its storage class cannot expand volumes: %w", err)
 	} else if err != nil {

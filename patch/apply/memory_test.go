@@ -2,8 +2,8 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -11,9 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/openapi"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -82,12 +80,10 @@ func TestRememberingAQuietVersionChangesNoAnswer(t *testing.T) {
 				require.NoError(t, client.IgnoreNotFound(err))
 			}
 		}
-		target, err := plain.targetOf(settings(nil))
-		require.NoError(t, err)
-		before := target.memory.quiet
-		target.memory.setQuiet(quietVersion{})
+		before := maps.Clone(plain.quiet.recent)
+		clear(plain.quiet.recent)
 		require.Equal(t, mustApply(t, plain, settings(data), opts...), mustApply(t, remembering, settings(data), opts...))
-		if before != (quietVersion{}) && before == target.memory.quiet {
+		if len(before) > 0 && len(opts) == 0 && maps.Equal(before, plain.quiet.recent) {
 			hits++
 		}
 	}
@@ -120,41 +116,6 @@ func TestOnlyRepairsThatComeCloseTogetherAreAContest(t *testing.T) {
 		require.Equal(t, Patched, result.Action, "drift by the operator's own client is repaired")
 		require.Equal(t, i == 4, len(result.Contested) == 1, i)
 	}
-}
-
-// documents serves one OpenAPI document, or fails.
-type documents struct {
-	openapi.GroupVersion
-	text    string
-	fetches int
-}
-
-func (d *documents) Paths() (map[string]openapi.GroupVersion, error) {
-	if d.fetches++; d.text == "" {
-		return nil, errors.New("forbidden")
-	}
-	return map[string]openapi.GroupVersion{"apis/a.b/v1": d}, nil
-}
-
-func (d *documents) Schema(string) ([]byte, error) { return []byte(d.text), nil }
-
-func TestWhenSchemasAreFetched(t *testing.T) {
-	server := new(documents)
-	a, clock := timed(t, fake.NewClientBuilder().Build(), Config{OpenAPI: server})
-	custom := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "a.b/v1", "kind": "K", "metadata": map[string]any{"name": "a"}}}
-	knowsAfter := func(wait time.Duration, fetches int) bool {
-		clock.Step(wait)
-		mustApply(t, a, custom)
-		mustApply(t, a, settings(nil))
-		require.Equal(t, fetches, server.fetches)
-		return a.schemas.comparerFor(t.Context(), custom.GroupVersionKind(), custom).Kinds.RootOf(custom).FromCRD
-	}
-	require.False(t, knowsAfter(0, 1), "a failed fetch fails no call")
-	server.text = `{"openapi":"3.0.0","components":{"schemas":{"K":{"x-kubernetes-group-version-kind":[{"group":"a.b","version":"v1","kind":"K"}]}}}}`
-	require.True(t, knowsAfter(time.Second, 2))
-	require.True(t, knowsAfter(oldestSchema-time.Second, 2))
-	server.text = ""
-	require.True(t, knowsAfter(time.Second, 3), "an old copy outlives a failed fetch")
 }
 
 func TestTheFieldManagerFitsAndTellsAppliersApart(t *testing.T) {

@@ -4,18 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/internal/decide"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/internal/store"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -33,19 +28,21 @@ import (
 // UID and a nil or nameless entry in keep. Nothing is deleted then. After any other error the
 // result still lists what was.
 func (a *Applier) Prune(ctx context.Context, owner client.Object, keep []client.Object, kinds ...client.Object) ([]client.Object, error) {
-	p, err := a.newPruning(owner, keep, kinds)
+	rule, err := a.newPruning(owner, keep, kinds)
 	if err != nil {
 		return nil, fmt.Errorf("prune: %w", err)
 	}
 	var deleted []client.Object
 	var problems []error
-	for i, kind := range p.kinds {
-		objects, err := p.unwanted(ctx, kind, kinds[i])
+	for _, like := range kinds {
+		kind, _ := a.kindOf(like) // which newPruning has checked
+		isUnwanted := func(obj client.Object) bool { return rule.IsUnwanted(kind, obj) }
+		unwanted, err := a.store.List(ctx, like, isUnwanted, client.InNamespace(owner.GetNamespace()))
 		if err != nil {
 			problems = append(problems, fmt.Errorf("prune: listing %s: %w", kind.Kind, err))
 		}
-		for _, obj := range objects {
-			gone, err := p.remove(ctx, obj)
+		for _, obj := range unwanted {
+			gone, err := a.remove(ctx, obj, isUnwanted)
 			if problems = append(problems, err); gone != nil {
 				deleted = append(deleted, gone)
 			}
@@ -54,146 +51,69 @@ func (a *Applier) Prune(ctx context.Context, owner client.Object, keep []client.
 	return deleted, errors.Join(problems...)
 }
 
-// pruning is the state of one Prune.
-type pruning struct {
-	*Applier
-	owner client.Object
-	kinds []schema.GroupVersionKind
-	// wanted gives the namespaces in which an object is to be kept.
-	wanted map[kindAndName][]string
-}
-
-type kindAndName struct {
-	kind schema.GroupKind
-	name string
-}
-
-func (a *Applier) newPruning(owner client.Object, keep, kinds []client.Object) (*pruning, error) {
+// newPruning checks all of Prune's arguments, so that nothing is deleted on bad input.
+func (a *Applier) newPruning(owner client.Object, keep, kinds []client.Object) (*decide.Pruning, error) {
 	if gotype.IsNil(owner) {
 		return nil, fmt.Errorf("owner %w", patch.ErrNilObject)
 	}
 	if owner.GetUID() == "" {
 		return nil, errors.New("the owner has no UID; pass the object as it was read from the cluster")
 	}
-	p := &pruning{Applier: a, owner: owner, wanted: map[kindAndName][]string{}}
+	rule := &decide.Pruning{Owner: owner, Annotation: string(a.key)}
 	for i, obj := range keep {
-		gvk, err := a.kindOf(obj)
+		kind, err := a.kindOf(obj)
 		if err == nil && obj.GetName() == "" {
 			err = errors.New("it has no name")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("keep[%d]: %w", i, err)
 		}
-		id := kindAndName{gvk.GroupKind(), obj.GetName()}
-		p.wanted[id] = append(p.wanted[id], obj.GetNamespace())
+		rule.Keep(kind, obj)
 	}
 	for i, obj := range kinds {
-		gvk, err := a.kindOf(obj)
-		if err == nil && holdsData(gvk.GroupKind()) {
-			err = fmt.Errorf("a %s is never pruned, since data would go with it", gvk.Kind)
+		kind, err := a.kindOf(obj)
+		if err == nil && decide.HoldsData(kind) {
+			err = fmt.Errorf("a %s is never pruned, since data would go with it", kind.Kind)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("kinds[%d]: %w", i, err)
 		}
-		p.kinds = append(p.kinds, gvk)
 	}
-	return p, nil
+	return rule, nil
 }
 
-func (a *Applier) kindOf(obj client.Object) (schema.GroupVersionKind, error) {
+func (a *Applier) kindOf(obj client.Object) (decide.Kind, error) {
 	if gotype.IsNil(obj) {
-		return schema.GroupVersionKind{}, patch.ErrNilObject
+		return decide.Kind{}, patch.ErrNilObject
 	}
-	return a.client.GroupVersionKindFor(obj)
-}
-
-// unwanted returns the objects of a kind that are to go. It lists them in the form of like,
-// so that they come from the cache that the caller's own reads fill.
-func (p *pruning) unwanted(ctx context.Context, kind schema.GroupVersionKind, like client.Object) (objects []client.Object, err error) {
-	if _, unserved := p.unserved.Get(kind); unserved {
-		return nil, nil
-	}
-	listKind := kind.GroupVersion().WithKind(kind.Kind + "List")
-	var list runtime.Object
-	switch like.(type) {
-	case runtime.Unstructured:
-		list = new(unstructured.UnstructuredList)
-	case *metav1.PartialObjectMetadata:
-		list = new(metav1.PartialObjectMetadataList)
-	default:
-		if list, err = p.client.Scheme().New(listKind); err != nil {
-			return nil, err
-		}
-	}
-	list.GetObjectKind().SetGroupVersionKind(listKind)
-	// Most of a namespace is other owners'. Copying it all would cost more than the rest of a reconcile, so only what goes is copied.
-	err = p.client.List(ctx, list.(client.ObjectList), client.InNamespace(p.owner.GetNamespace()), client.UnsafeDisableDeepCopy)
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
-		p.unserved.Set(kind, nil, time.Minute) // finding that out costs requests
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	err = meta.EachListItem(list, func(item runtime.Object) error {
-		if p.isUnwanted(kind.GroupKind(), item.(client.Object)) {
-			item = item.DeepCopyObject()
-			item.GetObjectKind().SetGroupVersionKind(kind)
-			objects = append(objects, item.(client.Object))
-		}
-		return nil
-	})
-	return objects, err
-}
-
-func (p *pruning) isUnwanted(kind schema.GroupKind, obj client.Object) bool {
-	if !metav1.IsControlledBy(obj, p.owner) || obj.GetAnnotations()[string(p.key)] == "" || isKept(obj) || obj.GetDeletionTimestamp() != nil {
-		return false
-	}
-	// The server drops the namespace of a cluster-scoped object, and a namespaced client fills in a missing one.
-	return !slices.ContainsFunc(p.wanted[kindAndName{kind, obj.GetName()}], func(namespace string) bool {
-		return namespace == obj.GetNamespace() || namespace == "" || obj.GetNamespace() == ""
-	})
+	gvk, err := a.client.GroupVersionKindFor(obj)
+	return gvk.GroupKind(), err
 }
 
 // remove deletes an object, and returns it unless it turns out to be gone or wanted.
-func (p *pruning) remove(ctx context.Context, listed client.Object) (gone client.Object, err error) {
-	t, err := p.targetOf(listed)
-	if err != nil || t.memory.hasPruned(listed) {
+func (a *Applier) remove(ctx context.Context, listed client.Object, isUnwanted func(client.Object) bool) (client.Object, error) {
+	stored, err := a.store.Object(listed)
+	if err != nil || a.store.HasDeleted(listed) {
 		return nil, err
 	}
-	err = retry(ctx, func(again bool) error {
-		live := reading{Object: listed}
-		if again { // the cache was behind, so the object is judged anew
-			if live, err = t.read(ctx, true); err != nil || live.Object == nil || !p.isUnwanted(t.name.gvk.GroupKind(), live.Object) {
-				return err
+	gone, err := store.Retry(ctx, func(pastCache bool) (client.Object, error) {
+		judged := listed
+		if pastCache { // the cache was behind, so the object is judged anew
+			live, err := stored.Read(ctx, true)
+			if judged = live.Object; judged == nil || !isUnwanted(judged) {
+				return nil, err
 			}
 		}
-		err := t.delete(ctx, live.Object, metav1.DeletePropagationBackground)
-		if err == nil {
-			gone = live.Object
+		if err := stored.Delete(ctx, judged, metav1.DeletePropagationBackground); err != nil {
+			return nil, client.IgnoreNotFound(err)
 		}
-		return client.IgnoreNotFound(err)
+		return judged, nil
 	})
 	if err != nil {
-		err = fmt.Errorf("prune %s: %w", t.name, t.withoutSecrets(err))
-		t.report(Result{}, err)
-	} else if gone != nil && !t.preview {
-		t.memory.setPruned(gone)
-		t.report(Result{Action: pruned, Object: gone}, nil)
+		err = fmt.Errorf("prune %s: %w", stored.Name, err)
+		a.reporter.report(subject{stored: stored, object: listed}, Result{}, err)
+	} else if gone != nil {
+		a.reporter.report(subject{stored: stored, object: listed}, Result{Action: pruned, Object: gone}, nil)
 	}
 	return gone, err
-}
-
-// hasPruned reports whether a cache is showing an object that we have deleted.
-func (m *memory) hasPruned(obj client.Object) bool {
-	m.Lock()
-	defer m.Unlock()
-	return m.deleted && m.uid != "" && m.uid == obj.GetUID()
-}
-
-func (m *memory) setPruned(obj client.Object) {
-	m.Lock()
-	defer m.Unlock()
-	m.about(obj.GetUID())
-	m.deleted = true
 }

@@ -2,17 +2,14 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/internal/store"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -32,80 +29,63 @@ import (
 //   - it is a StatefulSet whose pods would not fit the new one: the selector may not select
 //     them, or serviceName or the names of the claim templates change.
 func (a *Applier) Recreate(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (Result, error) {
-	return a.apply(ctx, desired, opts, true)
+	return a.run(ctx, desired, opts, a.recreateOnce)
 }
 
-// replace deletes live and creates replacement, which the server has found valid.
-func (c *call) replace(ctx context.Context, p *plan, live client.Object, replacement jsondoc.Node, immutable *ImmutableError) (Result, error) {
-	if err := c.checkReplaceable(p, live, replacement); err != nil {
-		return Result{}, fmt.Errorf("it is not recreated, since %w: %w", err, immutable)
-	}
-	obj, err := c.decode(replacement)
+func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Result, error) {
+	live, err := c.stored.Read(ctx, pastCache)
 	if err != nil {
 		return Result{}, err
 	}
-	policy := metav1.DeletePropagationBackground
-	if c.isStatefulSet() {
-		policy = metav1.DeletePropagationOrphan // the new set adopts the pods
-		if err := c.recordSize(ctx, replacement); err != nil {
-			return Result{}, err
-		}
+	if live.Object == nil {
+		return a.createWithRecordedSize(ctx, c)
 	}
-	if err := client.IgnoreNotFound(c.delete(ctx, live, policy)); err != nil {
-		return Result{}, c.withoutSecrets(err)
+	result, blocked, err := a.update(ctx, c, live)
+	if blocked != nil {
+		return a.replace(ctx, c, blocked, live.Object)
 	}
-	result := Result{Object: forCreate(obj)}
-	if !c.preview { // in which the object never goes
-		if err := c.awaitGone(ctx, live); err != nil {
+	return result, err
+}
+
+// replace deletes live and creates its successor.
+func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, live client.Object) (Result, error) {
+	successor, err := blocked.Outcome.Replacement()
+	if err != nil {
+		return Result{}, err
+	}
+	if err := c.tryCreate(ctx, blocked.Outcome.Live, successor); err != nil {
+		return Result{}, invalidAnew(blocked, err)
+	}
+	if err := blocked.CheckReplaceable(live, successor); err != nil {
+		return Result{}, fmt.Errorf("it is not recreated, since %w: %w", err, immutableError(blocked))
+	}
+	obj, err := c.stored.Decode(successor)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := a.recordSize(ctx, c, successor); err != nil {
+		return Result{}, err
+	}
+	if err := client.IgnoreNotFound(c.stored.Delete(ctx, live, blocked.Propagation())); err != nil {
+		return Result{}, err
+	}
+	result := Result{Object: obj}
+	if !c.stored.DryRun { // in which the object never goes
+		if err := awaitGone(ctx, c.stored, live); err != nil {
 			return Result{}, fmt.Errorf("waiting for the deleted object to go: %w", err)
 		}
-		if result, err = c.create(ctx, obj); err != nil {
+		if result, err = a.create(ctx, c, obj); err != nil {
 			return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
 		}
+		a.forgetSize(ctx, c)
 	}
-	result.Action, result.Changes = Recreated, p.show(toSend)
+	result.Action, result.Changes = Recreated, blocked.Changes()
 	return result, nil
 }
 
-func (c *call) checkReplaceable(p *plan, live client.Object, replacement jsondoc.Node) error {
-	kind := c.name.gvk.GroupKind()
-	if holdsData(kind) {
-		return fmt.Errorf("data would go with a %s", kind.Kind)
-	}
-	if isKept(live) {
-		return errors.New("it is annotated " + keepAnnotation)
-	}
-	if err := checkSoleOwner(p.Outcome); err != nil {
-		return err
-	}
-	switch {
-	case p.HoldsSetOnce():
-		return errors.New("it holds the only copy of a SetOnce value, which a crash half way would lose")
-	case kind == schema.GroupKind{Kind: "Service"}:
-		return checkAddresses(p.Live.Get("spec"), replacement.Get("spec"))
-	case c.isStatefulSet():
-		return checkPodsFit(p.Live, replacement)
-	default:
-		return nil
-	}
-}
-
-// checkAddresses fails if a Service's new spec pins an address that the old one does not hold.
-func checkAddresses(old, spec jsondoc.Node) error {
-	addresses := func(spec jsondoc.Node) []jsondoc.Node {
-		return append(spec.Get("clusterIPs").Items(), spec.Get("clusterIP"))
-	}
-	for _, address := range addresses(spec) {
-		if !address.IsBlank() && !address.Is(`"None"`) && !slices.ContainsFunc(addresses(old), address.Equal) {
-			return fmt.Errorf("a dry run does not show whether the cluster IP %s is free", address.Text())
-		}
-	}
-	return nil
-}
-
-func (c *call) awaitGone(ctx context.Context, old client.Object) error {
+func awaitGone(ctx context.Context, stored *store.Object, old client.Object) error {
 	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		now, err := c.read(ctx, true)
-		return err == nil && (now.Object == nil || now.GetUID() != old.GetUID()), err
+		now, err := stored.Read(ctx, true)
+		return err == nil && (now.Object == nil || now.Object.GetUID() != old.GetUID()), err
 	})
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/store"
 )
 
 // The actions that are counted and are in no Result.
@@ -19,62 +21,44 @@ const (
 	failed Action = "error"
 )
 
-// counters are an Applier's metrics. No label holds an object's name, which would make a series for each.
-type counters struct{ calls, overridden, contested *prometheus.CounterVec }
-
-func newCounters(registry prometheus.Registerer) (_ *counters, err error) {
-	if registry == nil {
-		return nil, nil
-	}
-	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		vec := prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: "objectmatcher", Name: name, Help: help}, labels)
-		problem := registry.Register(vec)
-		var twin prometheus.AlreadyRegisteredError
-		if errors.As(problem, &twin) {
-			if shared, ok := twin.ExistingCollector.(*prometheus.CounterVec); ok { // another Applier's
-				return shared
-			}
-		}
-		err = errors.Join(err, problem)
-		return vec
-	}
-	c := &counters{
-		calls:      counter("calls_total", "Objects handled, by kind and by what was done.", "kind", "action"),
-		overridden: counter("overridden_fields_total", "Fields that the server would not store as sent, summed over calls.", "kind"),
-		contested:  counter("contested_fields_total", "Fields that another writer keeps changing back, summed over calls.", "kind"),
-	}
-	return c, err
+// reporter turns what calls did into metrics and events. Its recorder and counters may be nil.
+type reporter struct {
+	client   client.Client
+	recorder record.EventRecorder
+	counters *counters
 }
 
-// report turns what a call did to its object into metrics and events. A preview did nothing.
-func (t *target) report(result Result, err error) {
-	if t.preview {
+// subject is the object that a report is about.
+type subject struct {
+	stored *store.Object
+	object client.Object
+	// onBehalfOf, if set, is the object whose controller gets the events.
+	onBehalfOf client.Object
+}
+
+func (r reporter) report(s subject, result Result, err error) {
+	if s.stored.DryRun { // which did nothing
 		return
 	}
-	if t.counters != nil {
-		kind := t.name.gvk.Kind
-		t.counters.calls.WithLabelValues(kind, string(cmp.Or(result.Action, failed))).Inc()
-		if n := len(result.Overridden); n > 0 {
-			t.counters.overridden.WithLabelValues(kind).Add(float64(n))
-		}
-		if n := len(result.Contested); n > 0 {
-			t.counters.contested.WithLabelValues(kind).Add(float64(n))
-		}
+	name := s.stored.Name
+	if r.counters != nil {
+		r.counters.count(name.Kind.Kind, result)
 	}
-	if t.recorder == nil || result.Action == Unchanged {
+	if r.recorder == nil || result.Action == Unchanged {
 		return
 	}
 	if err != nil {
 		if errors.Is(err, ErrOwned) || errors.Is(err, errNotBound) || errors.As(err, new(apierrors.APIStatus)) {
-			t.event(t.object, corev1.EventTypeWarning, "Refused", err.Error())
+			r.event(s, corev1.EventTypeWarning, "Refused", err.Error())
 		}
 		return
 	}
+	s.object = result.Object
 	action := string(result.Action)
 	reason := strings.ToUpper(action[:1]) + action[1:]
-	t.event(result.Object, corev1.EventTypeNormal, reason, fmt.Sprintf("%s %s%s", reason, t.name, why(result)))
+	r.event(s, corev1.EventTypeNormal, reason, fmt.Sprintf("%s %s%s", reason, name, why(result)))
 	if len(result.Contested) > 0 {
-		t.event(result.Object, corev1.EventTypeWarning, "Contested", fmt.Sprintf("%s: %s", t.name, joined(result.Contested)))
+		r.event(s, corev1.EventTypeWarning, "Contested", fmt.Sprintf("%s: %s", name, joined(result.Contested)))
 	}
 }
 
@@ -109,17 +93,18 @@ func shortened(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
 }
 
-// event records an event on obj's controller, where a person looks for it, or else on obj.
-func (t *target) event(obj client.Object, severity, reason, message string) {
+// event records an event on the object's controller, where a person looks for it, or else on the object.
+func (r reporter) event(s subject, severity, reason, message string) {
+	obj := s.object
 	about := &corev1.ObjectReference{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
-	about.SetGroupVersionKind(t.name.gvk)
-	if owner := metav1.GetControllerOf(cmp.Or(t.onBehalfOf, obj)); owner != nil {
+	about.SetGroupVersionKind(s.stored.Name.Kind)
+	if owner := metav1.GetControllerOf(cmp.Or(s.onBehalfOf, obj)); owner != nil {
 		about.APIVersion, about.Kind, about.Name, about.UID = owner.APIVersion, owner.Kind, owner.Name, owner.UID
 		kind := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: owner.APIVersion, Kind: owner.Kind}}
-		if namespaced, err := t.client.IsObjectNamespaced(kind); err == nil && !namespaced {
+		if namespaced, err := r.client.IsObjectNamespaced(kind); err == nil && !namespaced {
 			about.Namespace = ""
 		}
 	}
 	const longestMessage = 1024 // the server's limit
-	t.recorder.Event(about, severity, reason, shortened(message, longestMessage))
+	r.recorder.Event(about, severity, reason, shortened(message, longestMessage))
 }

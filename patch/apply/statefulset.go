@@ -3,138 +3,104 @@ package apply
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/internal/decide"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/store"
 )
 
 // This file holds what recreating a StatefulSet takes beyond any other kind.
-
-func (c *call) isStatefulSet() bool {
-	return c.name.gvk.GroupKind() == schema.GroupKind{Group: appsv1.GroupName, Kind: "StatefulSet"}
-}
-
-// checkPodsFit fails if the old set's pods would wedge the new one, which can neither use them nor take their names.
-func checkPodsFit(oldText, newText jsondoc.Node) error {
-	var old, next appsv1.StatefulSet
-	if err := errors.Join(utiljson.Unmarshal(oldText.Raw(), &old), utiljson.Unmarshal(newText.Raw(), &next)); err != nil {
-		return err
-	}
-	claimNames := func(templates []corev1.PersistentVolumeClaim) (names []string) {
-		for _, t := range templates {
-			names = append(names, t.Name)
-		}
-		return slices.Sorted(slices.Values(names))
-	}
-	switch {
-	case old.Spec.ServiceName != next.Spec.ServiceName:
-		return errors.New("its pods cannot take another serviceName")
-	case !slices.Equal(claimNames(old.Spec.VolumeClaimTemplates), claimNames(next.Spec.VolumeClaimTemplates)):
-		return errors.New("its pods cannot take other claim templates")
-	case !selectsPodsOf(&old, next.Spec.Selector):
-		return errors.New("the new selector may not select its pods")
-	default:
-		return nil
-	}
-}
-
-// selectsPodsOf reports whether a selector is sure to select every pod of a set.
-func selectsPodsOf(set *appsv1.StatefulSet, selector *metav1.LabelSelector) bool {
-	before, errBefore := metav1.LabelSelectorAsSelector(set.Spec.Selector)
-	after, errAfter := metav1.LabelSelectorAsSelector(selector)
-	if errBefore != nil || errAfter != nil {
-		return false
-	}
-	// In the middle of an update some pods lack the template's labels, and all that is known of them is the old selector.
-	status := set.Status
-	if status.CurrentRevision == status.UpdateRevision && (status.ObservedGeneration == 0 || status.ObservedGeneration >= set.Generation) {
-		return after.Matches(labels.Set(set.Spec.Template.Labels))
-	}
-	known, _ := before.Requirements()
-	asked, _ := after.Requirements()
-	return !slices.ContainsFunc(asked, func(r labels.Requirement) bool { return !slices.ContainsFunc(known, r.Equal) })
-}
 
 // sizeRecord returns the object that holds a set's size while there is no set. Counting
 // pods would not do, as some may be missing. It has no labels, so no set ever adopts it.
 func (c *call) sizeRecord() *unstructured.Unstructured {
 	record := new(unstructured.Unstructured)
 	record.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind("ControllerRevision"))
-	record.SetNamespace(c.name.key.Namespace)
-	sum := sha256.Sum256([]byte(c.name.key.Name))
-	record.SetName(fmt.Sprintf("%.200s-size-%x", c.name.key.Name, sum[:4]))
+	record.SetNamespace(c.stored.Name.Key.Namespace)
+	sum := sha256.Sum256([]byte(c.stored.Name.Key.Name))
+	record.SetName(fmt.Sprintf("%.200s-size-%x", c.stored.Name.Key.Name, sum[:4]))
 	return record
 }
 
 // recordSize stores the size of a set that is about to be deleted.
-func (c *call) recordSize(ctx context.Context, replacement jsondoc.Node) error {
+func (a *Applier) recordSize(ctx context.Context, c *call, replacement jsondoc.Node) error {
 	size := replacement.At("spec", "replicas")
-	if !size.Exists() || c.setsOwnSize() {
+	if !size.Exists() || !c.needsRecord() {
 		return nil
 	}
 	record := c.sizeRecord()
-	record.Object["revision"], record.Object["data"] = size.Value(), map[string]any{"statefulSet": c.name.key.Name}
+	record.Object["revision"], record.Object["data"] = size.Value(), map[string]any{"statefulSet": c.stored.Name.Key.Name}
 	if owner := metav1.GetControllerOf(c.object); owner != nil { // so that it goes with the operator's resource
 		record.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}})
 	}
-	err := c.client.Create(ctx, record.DeepCopy(), client.FieldOwner(c.manager))
+	err := a.client.Create(ctx, record.DeepCopy(), client.FieldOwner(a.manager))
 	if apierrors.IsAlreadyExists(err) { // left by an earlier attempt
 		body := client.RawPatch(types.MergePatchType, []byte(`{"revision":`+size.Text()+`}`))
-		err = c.client.Patch(ctx, record, body, client.FieldOwner(c.manager))
+		err = a.client.Patch(ctx, record, body, client.FieldOwner(a.manager))
 	}
 	if err != nil {
 		return fmt.Errorf("recording the set's size: %w", err)
 	}
-	c.sizeIsRecorded = true
 	return nil
 }
 
-// setsOwnSize reports whether desired gives the size, so that no record is needed.
-func (c *call) setsOwnSize() bool {
-	return c.desired.Text.At("spec", "replicas").Kind() == jsondoc.Number && len(c.filters) == 0
+// needsRecord reports whether desired is a StatefulSet that may not give its size.
+func (c *call) needsRecord() bool {
+	setsOwnSize := c.desired.Text.At("spec", "replicas").Kind() == jsondoc.Number && len(c.how.Filters) == 0
+	return c.stored.Name.Kind.GroupKind() == decide.StatefulSet && !setsOwnSize
 }
 
-// withRecordedSize gives a set that is to be created the size that it had, if a Recreate of it was cut short.
-func (c *call) withRecordedSize(ctx context.Context, set client.Object) (client.Object, error) {
-	if c.setsOwnSize() {
-		return set, nil
+// createWithRecordedSize creates desired, with the size that it had if a Recreate of it was cut short.
+func (a *Applier) createWithRecordedSize(ctx context.Context, c *call) (Result, error) {
+	set, err := c.annotated()
+	if err != nil {
+		return Result{}, err
 	}
-	record := c.sizeRecord()
-	if err := c.getFromServer(ctx, record); apierrors.IsNotFound(err) {
-		return set, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("looking for the set's recorded size: %w", err)
+	var record store.Reading
+	if c.needsRecord() {
+		stored, _ := a.store.Object(c.sizeRecord()) // which has a kind and a name
+		if record, err = stored.Read(ctx, true); err != nil {
+			return Result{}, fmt.Errorf("looking for the set's recorded size: %w", err)
+		}
 	}
+	if record.Object == nil {
+		return a.create(ctx, c, set)
+	}
+	if set, err = c.withRecordedSize(set, record.Object.(*unstructured.Unstructured)); err != nil {
+		return Result{}, err
+	}
+	result, err := a.create(ctx, c, set)
+	if err == nil {
+		a.forgetSize(ctx, c)
+	}
+	return result, err
+}
+
+func (c *call) withRecordedSize(set client.Object, record *unstructured.Unstructured) (client.Object, error) {
 	size, _, err := unstructured.NestedInt64(record.Object, "revision")
 	if err != nil {
 		return nil, fmt.Errorf("the set's recorded size: %w", err)
 	}
-	c.sizeIsRecorded = true
 	// Comparing with a set of that size lets desired win, unless an option ignores its replicas.
 	text, err := encode.Append(nil, set, encode.Object)
 	if err != nil {
 		return nil, err
 	}
-	former, err := c.decode(jsondoc.With(jsondoc.MustParse(text), strconv.AppendInt(nil, size, 10), "spec", "replicas"))
+	former, err := c.stored.Decode(jsondoc.With(jsondoc.MustParse(text), strconv.AppendInt(nil, size, 10), "spec", "replicas"))
 	if err != nil {
 		return nil, err
 	}
-	o, err := c.compare(former, nil)
+	o, err := c.compare(former)
 	if err != nil {
 		return nil, err
 	}
@@ -142,10 +108,13 @@ func (c *call) withRecordedSize(ctx context.Context, set client.Object) (client.
 	if err != nil {
 		return nil, err
 	}
-	set, err = c.decode(replacement)
-	return forCreate(set), err
+	return c.stored.Decode(replacement)
 }
 
 // forgetSize deletes the record once the new set exists. If that fails it is only left
 // over: it is read while there is no set, and the next Recreate writes it anew.
-func (c *call) forgetSize(ctx context.Context) { _ = c.client.Delete(ctx, c.sizeRecord()) }
+func (a *Applier) forgetSize(ctx context.Context, c *call) {
+	if c.needsRecord() {
+		_ = a.client.Delete(ctx, c.sizeRecord())
+	}
+}

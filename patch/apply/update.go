@@ -4,134 +4,131 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
-	"github.com/objectmatcher/objectmatcher/internal/refusal"
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/internal/digest"
+	"github.com/objectmatcher/objectmatcher/internal/store"
 )
 
-func (c *call) compare(live client.Object, goWhole []string) (*compare.Outcome, error) {
-	return c.desired.Compare(live, compare.Call{Filters: c.filters, Manager: c.manager, GoWhole: goWhole})
+// This file holds the two writes that Apply and Recreate share.
+
+var errCacheMayStrip = errors.New("the cached object may lack something")
+
+// create creates obj, which the caller gives up.
+func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Result, error) {
+	err := c.stored.Create(ctx, obj)
+	if err == nil {
+		return a.learn(ctx, c, Result{Action: Created, Object: obj}, nil)
+	}
+	if !store.LostRace(err) {
+		// A filtered cache may hide the object. The server then need not say AlreadyExists:
+		// it may first find that the node port is taken, or the quota used up.
+		if hidden, _ := c.stored.Read(ctx, true); hidden.Object != nil {
+			err = store.Outdated(err)
+		}
+	}
+	return Result{}, err
 }
 
-// update makes the write that an existing object needs, if any.
-func (c *call) update(ctx context.Context, live reading) (Result, error) {
-	unchanged := Result{Action: Unchanged, Object: live.Object, Terminating: live.GetDeletionTimestamp() != nil}
-	version := c.quietVersion(live)
-	if c.memory.wasQuiet(version) {
-		return unchanged, nil
+// update makes the write that an existing object needs, if any. Where immutable fields
+// stand in the way, it returns neither a result nor an error, but the plan that they block.
+func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Result, blocked *decide.Plan, _ error) {
+	unchanged := Result{Action: Unchanged, Object: live.Object, Terminating: live.Object.GetDeletionTimestamp() != nil}
+	inputs := c.inputs(live)
+	if a.quiet.has(c.stored.Name, inputs) {
+		return unchanged, nil, nil
 	}
-	o, err := c.compare(live.Object, nil)
-	if err != nil {
-		return Result{}, err
-	}
-	if err := checkController(o); err != nil {
-		return Result{}, err
-	}
-	if o.Quiet() && !o.NeedsAnnotation() {
-		c.memory.setQuiet(version)
-		return unchanged, nil
-	}
-	p := c.plan(o, live.GetUID())
-	if p.needsWrite() && o.Owners() == nil && !live.fromServer {
-		// The cache may strip managedFields, which decide what a removal takes, and what is an override.
-		switch whole, err := c.read(ctx, true); {
-		case err != nil:
-			return Result{}, err
-		case whole.Object == nil:
-			return Result{}, outdated{errGone}
-		default:
-			return c.update(ctx, whole)
+	plan, err := a.plan(c, live)
+	for err == nil {
+		switch plan.Next() {
+		case decide.Nothing:
+			a.noteUnchanged(c, plan, inputs)
+			unchanged.Overridden = plan.Overridden()
+			return unchanged, nil, nil
+		case decide.ReadServer:
+			err = store.Outdated(errCacheMayStrip)
+		case decide.Write:
+			var reply client.Object
+			if reply, err = send(ctx, c, plan); err == nil {
+				result, err := a.learn(ctx, c, Result{Action: Patched, Object: reply, Changes: plan.Changes()}, plan)
+				return result, nil, err
+			} else if !store.LostRace(err) {
+				plan.Refused(err)
+				err = nil
+			}
+		case decide.DropBlocks:
+			plan, err = a.plan(c, live, plan.SuspectBlocks()...)
+		case decide.Refuse:
+			if len(plan.ImmutableFields()) > 0 {
+				return Result{}, plan, nil
+			}
+			err = plan.Err()
 		}
 	}
-	return c.carryOut(ctx, p, unchanged)
+	return Result{}, nil, err
 }
 
-var errGone = errors.New("the object was deleted meanwhile")
-
-// carryOut sends a plan. While the server refuses it, it tries the plan less what may be the cause.
-func (c *call) carryOut(ctx context.Context, p *plan, unchanged Result) (Result, error) {
-	live, triedWhole := unchanged.Object, false
-	for p.needsWrite() {
-		reply, err := c.patch(ctx, p)
-		if err == nil {
-			return c.learn(ctx, Result{Action: Patched, Object: reply, Changes: p.show(toSend)}, p)
-		}
-		if errors.As(err, new(outdated)) {
-			return Result{}, err
-		}
-		answer := refusal.In(err)
-		if p.holdBackAfter(answer) {
-			continue
-		}
-		blocks := suspects(answer, p.Shared)
-		if len(blocks) == 0 || triedWhole {
-			return c.refused(ctx, p, live, answer)
-		}
-		// What another writer has in a block that we dropped may be invalid without our members.
-		o, err := c.compare(live, blocks)
-		if err != nil {
-			return Result{}, err
-		}
-		p, triedWhole = c.plan(o, live.GetUID()), true
-	}
-	if !c.preview {
-		c.remember(live.GetUID(), p.overrides())
-	}
-	unchanged.Overridden = p.show(held)
-	return unchanged, nil
-}
-
-func (c *call) patch(ctx context.Context, p *plan) (client.Object, error) {
-	if err := p.checkRemovals(c.name); err != nil {
-		return nil, err
-	}
-	o := p.Without(p.changes(held))
-	patchType, build := o.PatchType(), o.Request
-	if o.SetsNull() {
-		patchType, build = types.JSONPatchType, o.JSONPatch
-	}
-	body, err := build()
+func (a *Applier) plan(c *call, live store.Reading, goWhole ...string) (*decide.Plan, error) {
+	o, err := c.compare(live.Object, goWhole...)
 	if err != nil {
 		return nil, err
 	}
-	reply := c.blank()
-	err = c.write(func(probe dryRunProbe) (client.Object, error) {
-		return reply, c.client.Patch(ctx, reply, client.RawPatch(patchType, body), client.FieldOwner(c.manager), probe)
-	})
-	// The server runs a JSON patch before it looks at the resourceVersion, and names no cause if a path is gone.
-	pathIsGone := patchType == types.JSONPatchType && apierrors.IsInvalid(err) && len(refusal.In(err).Causes) == 0 && !refusal.In(err).ByAdmission
-	if apierrors.IsNotFound(err) || pathIsGone {
-		err = outdated{c.withoutSecrets(err)}
+	return decide.NewPlan(o, a.facts(c, live.FromServer)), decide.CheckController(o)
+}
+
+func (a *Applier) facts(c *call, fromServer bool) decide.Facts {
+	name := c.stored.Name
+	return decide.Facts{Kind: name.Kind.GroupKind(), Manager: a.manager, FromServer: fromServer, Memory: a.memories.Get(name), Now: a.now()}
+}
+
+func send(ctx context.Context, c *call, plan *decide.Plan) (reply client.Object, err error) {
+	patchType, body, err := plan.Request()
+	if err != nil {
+		return nil, err
 	}
-	return reply, err
+	return c.stored.Patch(ctx, patchType, body)
+}
+
+func (a *Applier) noteUnchanged(c *call, plan *decide.Plan, inputs digest.Digest) {
+	if plan.IsQuiet() {
+		a.quiet.add(c.stored.Name, inputs)
+	} else if !c.stored.DryRun {
+		a.memories.Update(c.stored.Name, func(m *decide.Memory) { m.NoteOverrides(plan) })
+	}
 }
 
 // learn completes the result of a write from the server's reply. Sent is nil after a create.
-func (c *call) learn(ctx context.Context, result Result, sent *plan) (Result, error) {
-	reply := result.Object
-	o, err := c.compare(reply, nil)
-	if err == nil && (!o.Quiet() || o.Root.Type.Lacks(o.Live)) {
-		// The server did something that our copy of the schema does not explain.
-		if newer := c.schemas.doubt(ctx, c.name.gvk, c.comparer); newer != c.comparer {
-			c.comparer = newer
-			c.desired.Use(newer)
-			o, err = c.compare(reply, nil)
-		}
-	}
+func (a *Applier) learn(ctx context.Context, c *call, result Result, sent *decide.Plan) (Result, error) {
+	o, err := a.compareReply(ctx, c, result.Object)
 	if err != nil {
 		return Result{}, fmt.Errorf("the object was %s, but the reply could not be compared: %w", result.Action, err)
 	}
-	left := c.settled(o)
-	result.Terminating = reply.GetDeletionTimestamp() != nil
-	result.Overridden = o.Show(slices.Concat(left.changes(held), sent.undoneIn(o)))
-	if !c.preview {
-		c.remember(reply.GetUID(), left.overrides())
-		result.Contested = c.countRepairs(sent, left)
+	left := decide.AfterWrite(o, a.facts(c, true))
+	result.Overridden, result.Terminating = left.OverriddenAfter(sent), result.Object.GetDeletionTimestamp() != nil
+	if !c.stored.DryRun {
+		a.memories.Update(c.stored.Name, func(m *decide.Memory) {
+			for _, contest := range m.NoteWrite(sent, left) {
+				result.Contested = append(result.Contested, Contest(contest))
+			}
+		})
 	}
 	return result, nil
+}
+
+// compareReply fetches the schema again if the server did something that our copy does not explain.
+func (a *Applier) compareReply(ctx context.Context, c *call, reply client.Object) (*compare.Outcome, error) {
+	o, err := c.compare(reply)
+	if err != nil || (o.Quiet() && !o.Root.Type.Lacks(o.Live)) {
+		return o, err
+	}
+	newer := a.schemas.Doubt(ctx, c.stored.Name.Kind, c.schema)
+	if newer.Comparer == c.schema.Comparer {
+		return o, nil
+	}
+	c.schema = newer
+	c.desired.Use(newer.Comparer)
+	return c.compare(reply)
 }

@@ -1,0 +1,42 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+)
+
+// ErrOwned means that the object belongs to another owner than the one that desired names.
+// Nothing was written. An owner of the same group, kind and name under a new UID counts as the same.
+var ErrOwned = decide.ErrOwned
+
+// ErrImmutable matches every *ImmutableError under errors.Is.
+var ErrImmutable = errors.New("immutable fields cannot be changed")
+
+// ImmutableError means that a change is valid, but can never be made to the existing object.
+// Trying again will not help. Restore the fields, or use Applier.Recreate if the object may be deleted.
+type ImmutableError struct {
+	// Fields are the refused changes, in the syntax of patch.IgnorePaths.
+	Fields []string
+	// Err is the server's answer.
+	Err error
+}
+
+// Error names the fields, and gives the server's own words less a Secret's values.
+func (e *ImmutableError) Error() string {
+	return fmt.Sprintf("%v: %s: %v", ErrImmutable, strings.Join(e.Fields, ", "), e.Err)
+}
+
+// Unwrap returns ErrImmutable and the server's answer.
+func (e *ImmutableError) Unwrap() []error { return []error{ErrImmutable, e.Err} }
+
+func immutableError(blocked *decide.Plan) error {
+	return &ImmutableError{Fields: blocked.ImmutableFields(), Err: blocked.Err()}
+}
+
+// invalidAnew is the error for a change that neither a patch nor a new object can bring about.
+func invalidAnew(blocked *decide.Plan, err error) error {
+	return fmt.Errorf("the change to %s was refused, and so would a new object be: %w", strings.Join(blocked.ImmutableFields(), ", "), err)
+}

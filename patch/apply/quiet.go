@@ -1,0 +1,55 @@
+package apply
+
+import (
+	"reflect"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/objectmatcher/objectmatcher/internal/digest"
+	"github.com/objectmatcher/objectmatcher/internal/store"
+)
+
+// quietObjects remembers, for each object, the inputs of the last comparison that found nothing to write. While
+// they stay the same, so does the verdict. An idle object takes 16 bytes here, and no room in any other memory.
+type quietObjects struct {
+	mu sync.Mutex
+	// When recent is full it takes the place of older, so the objects that are gone are forgotten.
+	recent, older map[digest.Digest]digest.Digest
+}
+
+const quietLimit = 200_000
+
+// inputs stands for all that a comparison depends on. It is 0 where that may be more than
+// we can see: what an option does, or an object that a fake client gave no identity.
+func (c *call) inputs(live store.Reading) digest.Digest {
+	uid, version := live.Object.GetUID(), live.Object.GetResourceVersion()
+	if len(c.how.Filters) > 0 || uid == "" || version == "" {
+		return 0
+	}
+	return digest.Of(struct {
+		uid        types.UID
+		version    string
+		fromServer bool // a cache may strip what the server shows
+		desired    digest.Digest
+		goType     reflect.Type
+		schemas    uint64
+	}{uid, version, live.FromServer, digest.OfTexts(c.desired.Text.Raw()), reflect.TypeOf(c.object), c.schema.Comparer.Edition})
+}
+
+func (q *quietObjects) has(name store.Name, inputs digest.Digest) bool {
+	key := name.Digest()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return inputs != 0 && (q.recent[key] == inputs || q.older[key] == inputs)
+}
+
+func (q *quietObjects) add(name store.Name, inputs digest.Digest) {
+	key := name.Digest()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.recent == nil || len(q.recent) == quietLimit {
+		q.recent, q.older = map[digest.Digest]digest.Digest{}, q.recent
+	}
+	q.recent[key] = inputs
+}
