@@ -13,12 +13,43 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// Matcher picks from a list. It must neither change nor keep what it is given, which may be the cache's own.
+type Matcher = func(client.Object) bool
+
 // List returns copies of the objects of like's kind that match. It lists them in like's Go type, so that they come
-// from the cache that the caller's own reads fill. Matches must neither change nor keep what it is given.
+// from the cache that the caller's own reads fill.
 // A kind that the cluster does not serve has no objects, and is looked for again after a minute.
-func (s *Store) List(ctx context.Context, like client.Object, matches func(client.Object) bool, opts ...client.ListOption) ([]client.Object, error) {
+func (s *Store) List(ctx context.Context, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
 	kind, err := s.client.GroupVersionKindFor(like)
-	if _, unserved := s.unserved.Get(kind); unserved || err != nil {
+	if err != nil || s.IsUnserved(kind) {
+		return nil, err
+	}
+	return s.list(ctx, s.client, like, matches, opts)
+}
+
+// ListFromServer is List past the cache. Without a Reader it misses what the cache lacks, but what it returns is fresh.
+func (s *Store) ListFromServer(ctx context.Context, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
+	if s.reader != nil {
+		return s.list(ctx, s.reader, like, matches, opts)
+	}
+	cached, err := s.list(ctx, s.client, like, matches, opts)
+	var fresh []client.Object
+	for _, obj := range cached {
+		stored, _ := s.Object(obj) // which has a kind and a name
+		live, err := stored.Read(ctx, true)
+		if err != nil {
+			return nil, err
+		}
+		if live.Object != nil && matches(live.Object) {
+			fresh = append(fresh, live.Object)
+		}
+	}
+	return fresh, err
+}
+
+func (s *Store) list(ctx context.Context, from client.Reader, like client.Object, matches Matcher, opts []client.ListOption) ([]client.Object, error) {
+	kind, err := s.client.GroupVersionKindFor(like)
+	if err != nil {
 		return nil, err
 	}
 	list, err := s.listOf(kind, like)
@@ -26,7 +57,7 @@ func (s *Store) List(ctx context.Context, like client.Object, matches func(clien
 		return nil, err
 	}
 	// Most of a namespace is other owners'. Copying it all would cost more than the rest of a reconcile.
-	err = s.client.List(ctx, list, append([]client.ListOption{client.UnsafeDisableDeepCopy}, opts...)...)
+	err = from.List(ctx, list, append([]client.ListOption{client.UnsafeDisableDeepCopy}, opts...)...)
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 		s.unserved.Set(kind, nil, time.Minute) // finding that out costs requests
 		return nil, nil
@@ -53,7 +84,7 @@ func (s *Store) listOf(kind schema.GroupVersionKind, like client.Object) (_ clie
 	return list.(client.ObjectList), nil
 }
 
-func copyMatches(list client.ObjectList, kind schema.GroupVersionKind, matches func(client.Object) bool) (objects []client.Object, err error) {
+func copyMatches(list client.ObjectList, kind schema.GroupVersionKind, matches Matcher) (objects []client.Object, err error) {
 	err = meta.EachListItem(list, func(item runtime.Object) error {
 		if matches(item.(client.Object)) {
 			item = item.DeepCopyObject()

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,6 +30,8 @@ type Store struct {
 	// drops the namespace of a cluster-scoped object, and a namespaced client fills one in.
 	deleted  *lru.Cache
 	unserved *cache.Expiring // of the kinds that the cluster was found not to serve
+	// namespaced holds a bool for each kind whose scope is known, and indexed the informers that have our index.
+	namespaced, indexed sync.Map
 }
 
 // New returns a Store that writes through c under a field manager. Reader reads past c's cache, and may be nil.

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// indexName is our index in a cache. It files a claim under its name less the ordinal, and all else under its controller's UID.
+const indexName = "objectmatcher/owner"
+
+// informer stands for one of a cache's informers. A kind has one for each of its Go types.
+type informer struct {
+	kind   schema.GroupVersionKind
+	goType reflect.Type
+}
+
+func (s *Store) informerOf(like client.Object) (informer, error) {
+	kind, err := s.client.GroupVersionKindFor(like)
+	return informer{kind, reflect.TypeOf(like)}, err
+}
+
+// Index adds our index to a cache for the objects of like's kind and Go type, unless the cluster does not serve them.
+func (s *Store) Index(ctx context.Context, indexer client.FieldIndexer, like client.Object) error {
+	id, err := s.informerOf(like)
+	if err != nil {
+		return err
+	}
+	keys := controllerKey
+	if id.kind.GroupKind() == (schema.GroupKind{Kind: "PersistentVolumeClaim"}) {
+		keys = claimKey
+	}
+	err = indexer.IndexField(ctx, like, indexName, keys)
+	switch {
+	case meta.IsNoMatchError(err):
+		return nil
+	case err != nil && !strings.Contains(err.Error(), "indexer conflict"): // which means that another Applier has added it
+		return err
+	}
+	s.indexed.Store(id, true)
+	return nil
+}
+
+func controllerKey(obj client.Object) []string {
+	if ref := metav1.GetControllerOfNoCopy(obj); ref != nil {
+		return []string{string(ref.UID)}
+	}
+	return nil
+}
+
+func claimKey(claim client.Object) []string {
+	if dash := strings.LastIndexByte(claim.GetName(), '-'); dash > 0 {
+		return []string{claim.GetName()[:dash]}
+	}
+	return nil
+}
+
+// ChildrenOf is List in an owner's namespace. It may leave out what the owner does not control. Like must not be a claim.
+func (s *Store) ChildrenOf(ctx context.Context, owner metav1.Object, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
+	return s.lookUp(ctx, like, []string{string(owner.GetUID())}, matches, append(opts, client.InNamespace(owner.GetNamespace())))
+}
+
+// ClaimsOf is List for the claims in a set's namespace. It may leave out those that are not named TEMPLATE-SET-ORDINAL.
+func (s *Store) ClaimsOf(ctx context.Context, set *appsv1.StatefulSet, matches Matcher) ([]client.Object, error) {
+	var keys []string
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		keys = append(keys, template.Name+"-"+set.Name)
+	}
+	slices.Sort(keys)
+	return s.lookUp(ctx, new(corev1.PersistentVolumeClaim), slices.Compact(keys), matches, []client.ListOption{client.InNamespace(set.Namespace)})
+}
+
+// lookUp lists what the index has under keys. Without the index it lists all.
+func (s *Store) lookUp(ctx context.Context, like client.Object, keys []string, matches Matcher, opts []client.ListOption) ([]client.Object, error) {
+	id, err := s.informerOf(like)
+	if err != nil {
+		return nil, err
+	}
+	if _, indexed := s.indexed.Load(id); !indexed {
+		return s.List(ctx, like, matches, opts...)
+	}
+	var all []client.Object
+	for _, key := range keys {
+		byKey := client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector(indexName, key)}
+		found, err := s.List(ctx, like, matches, append(opts, byKey)...)
+		if err != nil {
+			// The client may not read this kind from that cache, and the server knows no such field.
+			if all, err = s.List(ctx, like, matches, opts...); err == nil {
+				s.indexed.Delete(id)
+			}
+			return all, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
