@@ -11,7 +11,7 @@ import (
 // exactly to, list order included.
 func Strategic(t *schema.Type, from, to node) []byte {
 	var s strategic
-	s.object(t, from, to)
+	s.object(t.ForPatch(), from, to)
 	return s.Buf
 }
 

@@ -145,7 +145,7 @@ func (r *Resolver) Identify(obj runtime.Object) Identity {
 // identityOf tells the kind from the Go type alone, since typed clients clear TypeMeta.
 func (r *Resolver) identityOf(t reflect.Type, obj runtime.Object) *Identity {
 	if root := builtins().byName[gotype.BuiltInName(t)]; root != nil {
-		return &Identity{TypeMeta: root.TypeMeta, goType: t, builtIn: root}
+		return &Identity{TypeMeta: root.TypeMeta, goType: t, builtIn: linkedRoot(root, t)}
 	}
 	return &Identity{TypeMeta: r.kindOf(t, obj), goType: t}
 }
@@ -192,6 +192,9 @@ func (r *Resolver) build(known *catalog, id Identity) (root *Root, learned bool)
 		root.Type = known.asRoot(root.Type, root.FromCRD && crd.comparesStatus)
 	} else if !root.BuiltIn {
 		root.Type = known.schemaless
+	}
+	if root.BuiltIn && id.liveTyped { // it may hold structs of the table, such as a pod template
+		root.Type = root.Type.patchedAs(Linked(goType))
 	}
 	return root, learned
 }
