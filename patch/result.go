@@ -31,6 +31,8 @@ type PatchResult struct {
 	AnnotationStale bool
 
 	saved compare.Saved
+	// event is what Patch and Changes tell of, where that is more than a write would do.
+	event *compare.Saved
 }
 
 // IsEmpty reports whether the object needs no write: Patch is "{}".
@@ -80,7 +82,11 @@ func (p *PatchResult) Into(obj runtime.Object) error {
 // Changes lists what the patch does, and is empty exactly when the patch is. An
 // unkeyed list is one change, and so is a keyed list that is reordered. It is safe to log.
 func (p *PatchResult) Changes() (changes []Change) {
-	_ = p.use(func(o *compare.Outcome) error { // a result that did not come from Calculate has none
+	use := p.use
+	if p != nil && p.event != nil {
+		use = p.event.Use
+	}
+	_ = use(func(o *compare.Outcome) error { // a result that did not come from Calculate has none
 		changes = o.Show(o.Changes())
 		return nil
 	})

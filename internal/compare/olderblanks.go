@@ -1,0 +1,77 @@
+package compare
+
+import (
+	"github.com/objectmatcher/objectmatcher/internal/annotation"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+)
+
+// HoldBackBlanks makes o quiet if the live object has k8s-objectmatcher's annotation, and needs a write only
+// for values that library took for missing. Otherwise merely switching libraries would write, and restart pods.
+func (o *Outcome) HoldBackBlanks() error {
+	if o.Quiet() || !o.hasOlderLibrarysAnnotation() {
+		return nil
+	}
+	live, desired, err := o.views()
+	if err != nil {
+		return err
+	}
+	seen, wanted := o.withoutBlanks(live.Filtered), o.withoutBlanks(desired.Filtered)
+	if o.mergeInto(o.lastApplied(), wanted, seen) == seen {
+		// A write for the annotation's sake would end the wait, so it is not called stale either.
+		o.Merged, o.Stale = o.Live, false
+	}
+	return nil
+}
+
+func (o *Outcome) hasOlderLibrarysAnnotation() bool {
+	if !o.Stale || o.Original == nil {
+		return false
+	}
+	key := o.comparer.Annotation.Key
+	value := o.stored.At("metadata", "annotations", string(key)).Text()
+	if byKubectl := key == annotation.KubectlKey && annotation.IsPlain(value); byKubectl {
+		return false
+	}
+	last, err := annotation.ParseObject(o.arena.Doc(), o.Original)
+	return err == nil && o.hasOlderForm(value, last, o.record(o.written))
+}
+
+func (o *Outcome) withoutBlanks(object node) node {
+	w := o.arena.Writer()
+	blankRemover{w, o.Typed()}.value(o.Root.Type, object)
+	return o.arena.Index(w.Buf)
+}
+
+// blankRemover copies a document as k8s-objectmatcher saw it.
+type blankRemover struct {
+	w *jsondoc.Writer
+	// typed is true where that library's encoder for IntOrString had a say.
+	typed bool
+}
+
+// value writes a value, and reports whether it is more than blanks. An object that was empty to begin with is.
+func (r blankRemover) value(t *schema.Type, n node) bool {
+	switch n.Kind() {
+	case jsondoc.Object:
+		r.w.Open('{')
+		for m := range n.Children {
+			mark := r.w.Mark()
+			if r.w.Key(m.Key()); !r.value(t.Member(m.Key()).Type, m) {
+				r.w.Rewind(mark)
+			}
+		}
+		return r.w.Close('}') || n.IsEmpty()
+	case jsondoc.List:
+		r.w.Open('[')
+		for item := range n.Children {
+			r.value(t.Item(), item) // a blank item keeps its place
+		}
+		r.w.Close(']')
+		return true
+	default:
+		r.w.Value(n)
+		isZeroIntOrString := r.typed && t.Kind == schema.IntOrString && n.Text() == "0"
+		return n.Kind() != jsondoc.Null && !n.Is(`""`) && !isZeroIntOrString
+	}
+}
