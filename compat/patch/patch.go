@@ -1,0 +1,43 @@
+// Package patch stands in for the patch package of k8s-objectmatcher in a dependency that you
+// cannot edit. Do not import it. Name its module in a replace line for the older module's path:
+//
+//	go mod edit -replace github.com/cisco-open/k8s-objectmatcher=github.com/objectmatcher/objectmatcher/compat@latest
+//	go mod tidy
+//
+// Each name is an alias of the one in [github.com/objectmatcher/objectmatcher/patch], so
+// the dependency and your own code can hand each other options, annotators and results.
+package patch
+
+import "github.com/objectmatcher/objectmatcher/patch"
+
+// LastAppliedConfig is the default key of the last-applied annotation.
+const LastAppliedConfig = patch.LastAppliedConfig
+
+// The types that k8s-objectmatcher exports.
+type (
+	Annotator                = patch.Annotator
+	BaseJSONMergePatcher     = patch.BaseJSONMergePatcher
+	CalculateOption          = patch.CalculateOption
+	JSONMergePatcher         = patch.JSONMergePatcher
+	K8sStrategicMergePatcher = patch.K8sStrategicMergePatcher
+	Maker                    = patch.Maker
+	PatchMaker               = patch.PatchMaker
+	PatchResult              = patch.PatchResult
+	StrategicMergePatcher    = patch.StrategicMergePatcher
+)
+
+// Its variables and functions. Assigning to one does not change the other package's.
+//
+//nolint:staticcheck,revive // what is deprecated or oddly named is here for exactly this old code
+var (
+	DefaultAnnotator  = patch.DefaultAnnotator
+	DefaultPatchMaker = patch.DefaultPatchMaker
+
+	DeleteNullInJson                           = patch.DeleteNullInJson
+	IgnoreField                                = patch.IgnoreField
+	IgnorePDBSelector                          = patch.IgnorePDBSelector
+	IgnoreStatusFields                         = patch.IgnoreStatusFields
+	IgnoreVolumeClaimTemplateTypeMetaAndStatus = patch.IgnoreVolumeClaimTemplateTypeMetaAndStatus
+	NewAnnotator                               = patch.NewAnnotator
+	NewPatchMaker                              = patch.NewPatchMaker
+)
