@@ -7,21 +7,43 @@ STEPS ?= 20000
 SEED ?= 1
 FUZZTIME ?= 5m
 
-.PHONY: test race lint build matrix quiet histories fuzz bench schema recordings compatible scale sizes
+# Vet would first analyse all of Kubernetes, which takes minutes. The linter runs it on our code.
+INTEGRATION_TEST := go test -vet=off
+
+.PHONY: quick test test-integration race race-server lint lint-library build matrix quiet histories fuzz bench schema recordings \
+	compatible pin scale sizes
+
+# What finds most faults, and needs neither the server nor a tool.
+quick:
+	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "gofmt would change:" $$unformatted >&2; exit 1; }
+	go mod tidy -diff
+	go test ./...
 
 test:
 	go test ./...
-	cd integration && go test -timeout 30m ./...
+	$(MAKE) test-integration
+
+# The test of compat reads the library's files through git, so Go cannot tell when its result is out of date.
+test-integration:
+	cd compat && go test -count=1 ./...
+	cd integration && $(INTEGRATION_TEST) -timeout 30m ./...
 
 race:
-	go test -race ./...
-	cd integration && go test -race -timeout 30m -run TestApplyUnderFaults ./server
+	go test -race -vet=off ./...
 
-lint: $(LINTER)
-	$(LINTER) run ./...
+# This compiles all of Kubernetes a second time, so only the hosted workflow runs it, as a job of its own.
+race-server:
+	cd integration && $(INTEGRATION_TEST) -race -timeout 30m -run TestApplyUnderFaults ./server
+
+lint: lint-library
 	cd integration && $(LINTER) run ./...
-	go mod tidy -diff
 	cd integration && go mod tidy -diff
+
+lint-library: $(LINTER)
+	$(LINTER) run ./...
+	cd compat && $(LINTER) run ./...
+	go mod tidy -diff
+	cd compat && go mod tidy -diff
 
 $(LINTER):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
@@ -29,6 +51,7 @@ $(LINTER):
 
 build:
 	go build ./...
+	cd compat && go build ./...
 	cd integration && go build ./...
 
 matrix:
@@ -36,10 +59,10 @@ matrix:
 
 quiet:
 	@folder=$$(cd "$(MANIFESTS)" && pwd) && cd integration && \
-		MANIFESTS="$$folder" go test -count=1 -timeout 30m -v -run TestManifestsAreQuiet ./server
+		MANIFESTS="$$folder" $(INTEGRATION_TEST) -count=1 -timeout 30m -v -run TestManifestsAreQuiet ./server
 
 histories:
-	cd integration && go test -count=1 -timeout 2h -v -run TestRandomHistories ./server -steps $(STEPS) -seed $(SEED)
+	cd integration && $(INTEGRATION_TEST) -count=1 -timeout 2h -v -run TestRandomHistories ./server -steps $(STEPS) -seed $(SEED)
 
 fuzz:
 	go test ./internal/jsondoc -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
@@ -51,22 +74,26 @@ bench:
 	cd integration && go run ./bench
 
 scale:
-	cd integration && go test -timeout 1h -run '^$$' -bench Scale -benchtime 1x ./scale -chart $(CURDIR)/docs/scale.svg
+	cd integration && $(INTEGRATION_TEST) -timeout 1h -run '^$$' -bench Scale -benchtime 1x ./scale -chart $(CURDIR)/docs/scale.svg
 
 sizes:
 	@folder=$$(cd "$(MANIFESTS)" && pwd) && cd integration && \
-		MANIFESTS="$$folder" go test -run '^$$' -bench AnnotationSizes -benchtime 1x ./peers
+		MANIFESTS="$$folder" $(INTEGRATION_TEST) -run '^$$' -bench AnnotationSizes -benchtime 1x ./peers
 
 recordings:
 	rm -rf testdata/recordings
-	cd integration && go test -count=1 -timeout 30m -run "TestPatchCases|TestApplyScenarios" ./server -record
+	cd integration && $(INTEGRATION_TEST) -count=1 -timeout 30m -run "TestPatchCases|TestApplyScenarios" ./server -record
 
 compatible: $(APIDIFF)
 	APIDIFF=$(APIDIFF) .ci/compatible
+
+# Makes compat/ give its users the library as it is in HEAD, which must be a commit that will not be rebased.
+pin:
+	cd compat && go mod edit -require $$(cd .. && go list -m)@$$(../.ci/version HEAD)
 
 $(APIDIFF):
 	GOBIN=$(CURDIR)/bin go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 	mv bin/apidiff $@
 
 schema:
-	cd integration && go test ./oracle -run TestBuiltInTableIsCurrent -update
+	cd integration && $(INTEGRATION_TEST) ./oracle -run TestBuiltInTableIsCurrent -update

@@ -9,18 +9,42 @@ permissions:
   contents: read
 
 jobs:
-  checks:
+  library:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 15
+    strategy:
+      fail-fast: false
+      matrix:
+        go: ["1.24", stable] # the oldest that go.mod allows, and the newest
     steps:
     - uses: actions/checkout@v5
       with:
-        fetch-depth: 0 # the API is compared with that of the released commit
         persist-credentials: false
+    - uses: actions/setup-go@v6
+      with:
+        go-version: ${{ matrix.go }}
+    - run: go test ./...
+
+  # The rest of .ci/run side by side, and the race check that is too slow for it.
+  make:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        targets: [lint, compatible, test-integration build, race, race-server, matrix]
+    steps:
+    - uses: actions/checkout@v5
+      with:
+        fetch-depth: 0 # the API is compared with that of each released commit
+        persist-credentials: false
+    - name: Give this job a build cache of its own
+      run: echo "${{ matrix.targets }}" >.job
     - uses: actions/setup-go@v6
       with:
         go-version-file: integration/go.mod
         cache-dependency-path: |
+          .job
           go.sum
           integration/go.sum
-    - run: .ci/run
+    - run: make ${{ matrix.targets }}
