@@ -11,7 +11,7 @@ FUZZTIME ?= 5m
 INTEGRATION_TEST := go test -vet=off
 
 .PHONY: quick test test-integration race race-server lint lint-library build matrix quiet histories fuzz bench schema recordings \
-	compatible pin scale sizes
+	compatible scale sizes
 
 # What finds most faults, and needs neither the server nor a tool.
 quick:
@@ -43,7 +43,6 @@ lint-library: $(LINTER)
 	$(LINTER) run ./...
 	cd compat && $(LINTER) run ./...
 	go mod tidy -diff
-	cd compat && go mod tidy -diff
 
 $(LINTER):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
@@ -86,10 +85,6 @@ recordings:
 
 compatible: $(APIDIFF)
 	APIDIFF=$(APIDIFF) .ci/compatible
-
-# Makes compat/ give its users the library as it is in HEAD, which must be a commit that will not be rebased.
-pin:
-	cd compat && go mod edit -require $$(cd .. && go list -m)@$$(../.ci/version HEAD)
 
 $(APIDIFF):
 	GOBIN=$(CURDIR)/bin go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)

@@ -43,6 +43,7 @@ func copyFile(t *testing.T, from, to string, replacements ...string) {
 }
 
 // publish puts both modules, as they are in the checkout, in a new repository that stands in for the public one.
+// It has no tag and shares no commit with ours, so compat can rely on neither.
 func publish(t *testing.T) {
 	repository := t.TempDir()
 	for _, folder := range []string{"canonical", "compat", "hash", "internal", "matcher", "patch"} {
@@ -55,13 +56,9 @@ func publish(t *testing.T) {
 	run(t, repository, "git config --global user.name test")
 	run(t, repository, "git config --global user.email test@example.com")
 	run(t, repository, "git config --global", "url.file://"+repository+".insteadOf", "https://"+module)
-
-	// The commit that compat/go.mod names is not in this repository. `make compatible` checks that one.
-	run(t, filepath.Join(repository, "compat"), "go mod edit -require "+module+"@v0.0.1")
 	run(t, repository, "git init")
 	run(t, repository, "git add .")
 	run(t, repository, "git commit -m Release")
-	run(t, repository, "git tag v0.0.1")
 }
 
 // tidy fetches what a module needs into a cache of its own, to keep the stand-in out of the real one.
@@ -81,15 +78,15 @@ func TestOneReplaceLineSwitchesADependency(t *testing.T) {
 	t.Setenv("GOWORK", "off")
 	publish(t)
 	cache := t.TempDir()
-	for older, version := range map[string]string{
-		"github.com/banzaicloud/k8s-objectmatcher": "v1.8.0",
-		"github.com/cisco-open/k8s-objectmatcher":  "v1.9.0",
+	for _, row := range []struct{ older, version, program, want string }{
+		{"github.com/banzaicloud/k8s-objectmatcher", "v1.8.0", "indirect", `{"data":{"mode":"fast"}}`},
+		{"github.com/cisco-open/k8s-objectmatcher", "v1.9.0", "operator", `[data.mode: "safe" -> "fast"]`},
 	} {
-		tools, operator := t.TempDir(), t.TempDir()
+		older, tools, operator := row.older, t.TempDir(), t.TempDir()
 		copyFile(t, "testdata/tools/tools.go", filepath.Join(tools, "tools.go"), "example.com/older", older)
 		run(t, tools, "go mod init example.com/tools")
-		run(t, tools, "go mod edit -require "+older+"@"+version)
-		copyFile(t, "testdata/operator/main.go", filepath.Join(operator, "main.go"))
+		run(t, tools, "go mod edit -require "+older+"@"+row.version)
+		copyFile(t, filepath.Join("testdata", row.program, "main.go"), filepath.Join(operator, "main.go"))
 		copyFile(t, "../go.sum", filepath.Join(operator, "go.sum"))
 		run(t, operator, "go mod init example.com/operator")
 		run(t, operator, "go mod edit -require example.com/tools@v0.0.0 -replace", "example.com/tools="+tools)
@@ -99,8 +96,8 @@ func TestOneReplaceLineSwitchesADependency(t *testing.T) {
 
 		// Building what was fetched beside the real cache spares compiling k8s.io/api once more.
 		run(t, operator, "go mod edit", "-replace", older+"="+fetched[0], "-replace", module+"="+fetched[1])
-		if got, want := run(t, operator, "go run ."), `[data.mode: "safe" -> "fast"]`; got != want {
-			t.Errorf("with %s replaced, the operator prints %s, not %s", older, got, want)
+		if got := run(t, operator, "go run ."); got != row.want {
+			t.Errorf("with %s replaced, the operator prints %s, not %s", older, got, row.want)
 		}
 	}
 }

@@ -10,6 +10,12 @@ package patch
 
 import "github.com/objectmatcher/objectmatcher/patch"
 
+// A user's go.mod may hold the library at a version that lacks Calculate's rules for older code, with which
+// the switch would restart pods. This method came with those rules, and the compiler's error quotes the type's name.
+type upgradeObjectmatcherWithGoGet interface{ RestartsPods() bool }
+
+var _ upgradeObjectmatcherWithGoGet = (*patch.PatchResult)(nil)
+
 // LastAppliedConfig is the default key of the last-applied annotation.
 const LastAppliedConfig = patch.LastAppliedConfig
 
