@@ -101,8 +101,9 @@ func (n *normaliser) object(t *schema.Type, object jsondoc.Node) bool {
 			n.member(defaulted[0], []byte(defaulted[0].Key), defaulted[0].Default(object))
 		}
 		f := t.Member(key)
+		getsDefault := n.asServer && f.Default != nil && (f.Unset(m) || f.ServerIgnores(object))
 		switch {
-		case n.asServer && f.Default != nil && (f.Unset(m) || f.ServerIgnores(object)):
+		case getsDefault:
 			continue // its default is written with the next member
 		case len(defaulted) > 0 && defaulted[0].Key == string(key):
 			defaulted = defaulted[1:]
@@ -118,7 +119,7 @@ func (n *normaliser) object(t *schema.Type, object jsondoc.Node) bool {
 }
 
 func (n *normaliser) member(f *schema.Field, key []byte, value jsondoc.Node) {
-	if !value.Exists() || (value.Kind() != jsondoc.Object && f.Unset(value)) {
+	if saysNothing := !value.Exists() || (value.Kind() != jsondoc.Object && f.Unset(value)); saysNothing {
 		return
 	}
 	mark := n.w.Mark()

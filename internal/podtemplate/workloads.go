@@ -39,7 +39,8 @@ func WorkloadOf(object jsondoc.Node) (_ Workload, found bool) {
 
 func workloadNamed(meta schema.TypeMeta) (_ Workload, found bool) {
 	for _, w := range workloads {
-		if w.kind == meta.Kind && (w.group == meta.Group() || meta.APIVersion == "") {
+		groupFits := w.group == meta.Group() || meta.APIVersion == ""
+		if w.kind == meta.Kind && groupFits {
 			return w, true
 		}
 	}

@@ -95,7 +95,8 @@ func (c *catalog) parseField(words []string) *Field {
 	words = append(words, "", "")
 	spec, pointer := strings.CutPrefix(words[1], "*")
 	f := &Field{Key: words[0], Type: c.parseType(spec), Whole: pointer, ZeroIsUnset: !pointer}
-	f.ZeroMayVanish = pointer && (f.Type.Kind == Time || f.Type.Kind == MicroTime) // Go writes the zero time as null
+	isTime := f.Type.Kind == Time || f.Type.Kind == MicroTime
+	f.ZeroMayVanish = pointer && isTime // Go writes the zero time as null
 	f.setPatchTags(words[2], words[3])
 	return f
 }

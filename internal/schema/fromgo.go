@@ -154,7 +154,8 @@ func (r goReader) readField(declared gotype.Field) *Field {
 	if optional && r.zerosVisible {
 		f.Null = NullMayStay // the Go type never writes this null, so someone meant it
 	}
-	f.sendsNil = !optional && !r.zerosVisible && (pointer || kind == reflect.Map || kind == reflect.Slice)
+	canBeNil := pointer || kind == reflect.Map || kind == reflect.Slice
+	f.sendsNil = !optional && !r.zerosVisible && canBeNil
 	return f
 }
 

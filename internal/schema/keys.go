@@ -36,7 +36,11 @@ func (t *Type) SameKey(a, b jsondoc.Node) bool {
 
 // SameIdentity reports whether two items have both the same key and the same label.
 func (t *Type) SameIdentity(a, b jsondoc.Node) bool {
-	return t.SameKey(a, b) && (t.Label == "" || a.Get(t.Label).Equal(b.Get(t.Label)))
+	return t.SameKey(a, b) && t.sameLabel(a, b)
+}
+
+func (t *Type) sameLabel(a, b jsondoc.Node) bool {
+	return t.Label == "" || a.Get(t.Label).Equal(b.Get(t.Label))
 }
 
 // KeyOf returns text that items share exactly when SameKey holds.

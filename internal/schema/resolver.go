@@ -73,7 +73,8 @@ func (r *Resolver) Resolve(a, b Identity) (*Root, error) {
 		liveTyped: a.goType != nil,
 	}
 	known := builtins()
-	if root := known.byKind[id.TypeMeta]; root != nil && (id.goType == nil || isBuiltInKind(id.goType)) {
+	mayBeBuiltIn := id.goType == nil || isBuiltInKind(id.goType)
+	if root := known.byKind[id.TypeMeta]; root != nil && mayBeBuiltIn {
 		return root, nil
 	}
 	if root, ok := r.roots.Load(id); ok {

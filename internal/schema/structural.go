@@ -90,7 +90,8 @@ func fieldFromOpenAPI(property, stored jsondoc.Node, model *Field) *Field {
 	if value := property.Get("default").Or(stored.Get("default")); value.Exists() {
 		f.Default = constant(value)
 		// Against another default, a zero that is spelled out asks for something.
-		f.ZeroIsUnset = f.ZeroIsUnset && (f.Type.Kind == Struct || f.Type.isZero(value))
+		zeroMeansDefault := f.Type.Kind == Struct || f.Type.isZero(value)
+		f.ZeroIsUnset = f.ZeroIsUnset && zeroMeansDefault
 	}
 	for validation := range property.Get("x-kubernetes-validations").Children {
 		rule := strings.ReplaceAll(validation.Get("rule").Text(), " ", "")

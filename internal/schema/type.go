@@ -216,7 +216,7 @@ func (t *Type) Lacks(value jsondoc.Node) bool {
 		if value.Kind() == jsondoc.Object {
 			f = t.Member(child.Key())
 		}
-		if t.Closed && !f.Known() || f.Type.Lacks(child) {
+		if isUnknown := t.Closed && !f.Known(); isUnknown || f.Type.Lacks(child) {
 			return true
 		}
 	}

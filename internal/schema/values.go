@@ -41,7 +41,8 @@ func (t *Type) isZero(value jsondoc.Node) bool {
 		return value.Is("0") || value.Is(`""`)
 	case Time, MicroTime:
 		parsed, err := time.Parse(time.RFC3339, value.Text())
-		return value.IsBlank() || (err == nil && parsed.IsZero())
+		isZeroTime := err == nil && parsed.IsZero()
+		return value.IsBlank() || isZeroTime
 	case Opaque, Unknown:
 		return false
 	default:
