@@ -108,6 +108,9 @@ func (a *Annotator) GetOriginalConfiguration(obj runtime.Object) (original []byt
 
 // GetModifiedConfiguration returns obj as canonical JSON, with a fresh last-applied
 // annotation if annotate is set and with none otherwise. It does not change obj.
+//
+// Deprecated: Use [PatchResult.Request] or [PatchResult.Into] for a write. For an object's JSON, use
+// [github.com/objectmatcher/objectmatcher/canonical.Marshal], after SetLastAppliedAnnotation if you want that.
 func (a *Annotator) GetModifiedConfiguration(obj runtime.Object, annotate bool) (modified []byte, err error) {
 	err = a.use(obj, func(c *compare.Comparer) error {
 		arena := jsondoc.NewArena()

@@ -9,8 +9,8 @@ import (
 // depth, and the objects that this leaves empty. List items always stay. It returns
 // the result as JSON and as a map whose numbers are float64.
 //
-// It is here for code written against k8s-objectmatcher. The merge does not use it,
-// since an empty string can mean something.
+// Deprecated: Compare objects as they are, since an empty string can mean something. To drop
+// only the nulls of a document, use [github.com/objectmatcher/objectmatcher/canonical.Transform].
 func DeleteNullInJson(doc []byte) ([]byte, map[string]any, error) { //nolint:revive // the older library's name
 	var object map[string]any
 	if err := json.Unmarshal(doc, &object); err != nil {

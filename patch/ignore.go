@@ -108,16 +108,20 @@ func removing(paths ...fieldpath.Path) CalculateOption {
 }
 
 // IgnoreField leaves one top-level field out of the comparison.
+//
+// Deprecated: Use [IgnorePaths], which takes the same name, or a deeper path.
 func IgnoreField(topLevelKey string) CalculateOption {
 	return removing(fieldpath.Member(topLevelKey))
 }
 
-// IgnoreStatusFields leaves status out of the comparison. Only a kind whose
-// schema shows that it has no status subresource needs it.
+// IgnoreStatusFields leaves status out of the comparison. Only two cases need it: a watch predicate
+// that calls [PatchMaker.Calculate], and a kind whose schema shows that it has no status subresource.
 func IgnoreStatusFields() CalculateOption { return ignoreStatus }
 
 // IgnoreVolumeClaimTemplateTypeMetaAndStatus leaves out what the server adds to a
-// StatefulSet's claim templates. The merge is quiet about those without it.
+// StatefulSet's claim templates.
+//
+// Deprecated: Leave it out. The merge is quiet about those fields without it.
 func IgnoreVolumeClaimTemplateTypeMetaAndStatus() CalculateOption { return ignoreClaimParts }
 
 var (
@@ -130,7 +134,9 @@ var (
 )
 
 // IgnorePDBSelector leaves out a PodDisruptionBudget's selector while both objects
-// have the same one. The merge is quiet about that without it.
+// have the same one.
+//
+// Deprecated: Leave it out. The merge is quiet about an unchanged selector without it.
 func IgnorePDBSelector() CalculateOption {
 	return filtering(func(live, desired jsondoc.Node, current, modified *jsondoc.Writer) error {
 		var paths []fieldpath.Path

@@ -40,6 +40,9 @@ func New(opts ...Option) (*PatchMaker, error) {
 // NewPatchMaker returns a Maker built from the parts that k8s-objectmatcher used.
 // Nil or stock patchers select this package's own patches. A caller's own patcher
 // is handed the merged object as modified, and what it returns is the result.
+//
+// Deprecated: Use [New], with [WithAnnotator] for another key. In place of a patcher of your own,
+// pass a [CalculateOption] to decide what is compared, or read [PatchResult.Changes] before you write.
 func NewPatchMaker(a *Annotator, s StrategicMergePatcher, j JSONMergePatcher) Maker {
 	comparer, err := a.comparer()
 	return &PatchMaker{comparer, choosePatchers(s, j), err}

@@ -9,15 +9,18 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 )
 
-// StrategicMergePatcher makes and applies the patches for typed objects. See NewPatchMaker.
+// StrategicMergePatcher makes and applies the patches for typed objects.
+//
+// Deprecated: Only [NewPatchMaker] takes one. Use [New], and a [CalculateOption] to decide what is compared.
 type StrategicMergePatcher interface {
 	StrategicMergePatch(original, patch []byte, dataStruct any) ([]byte, error)
 	CreateTwoWayMergePatch(original, modified []byte, dataStruct any) ([]byte, error)
 	CreateThreeWayMergePatch(original, modified, current []byte, dataStruct any) ([]byte, error)
 }
 
-// JSONMergePatcher makes and applies the patches for unstructured objects and
-// custom resources. See NewPatchMaker.
+// JSONMergePatcher makes and applies the patches for unstructured objects and custom resources.
+//
+// Deprecated: Only [NewPatchMaker] takes one. Use [New], and a [CalculateOption] to decide what is compared.
 type JSONMergePatcher interface {
 	MergePatch(doc, patch []byte) ([]byte, error)
 	CreateMergePatch(original, modified []byte) ([]byte, error)
@@ -27,6 +30,8 @@ type JSONMergePatcher interface {
 // K8sStrategicMergePatcher is the stock StrategicMergePatcher. Passed to
 // NewPatchMaker it selects this package's own patches. Its methods, which a
 // caller's own patcher can build on, are apimachinery's.
+//
+// Deprecated: Use [New], which needs no patcher. In place of a precondition, read [PatchResult.Changes].
 type K8sStrategicMergePatcher struct {
 	// PreconditionFuncs must all accept a patch, or making it fails.
 	PreconditionFuncs []mergepatch.PreconditionFunc
@@ -57,6 +62,8 @@ func (p K8sStrategicMergePatcher) CreateThreeWayMergePatch(original, modified, c
 
 // BaseJSONMergePatcher is the stock JSONMergePatcher. Passed to NewPatchMaker it
 // selects this package's own patches. Its methods follow RFC 7386.
+//
+// Deprecated: Use [New], which needs no patcher.
 type BaseJSONMergePatcher struct{}
 
 // MergePatch applies patch to doc.

@@ -20,6 +20,8 @@ var _ upgradeObjectmatcherWithGoGet = (*patch.PatchResult)(nil)
 const LastAppliedConfig = patch.LastAppliedConfig
 
 // The types that k8s-objectmatcher exports.
+//
+//nolint:staticcheck // what is deprecated is here for exactly this old code
 type (
 	Annotator                = patch.Annotator
 	BaseJSONMergePatcher     = patch.BaseJSONMergePatcher
