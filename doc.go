@@ -1,3 +1,6 @@
-// Package objectmatcher has no code of its own. Start with patch/apply for an
-// operator, and with matcher/rollout for a controller that owns ReplicaSets.
+// Package objectmatcher has no code of its own. Start with one of these:
+//
+//   - [github.com/objectmatcher/objectmatcher/patch/apply.ForManager], for an operator that keeps objects as desired.
+//   - [github.com/objectmatcher/objectmatcher/patch.CalculatePatch], to learn whether an object needs a write.
+//   - [github.com/objectmatcher/objectmatcher/matcher/rollout.FindNewReplicaSet], for a controller that owns ReplicaSets.
 package objectmatcher

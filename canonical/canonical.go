@@ -1,4 +1,5 @@
-// Package canonical writes JSON that has exactly one form for each value.
+// Package canonical writes JSON that has exactly one form for each value. Use [Marshal] for a Go
+// value, [Transform] for JSON text, and [MarshalByValue] where 1Gi and 1024Mi must give the same bytes.
 //
 // Keys are sorted at every depth, there is no white space, null members are
 // dropped, and each string and number has one spelling. The bytes stay the same

@@ -1,6 +1,8 @@
-// Package hash gives digests that survive upgrades of Go and of k8s.io/api, and
-// recomputes the pod-template hashes that other controllers have written.
+// Package hash gives digests that survive upgrades of Go and of k8s.io/api. Use [Sum] for any value,
+// [ComputePodTemplateHash] for a ReplicaSet's label, and [Config] to restart pods when their
+// ConfigMaps or Secrets change.
 //
+// It also recomputes the pod-template hashes that other controllers have written.
 // No function changes its argument. A nil template counts as an empty one.
 package hash
 

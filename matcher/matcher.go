@@ -1,4 +1,5 @@
-// Package matcher tells whether two pod templates mean the same.
+// Package matcher tells whether two pod templates mean the same. [PodTemplateEqualIgnoreHash]
+// gives the answer, and [PodTemplateChanges] says where they differ.
 //
 // Templates are equal when the API server would store the same thing for both:
 // with its defaults up to Kubernetes 1.37 filled in, quantities by value, and the

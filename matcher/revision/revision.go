@@ -1,5 +1,6 @@
 // Package revision decides which ControllerRevision holds a spec, for controllers that
-// keep their history in those, as the StatefulSet and DaemonSet controllers do.
+// keep their history in those, as the StatefulSet and DaemonSet controllers do. Call [Find] for the
+// revision of a spec, [New] if there is none, and [Prune] for those that may go.
 //
 // It compares by value, so that a respelled quantity, a spelled-out default or an upgrade of
 // k8s.io/api starts no rollout. It is pure: it makes no API call, and changes no input. Only

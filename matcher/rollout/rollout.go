@@ -1,5 +1,6 @@
 // Package rollout decides which ReplicaSet runs a rollout's template and which
-// should stop, for authors of controllers that own ReplicaSets.
+// should stop, for authors of controllers that own ReplicaSets. Call [FindNewReplicaSet]
+// with a [Rollout], and then [PlanScaleDown].
 //
 // It is pure: objects and a time go in, decisions with reasons come out. Only the
 // ReplicaSets that the rollout controls count, nil entries are skipped, and no input

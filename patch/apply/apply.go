@@ -1,9 +1,10 @@
-// Package apply makes an object be as desired with one call: it creates, patches
-// or leaves alone. With a cached client an unchanged object costs no request, and
-// an object that the server will not store as sent still settles.
+// Package apply makes an object be as desired with one call. Make one [Applier] with [ForManager],
+// and call [Applier.Apply] for each object on each reconcile. It creates, patches or leaves alone.
 //
-// Make one [Applier] with [ForManager], and call [Applier.Apply] for each object on each
-// reconcile. Apply never deletes. [Applier.Prune] and [Applier.Recreate] do, with care.
+// With a cached client an unchanged object costs no request, and an object that the server
+// will not store as sent still settles.
+//
+// Apply never deletes. [Applier.Prune] and [Applier.Recreate] do, with care.
 package apply
 
 import (
