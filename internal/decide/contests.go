@@ -32,7 +32,7 @@ type repair struct {
 // NoteWrite remembers a write, and returns the fields that are contested.
 // Sent is nil after a create, and left is the plan from AfterWrite.
 func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
-	m.NoteOverrides(left)
+	m.noteOverrides(left)
 	// Two appliers that share an annotation each find the other's record there, so that cannot tell alone.
 	desired, now := digest.OfTexts(left.Outcome.Desired.Raw()), left.facts.Now
 	sameDesired := m.written == desired

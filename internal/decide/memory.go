@@ -44,8 +44,11 @@ func (m Memory) recall(fingerprint digest.Digest, now time.Time) (override, bool
 	return known, known.retryAt == 0 || now.Unix() < known.retryAt
 }
 
-// NoteOverrides remembers the differences of a plan that needs no write.
-func (m *Memory) NoteOverrides(p *Plan) {
+// NoteUnchanged remembers a call that wrote nothing.
+func (m *Memory) NoteUnchanged(p *Plan) { m.noteOverrides(p) }
+
+// noteOverrides remembers the differences of a plan that needs no write.
+func (m *Memory) noteOverrides(p *Plan) {
 	*m = m.about(p.Outcome)
 	m.overrides = nil
 	for d := range p.each {

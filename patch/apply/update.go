@@ -96,7 +96,7 @@ func (a *Applier) noteUnchanged(c *call, plan *decide.Plan, inputs digest.Digest
 	if plan.IsQuiet() {
 		a.quiet.add(c.stored.Name, inputs)
 	} else if !c.stored.DryRun {
-		a.memories.Update(c.stored.Name, func(m *decide.Memory) { m.NoteOverrides(plan) })
+		a.memories.Update(c.stored.Name, func(m *decide.Memory) { m.NoteUnchanged(plan) })
 	}
 }
 
