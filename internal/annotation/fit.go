@@ -49,6 +49,8 @@ type Form struct {
 	Key
 	// Compact leaves the long strings out of every record, and not only out of large ones.
 	Compact bool
+	// Digests puts a digest in place of a long string that is left out, so that Matches can still tell it.
+	Digests bool
 }
 
 // Fit returns the value to store for a record beside the other annotations of
@@ -83,7 +85,7 @@ func (f Form) shrink(root *schema.Root, record []byte, object jsondoc.Node) (_ [
 	for _, longest := range []int{longString, len(secret.Placeholder)} {
 		if len(record) > min(room, comfortable) || f.Compact && longest == longString {
 			arena := jsondoc.NewArena()
-			e := elider{longest: longest, guessKeys: !root.BuiltIn && !root.FromCRD}
+			e := elider{longest: longest, digests: f.Digests && longest == longString, guessKeys: !root.BuiltIn && !root.FromCRD}
 			e.value(root.Type, nil, arena.Index(record))
 			arena.Release()
 			record = e.Buf
@@ -106,6 +108,7 @@ func zipBase64(record []byte) string {
 type elider struct {
 	jsondoc.Writer
 	longest   int
+	digests   bool
 	guessKeys bool // a reader may know of list keys that this writer does not
 }
 
@@ -136,11 +139,18 @@ func (e *elider) value(t, list *schema.Type, n jsondoc.Node) {
 		}
 		e.Close(']')
 	default:
-		if n.Kind() == jsondoc.String && len(n.Raw()) > e.longest+len(`""`) {
-			e.String(secret.Placeholder)
-		} else {
-			e.Value(n)
-		}
+		e.scalar(n)
+	}
+}
+
+func (e *elider) scalar(n jsondoc.Node) {
+	switch isLong := n.Kind() == jsondoc.String && len(n.Raw()) > e.longest+len(`""`); {
+	case !isLong:
+		e.Value(n)
+	case e.digests: // a Secret's values are placeholders by now, and so never get one
+		e.String(standInFor(n))
+	default:
+		e.String(secret.Placeholder)
 	}
 }
 

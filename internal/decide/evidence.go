@@ -54,9 +54,6 @@ func (p *Plan) stillOwns(d *difference) bool {
 	if !d.asApplied || !hasBothValues || o.Owners() == nil {
 		return false
 	}
-	if o.Root.IsSecret() && d.Path.Keys()[0] != "metadata" {
-		return false // the annotation does not say which value was sent
-	}
 	// Reordering a keyed list, or adding to it, leaves its owner as it was. So only a value that is owned whole will do.
 	place := o.Owners().Covering(d.Path)
 	return place.IsWhole() && place.OwnedBy(p.isUs)

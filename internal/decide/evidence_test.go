@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -54,4 +55,17 @@ func TestWhatCountsAsAnOverride(t *testing.T) {
 func TestTheAnnotationSaysNothingOfASecretsValue(t *testing.T) {
 	play(t, "{apiVersion: v1, kind: Secret, data: {a: b2xk}}",
 		story("a value that is the placeholder itself still ships", created, restart, desire("{data: {a: redacted}}"), finds("patched")))
+}
+
+func TestALongValueInACompactAnnotation(t *testing.T) {
+	long := func(letter string) string { return "{data: {a: " + strings.Repeat(letter, 65) + "}}" }
+	compact := func(w *world) { w.comparer.Annotation.Compact = true }
+	digests := func(on bool) step { return func(w *world) { w.comparer.Annotation.Digests = on } }
+	play(t, "{apiVersion: v1, kind: ConfigMap}",
+		story("its digest shows an override after a restart",
+			compact, desire(long("a")), webhook(long("b")), created, restart, finds("unchanged, data.a by ownership")),
+		story("another long value ships", compact, desire(long("a")), created, restart, desire(long("b")), finds("patched")),
+		story("an annotation without a digest causes no write, and hides none",
+			compact, digests(false), desire(long("a")), created, digests(true), restart, finds("unchanged"), desire(long("b")), finds("patched")),
+	)
 }

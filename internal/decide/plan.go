@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/change"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/digest"
@@ -101,7 +102,7 @@ func listDifferences(o *compare.Outcome, facts Facts) *Plan {
 	for _, c := range o.Changes() {
 		last, desired := intent(c.Path)
 		p.differences = append(p.differences, difference{
-			Change: c, desired: desired, asApplied: o.Original != nil && last.Equal(desired),
+			Change: c, desired: desired, asApplied: o.Original != nil && annotation.Matches(last, desired),
 			fingerprint: digest.OfTexts([]byte(c.Path.String()), c.Old.Raw(), c.New.Raw()),
 		})
 	}

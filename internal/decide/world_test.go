@@ -63,7 +63,7 @@ func play(t *testing.T, base string, scripts ...script) {
 }
 
 func newWorld(t *testing.T, desired string) *world {
-	comparer := &compare.Comparer{Annotation: annotation.Form{Key: annotation.DefaultKey}, Kinds: new(schema.Resolver)}
+	comparer := &compare.Comparer{Annotation: annotation.Form{Key: annotation.DefaultKey, Digests: true}, Kinds: new(schema.Resolver)}
 	w := &world{T: t, now: time.Unix(1e9, 0), comparer: comparer}
 	w.admit = func(_, _ *unstructured.Unstructured) error { return nil }
 	w.desired = w.edited(&unstructured.Unstructured{Object: map[string]any{"metadata": map[string]any{"name": "a"}}}, desired)

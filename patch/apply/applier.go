@@ -110,6 +110,7 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 	if err != nil {
 		return nil, fmt.Errorf("apply: %w", err)
 	}
+	comparer.Annotation.Digests = true // the evidence for an override needs to know what was sent
 	key := comparer.Annotation.Key
 	a := &Applier{
 		client: c, manager: fieldManager(cmp.Or(config.FieldManager, programName()), key), key: key, clock: clock.RealClock{},
