@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
 )
 
 // readAnnotation finds out what was last applied, and whether that record is stale.
@@ -74,4 +76,13 @@ func (o *Outcome) NeedsAnnotation() bool {
 	}
 	sent := o.sent(false)
 	return sent == o.written || !bytes.Equal(o.Original, o.record(o.last)) || !o.lists(o.record(sent))
+}
+
+// AnnotationPlace returns who wrote the annotation, or nil if managedFields do not say.
+func (o *Outcome) AnnotationPlace() *ownership.Place {
+	if o.Owners() == nil {
+		return nil
+	}
+	key := jsondoc.Escape(string(o.comparer.Annotation.Key))
+	return o.Owners().Member([]byte("metadata")).Member([]byte("annotations")).Member([]byte(key))
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"slices"
 	"time"
 
 	"github.com/objectmatcher/objectmatcher/internal/change"
@@ -56,7 +57,32 @@ func (p *Plan) stillOwns(d *difference) bool {
 	}
 	// Reordering a keyed list, or adding to it, leaves its owner as it was. So only a value that is owned whole will do.
 	place := o.Owners().Covering(d.Path)
-	return place.IsWhole() && place.OwnedBy(p.isUs)
+	return place.IsWhole() && place.OwnedBy(func(w *ownership.Writer) bool {
+		return p.isUs(w) && (p.mayRestartPods(d) || !p.isOutOfStep(w))
+	})
+}
+
+// longestAdmission is how long before an object's creationTimestamp the server may date the entry of its creator.
+const longestAdmission = time.Minute
+
+// isOutOfStep reports whether our entry in managedFields and the annotation may stem from different writes.
+// That we own the annotation cannot be required, since a write that leaves it as it is does not take it over.
+func (p *Plan) isOutOfStep(ours *ownership.Writer) bool {
+	if ours.Time.IsZero() {
+		return false
+	}
+	// A backup tool restores the saved managedFields along with values of its own, such as 0 replicas.
+	createdAt, _ := time.Parse(time.RFC3339, p.Outcome.Live.At("metadata", "creationTimestamp").Text()) // zero if it is missing
+	wasRestored := createdAt.Sub(ours.Time) > longestAdmission
+	// kubectl rollout undo brings back an old annotation.
+	place := p.Outcome.AnnotationPlace()
+	wasReplaced := !place.OwnedBy(p.isUs) && place.OwnedBy(func(w *ownership.Writer) bool { return w.Time.After(ours.Time) })
+	return wasRestored || wasReplaced
+}
+
+// mayRestartPods reports whether sending a value again on a mere doubt could do harm. Of a custom kind nothing is known.
+func (p *Plan) mayRestartPods(d *difference) bool {
+	return !p.Outcome.Root.BuiltIn || p.facts.Kind == (Kind{Kind: "Pod"}) || slices.Contains(d.Path.Keys(), "template")
 }
 
 // weighRefusal holds what a refusal shows to be an override, and reports whether there is any.

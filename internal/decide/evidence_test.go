@@ -1,11 +1,15 @@
 package decide
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/objectmatcher/objectmatcher/internal/annotation"
 )
 
 const deployment = `{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 2, minReadySeconds: 1, template: {spec: {hostname: a}}}}`
@@ -68,4 +72,42 @@ func TestALongValueInACompactAnnotation(t *testing.T) {
 		story("an annotation without a digest causes no write, and hides none",
 			compact, digests(false), desire(long("a")), created, digests(true), restart, finds("unchanged"), desire(long("b")), finds("patched")),
 	)
+}
+
+// restoredAs makes the object anew after a pause, with an edit and the saved managedFields.
+func restoredAs(pause time.Duration, edit string) step {
+	return func(w *world) {
+		w.now, w.stored = w.now.Add(pause), w.edited(w.stored, edit)
+		w.stored.SetUID("restored")
+		w.stored.SetCreationTimestamp(metav1.NewTime(w.now))
+	}
+}
+
+func TestWhenOwnershipIsNoEvidence(t *testing.T) {
+	var saved string
+	save := func(w *world) {
+		saved = fmt.Sprintf("metadata: {annotations: {%s: '%s'}}", annotation.DefaultKey, w.stored.GetAnnotations()[string(annotation.DefaultKey)])
+	}
+	undo := func(w *world) { writes("kubectl", saved)(w) }
+	adopt := func(w *world) {
+		obj := w.desired.DeepCopy()
+		require.NoError(w, w.comparer.Annotate(obj, nil))
+		require.NoError(w, w.store("older release", w.edited(obj, "{spec: {replicas: 1}}")))
+	}
+	play(t, deployment,
+		story("a restore set another size", created, restoredAs(time.Hour, "{spec: {replicas: 0}}"), finds("patched"), holds("{spec: {replicas: 2}}")),
+		story("slow admission is no restore",
+			created, restoredAs(time.Minute, "{spec: {replicas: 0}}"), finds("unchanged, spec.replicas by ownership")),
+		story("a restore restarts no pod",
+			created, restoredAs(time.Hour, "{spec: {template: {spec: {hostname: b}}}}"), finds("unchanged, spec.template.spec.hostname by ownership")),
+		story("an undo brought back the annotation of the size that is desired again",
+			created, save, desire("{spec: {replicas: 5}}"), finds("patched"), after(time.Second), undo, desire("{spec: {replicas: 2}}"), finds("patched")),
+		story("an adopted object's annotation is older than our entry",
+			adopt, after(time.Second), webhook("{spec: {replicas: 3}}"), finds("patched, spec.replicas by reply"),
+			restart, finds("unchanged, spec.replicas by ownership")),
+	)
+	for _, kind := range []string{"apiVersion: v1, kind: Pod", "apiVersion: example.com/v1, kind: Database"} {
+		play(t, "{"+kind+", spec: {hostname: a}}",
+			story("any write may restart it", created, restoredAs(time.Hour, "{spec: {hostname: b}}"), finds("unchanged, spec.hostname by ownership")))
+	}
 }

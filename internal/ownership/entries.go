@@ -2,6 +2,8 @@
 package ownership
 
 import (
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -12,6 +14,8 @@ import (
 type Entry struct {
 	Manager, Operation, Subresource string
 	Fields                          []byte
+	// Time is when the manager last changed anything, or zero.
+	Time time.Time
 }
 
 // EntriesOf returns the managedFields of obj, or nil if they are missing or
@@ -34,7 +38,10 @@ func EntriesOf(obj runtime.Object) []Entry {
 		if err != nil {
 			return nil
 		}
-		entries[i] = Entry{e.Manager, string(e.Operation), e.Subresource, fields}
+		entries[i] = Entry{Manager: e.Manager, Operation: string(e.Operation), Subresource: e.Subresource, Fields: fields}
+		if e.Time != nil {
+			entries[i].Time = e.Time.Time
+		}
 	}
 	return entries
 }
@@ -53,7 +60,9 @@ func unstructuredEntries(content map[string]any) (entries []Entry) {
 		if err != nil {
 			return nil
 		}
-		entries = append(entries, Entry{text("manager"), text("operation"), text("subresource"), fields})
+		e := Entry{Manager: text("manager"), Operation: text("operation"), Subresource: text("subresource"), Fields: fields}
+		e.Time, _ = time.Parse(time.RFC3339, text("time")) // zero if it is missing
+		entries = append(entries, e)
 	}
 	return entries
 }

@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"slices"
+	"time"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
@@ -16,6 +17,8 @@ type Writer struct {
 	BySubresource bool
 	// Ours is true for the caller, under any name that it has had. See Recognise.
 	Ours bool
+	// Time is when the writer last changed anything, or zero.
+	Time time.Time
 }
 
 // Place is a value that managedFields mention. Every method takes a nil Place for
