@@ -58,7 +58,7 @@ func (o *Outcome) Without(changes []Change) *Outcome {
 
 // Intent returns a function that gives what was last applied at a path, and what is desired there.
 func (o *Outcome) Intent() func(schema.Path) (last, desired node) {
-	lasts, wants := schema.NewFinder(o.lastApplied()), schema.NewFinder(o.Desired)
+	lasts, wants := schema.NewFinder(o.LastApplied()), schema.NewFinder(o.Desired)
 	return func(path schema.Path) (node, node) { return lasts.At(path), wants.At(path) }
 }
 

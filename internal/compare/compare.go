@@ -50,7 +50,7 @@ type Outcome struct {
 	identity schema.Identity // of the live object
 	// stored and written are Live and Desired before stringData is folded.
 	stored, written node
-	// last is what the annotation holds, folded or not. See lastApplied.
+	// last is what the annotation holds, folded or not. See LastApplied.
 	last, foldedLast node
 	asLastApplied    bool
 	// liveView and desiredView are set if the filters had differences to hide.
@@ -207,7 +207,7 @@ func (o *Outcome) Owners() *ownership.Tree {
 			if o.Original == nil {
 				known = append(known, o.comparer.Takeover...)
 			}
-			o.owners.Recognise(o.Root.Type, string(o.comparer.Annotation.Key), o.lastApplied(), o.Live, known...)
+			o.owners.Recognise(o.Root.Type, string(o.comparer.Annotation.Key), o.LastApplied(), o.Live, known...)
 		}
 	}
 	return o.owners

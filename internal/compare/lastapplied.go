@@ -42,8 +42,8 @@ func (o *Outcome) setLast(last node) {
 	o.foldedLast = o.fold(o.last)
 }
 
-// lastApplied returns what the annotation holds, as the server reads it, or the zero Node.
-func (o *Outcome) lastApplied() node {
+// LastApplied returns what the annotation holds, as the server reads it, or the zero Node.
+func (o *Outcome) LastApplied() node {
 	if o.asLastApplied && !o.last.Exists() {
 		o.setLast(o.arena.Index(o.Original))
 	}
@@ -66,7 +66,7 @@ func (o *Outcome) lists(record []byte) bool {
 	if !bytes.Equal(record, o.written.Raw()) {
 		fields = o.fold(o.arena.Index(record))
 	}
-	return o.rules().SameShape(o.lastApplied(), fields)
+	return o.rules().SameShape(o.LastApplied(), fields)
 }
 
 // NeedsAnnotation is Stale for a caller with a Manager, whose annotation may rightly differ from desired.

@@ -17,7 +17,7 @@ func (o *Outcome) HoldBackBlanks() error {
 		return err
 	}
 	seen, wanted := o.withoutBlanks(live.Filtered), o.withoutBlanks(desired.Filtered)
-	if o.mergeInto(o.lastApplied(), wanted, seen) == seen {
+	if o.mergeInto(o.LastApplied(), wanted, seen) == seen {
 		// A write for the annotation's sake would end the wait, so it is not called stale either.
 		o.Merged, o.Stale = o.Live, false
 	}

@@ -14,7 +14,7 @@ func (o *Outcome) sent(creates bool) node {
 	if o.Call.Manager == "" || !o.desiredView.Full.Exists() {
 		return o.written
 	}
-	o.lastApplied() // which sets o.last
+	o.LastApplied() // which sets o.last
 	s := sentWriter{
 		w: o.arena.Writer(), root: o.Root, creates: creates, ours: ownership.Named(o.Call.Manager),
 		live: schema.NewFinder(o.Live), merged: schema.NewFinder(o.Merged),

@@ -4,9 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
@@ -46,6 +52,56 @@ func checkSoleOwner(o *compare.Outcome) error {
 	for theirs := range ownerReferences(o.Live).Children {
 		if !slices.ContainsFunc(ours, func(ref jsondoc.Node) bool { return schema.SameOwner(ref, theirs) }) {
 			return ownedBy(theirs)
+		}
+	}
+	return nil
+}
+
+// ownerToRead returns a reference that the write would put back, and whose owner has not been read yet. The garbage
+// collector removes one when its owner is deleted with its dependents orphaned, and would take the object if it came back.
+func (p *Plan) ownerToRead() jsondoc.Node {
+	o := p.Outcome
+	if !o.Live.At("metadata", "uid").Exists() { // a fake client's, whose owners are often not stored
+		return jsondoc.Node{}
+	}
+	for ref := range ownerReferences(o.Desired).Children {
+		uid := ref.Get("uid")
+		wasRemoved := !refersTo(ownerReferences(o.Live), uid) && refersTo(ownerReferences(o.LastApplied()), uid)
+		if wasRemoved && !slices.Contains(p.ownersRead, uid.Text()) {
+			return ref
+		}
+	}
+	return jsondoc.Node{}
+}
+
+// refersTo reports whether a reference, or a list of them, has this UID.
+func refersTo(refs, uid jsondoc.Node) bool {
+	return refs.Any(func(ref jsondoc.Node) bool { return ref.Get("uid").Equal(uid) })
+}
+
+// OwnerToRead names the owner that the step ReadOwner is about.
+func (p *Plan) OwnerToRead() metav1.OwnerReference {
+	ref := p.ownerToRead()
+	return metav1.OwnerReference{APIVersion: ref.Get("apiVersion").Text(), Kind: ref.Get("kind").Text(), Name: ref.Get("name").Text()}
+}
+
+// OwnerIs takes the answer to ReadOwner: the owner, or the error of reading it. The reference to one that is dead is left
+// out of the write, since an error would block the operator's own finalizer. It returns an error that tells nothing.
+func (p *Plan) OwnerIs(owner metav1.Object, err error) error {
+	uid := p.ownerToRead().Get("uid")
+	var isDead bool
+	switch {
+	case err == nil:
+		isDead = owner.GetDeletionTimestamp() != nil || string(owner.GetUID()) != uid.Text()
+	case apierrors.IsNotFound(err):
+		isDead = refusal.NamesObject(err) // otherwise it is the kind that was not found
+	case !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err):
+		return err
+	}
+	p.ownersRead = append(p.ownersRead, uid.Text())
+	for d := range p.each {
+		if isDead && strings.HasPrefix(d.Path.String(), "metadata.ownerReferences") && refersTo(d.New, uid) {
+			d.hold(byDeadOwner)
 		}
 	}
 	return nil

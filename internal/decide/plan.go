@@ -41,6 +41,8 @@ type Plan struct {
 	// annotation is the fingerprint of an annotation that is stale, or 0. Admission can override that too.
 	annotation     digest.Digest
 	annotationHeld bool
+	// ownersRead holds the UIDs that OwnerIs has been told about.
+	ownersRead []string
 	// refused is the refusal that no smaller write can get round.
 	refused *refusal.Refusal
 }
@@ -54,6 +56,8 @@ const (
 	Nothing Step = iota
 	// ReadServer means to start again with the object as the server holds it.
 	ReadServer
+	// ReadOwner means to read OwnerToRead past the cache, and to pass the answer to OwnerIs.
+	ReadOwner
 	// Write means to send Request, and to pass an error to Refused.
 	Write
 	// DropBlocks means to start again with a comparison in which SuspectBlocks go whole.
@@ -162,6 +166,8 @@ func (p *Plan) Next() Step {
 		return Nothing
 	case p.doubtsCache():
 		return ReadServer
+	case p.ownerToRead().Exists():
+		return ReadOwner
 	default:
 		return Write
 	}

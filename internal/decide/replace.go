@@ -34,6 +34,8 @@ func (p *Plan) CheckReplaceable(live metav1.Object, successor jsondoc.Node) erro
 		return err
 	}
 	switch {
+	case slices.ContainsFunc(p.differences, func(d difference) bool { return d.evidence == byDeadOwner }):
+		return errors.New("its owner is gone, and the garbage collector would take the new object")
 	case o.HoldsSetOnce():
 		return errors.New("it holds the only copy of a SetOnce value, which a crash half way would lose")
 	case kind == service:

@@ -34,6 +34,8 @@ type world struct {
 	// admit runs on each write after managedFields are worked out. Old is nil for a create.
 	admit func(old, next *unstructured.Unstructured) error
 
+	readOwner func() (metav1.Object, error)
+
 	comparer *compare.Comparer
 	memory   Memory
 	desired  *unstructured.Unstructured
@@ -138,6 +140,10 @@ func (w *world) reconcile() string {
 		case Nothing:
 			w.memory.NoteUnchanged(plan)
 			return "unchanged" + overridesOf(plan)
+		case ReadOwner:
+			if err := plan.OwnerIs(w.readOwner()); err != nil {
+				return err.Error()
+			}
 		case Write:
 			_, body, err := plan.Request()
 			if err == nil {
@@ -163,7 +169,7 @@ func (w *world) learn(action string, sent *Plan) string {
 }
 
 func overridesOf(p *Plan) (text string) {
-	names := map[evidence]string{byReply: "reply", byOwnership: "ownership", byRefusal: "refusal"}
+	names := map[evidence]string{byReply: "reply", byOwnership: "ownership", byRefusal: "refusal", byDeadOwner: "a dead owner"}
 	for d := range p.each {
 		text += fmt.Sprintf(", %s by %s", d.Path, names[d.evidence])
 	}

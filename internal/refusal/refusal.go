@@ -111,3 +111,9 @@ func (c Cause) SaysImmutable() bool {
 	types := []metav1.CauseType{metav1.CauseTypeFieldValueInvalid, metav1.CauseTypeForbidden, metav1.CauseTypeFieldValueRequired}
 	return slices.Contains(types, c.Type) && immutableWording.MatchString(c.detail)
 }
+
+// NamesObject reports whether an answer is about one object, rather than about a path that the server does not serve.
+func NamesObject(err error) bool {
+	var answer apierrors.APIStatus
+	return errors.As(err, &answer) && answer.Status().Details != nil && answer.Status().Details.Name != "" && !apierrors.IsUnexpectedServerError(err)
+}

@@ -7,6 +7,8 @@ import (
 	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
@@ -98,4 +100,14 @@ func (o *Object) Trusts(cached client.Object) bool {
 func (s *Store) HasDeleted(obj client.Object) bool {
 	_, deleted := s.deleted.Get(obj.GetUID())
 	return deleted
+}
+
+// ReadOwner reads the owner of an object in a namespace past the cache, which may not hold its kind.
+func (s *Store) ReadOwner(ctx context.Context, namespace string, ref metav1.OwnerReference) (client.Object, error) {
+	owner := new(unstructured.Unstructured)
+	owner.SetAPIVersion(ref.APIVersion)
+	owner.SetKind(ref.Kind)
+	owner.SetNamespace(namespace) // which the client leaves out for a cluster-scoped kind
+	owner.SetName(ref.Name)
+	return owner, s.getFromServer(ctx, owner)
 }

@@ -50,6 +50,8 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 			return unchanged, nil, nil
 		case decide.ReadServer:
 			err = store.Outdated(errCacheMayStrip)
+		case decide.ReadOwner:
+			err = plan.OwnerIs(a.store.ReadOwner(ctx, live.Object.GetNamespace(), plan.OwnerToRead()))
 		case decide.Write:
 			var reply client.Object
 			if reply, err = send(ctx, c, plan); err == nil {
