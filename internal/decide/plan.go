@@ -183,8 +183,18 @@ func (p *Plan) needsWrite() bool {
 
 // doubtsCache reports whether the write may rest on something that a cache has stripped.
 func (p *Plan) doubtsCache() bool {
-	// managedFields decide what a removal takes, and what is an override.
-	return !p.facts.FromServer && p.Outcome.Owners() == nil
+	switch {
+	case p.facts.FromServer:
+		return false
+	case p.Outcome.Owners() == nil: // managedFields decide what a removal takes, and what is an override
+		return true
+	default: // an option such as SetOnce would have kept a value that the cache does not show
+		return len(p.Outcome.Call.Filters) > 0 && slices.ContainsFunc(p.differences, difference.fillsGap)
+	}
+}
+
+func (d difference) fillsGap() bool {
+	return d.fate != held && d.New.Exists() && (d.Old.IsBlank() || d.Old.IsEmpty())
 }
 
 // Request returns the patch to send. Its error is to be treated as the server's.
