@@ -10,15 +10,18 @@ import (
 const (
 	// contestWindow is the time, in seconds, within which three repairs of one field make a contest.
 	contestWindow = 10 * 60
+	// unsettledCalls is how many calls in a row must write a new value to one field to show that desired never settles.
+	unsettledCalls = 5
 	// rememberedRepairs bounds the fields of one object whose repairs are counted.
 	rememberedRepairs = 64
 )
 
 // Contest is apply.Contest.
 type Contest struct {
-	Path    string
-	Manager string
-	Writes  int
+	Path      string
+	Manager   string
+	Writes    int
+	Unsettled bool
 }
 
 // repair counts our writes of one desired value to one field.
@@ -27,6 +30,9 @@ type repair struct {
 	writes      int
 	// times are the Unix times of the last two repairs, the later first.
 	times [2]int64
+	// inARow counts the calls in a row that have each written another value here, the last of them at writtenAt.
+	inARow    int
+	writtenAt int64
 }
 
 // NoteWrite remembers a write, and returns the fields that are contested.
@@ -56,21 +62,33 @@ func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
 		if sameValue && before.isRecent(now) {
 			r = before
 		}
+		r.inARow, r.writtenAt = 1, now.Unix()
+		if !sameValue && before.isRecent(now) {
+			r.inARow += before.inARow
+		}
 		isRepair := d.asApplied || sameDesired || sameValue
 		if isRepair && r.count(now) {
 			contests = append(contests, Contest{Path: path, Manager: sent.rival(d), Writes: r.writes})
+		} else if r.inARow >= unsettledCalls {
+			contests = append(contests, Contest{Path: path, Writes: r.inARow, Unsettled: true})
 		}
 		m.repairs = append(m.repairs, r)
 	}
-	for _, r := range earlier {
-		if r.isRecent(now) && len(m.repairs) < rememberedRepairs {
-			m.repairs = append(m.repairs, r)
-		}
-	}
+	m.keepRepairs(earlier, now)
 	return contests
 }
 
-func (r *repair) isRecent(now time.Time) bool { return now.Unix()-r.times[0] <= contestWindow }
+// keepRepairs goes on remembering the fields that this call did not write.
+func (m *Memory) keepRepairs(earlier []repair, now time.Time) {
+	for _, r := range earlier {
+		if r.isRecent(now) && len(m.repairs) < rememberedRepairs {
+			r.inARow = 0
+			m.repairs = append(m.repairs, r)
+		}
+	}
+}
+
+func (r *repair) isRecent(now time.Time) bool { return now.Unix()-r.writtenAt <= contestWindow }
 
 // count notes a repair, and reports whether it is the third within the window.
 func (r *repair) count(now time.Time) bool {

@@ -1,13 +1,16 @@
 package decide
 
 import (
+	"fmt"
 	"testing"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 func TestWhatCountsAsAContest(t *testing.T) {
 	drift, repaired := writes("rival", "{spec: {replicas: 9}}"), finds("patched")
-	contested := finds("patched, contest {spec.replicas rival 3}")
+	contested := finds("patched, contest {spec.replicas rival 3 false}")
 	play(t, deployment,
 		story("the third repair", created, drift, repaired, drift, repaired, drift, contested),
 		story("with quiet calls between", created, drift, repaired, finds("unchanged"), drift, repaired, finds("unchanged"), drift, contested),
@@ -15,5 +18,25 @@ func TestWhatCountsAsAContest(t *testing.T) {
 			created, drift, repaired, drift, repaired, desire("{spec: {minReadySeconds: 2}}"), repaired, drift, contested),
 		story("not over more than ten minutes", created, drift, repaired, after(6*time.Minute), drift, repaired, after(6*time.Minute), drift, repaired),
 		story("not for another desired value", created, drift, repaired, drift, repaired, desire("{spec: {replicas: 3}}"), repaired, drift, repaired),
+	)
+}
+
+func TestWhenDesiredNeverSettles(t *testing.T) {
+	flip := func(pause time.Duration, times int) step {
+		return func(w *world) {
+			for range times {
+				size, _, _ := unstructured.NestedInt64(w.desired.Object, "spec", "replicas")
+				desire(fmt.Sprintf("{spec: {replicas: %d}}", 5-size))(w)
+				after(pause)(w)
+				finds("patched")(w)
+			}
+		}
+	}
+	nine := desire("{spec: {replicas: 9}}")
+	play(t, deployment,
+		story("five calls in a row", created, flip(0, 4), nine, finds("patched, contest {spec.replicas  5 true}")),
+		story("a quiet call ends the row", created, flip(0, 4), finds("unchanged"), flip(0, 4)),
+		story("so does a call that writes something else", created, flip(0, 4), desire("{spec: {minReadySeconds: 2}}"), finds("patched"), flip(0, 4)),
+		story("a release each hour is no loop", created, flip(time.Hour, 6)),
 	)
 }

@@ -45,7 +45,12 @@ func (m Memory) recall(fingerprint digest.Digest, now time.Time) (override, bool
 }
 
 // NoteUnchanged remembers a call that wrote nothing.
-func (m *Memory) NoteUnchanged(p *Plan) { m.noteOverrides(p) }
+func (m *Memory) NoteUnchanged(p *Plan) {
+	m.noteOverrides(p)
+	earlier := m.repairs
+	m.repairs = nil
+	m.keepRepairs(earlier, p.facts.Now)
+}
 
 // noteOverrides remembers the differences of a plan that needs no write.
 func (m *Memory) noteOverrides(p *Plan) {
@@ -59,3 +64,6 @@ func (m *Memory) noteOverrides(p *Plan) {
 	}
 	slices.SortFunc(m.overrides, func(a, b override) int { return cmp.Compare(a.fingerprint, b.fingerprint) })
 }
+
+// LeavesNothingToNote reports whether a call that wrote nothing would leave the memory as it is.
+func (p *Plan) LeavesNothingToNote() bool { return p.IsQuiet() && len(p.facts.Memory.repairs) == 0 }

@@ -41,7 +41,8 @@ type Result struct {
 	// Overridden is what the server would not store as sent: Old is what it holds, and New what
 	// is desired. A removal that the server undid is listed only by the call that sent it.
 	Overridden []patch.Change
-	// Contested lists the fields that this call had to repair for the third time, or more, within ten minutes.
+	// Contested lists the fields that this call had to repair for the third time, or more, within ten
+	// minutes, and those whose desired value keeps changing.
 	Contested []Contest
 	// Terminating is true if the object is being deleted. It will be gone however it is patched.
 	Terminating bool
@@ -49,17 +50,24 @@ type Result struct {
 
 // Contest is a field that someone else keeps changing back. No merge can end that: one of
 // the two writers has to give the field up, as by passing Path to patch.IgnorePaths.
+// If Unsettled is true, it is the caller's own desired object that keeps changing.
 type Contest struct {
 	// Path is in the syntax of patch.IgnorePaths.
 	Path string
 	// Manager is the other writer, where managedFields name one.
 	Manager string
-	// Writes counts our repairs of this field for one desired value.
+	// Writes counts our repairs of this field for one desired value, or if Unsettled, the calls in a row that wrote it.
 	Writes int
+	// Unsettled is true if five calls in a row, or more, have each written another value. Desired may hold
+	// a list made from a Go map or a salted hash, or two owners may want the same object.
+	Unsettled bool `json:",omitempty"`
 }
 
 // String describes the contest on one line.
 func (c Contest) String() string {
+	if c.Unsettled {
+		return fmt.Sprintf("%s: written by %d calls in a row, since desired itself keeps changing", c.Path, c.Writes)
+	}
 	return fmt.Sprintf("%s: repaired %d times against %s", c.Path, c.Writes, cmp.Or(c.Manager, "an unknown writer"))
 }
 

@@ -97,7 +97,8 @@ func send(ctx context.Context, c *call, plan *decide.Plan) (reply client.Object,
 func (a *Applier) noteUnchanged(c *call, plan *decide.Plan, inputs digest.Digest) {
 	if plan.IsQuiet() {
 		a.quiet.add(c.stored.Name, inputs)
-	} else if !c.stored.DryRun {
+	}
+	if !plan.LeavesNothingToNote() && !c.stored.DryRun {
 		a.memories.Update(c.stored.Name, func(m *decide.Memory) { m.NoteUnchanged(plan) })
 	}
 }
