@@ -39,13 +39,16 @@ var (
 		`(can ?not be (cleared|set|unset|added|removed)|is required) once|updates to .* are forbidden|` +
 		`may not (add|remove|be (added|removed))|can ?not be (decreased|less than (previous|status))|or equal to previous value|` +
 		`must not update from|can only be modified in tandem|update from non-nil value to nil|` +
+		`only (deletion is|additions( to \S+)? are) allowed|no additions/deletions|` +
 		`failed rule: (self\S* ?== ?oldSelf\S*|oldSelf\S* ?== ?self\S*)$`)
 	admissionWording = regexp.MustCompile(`admission webhook "|AdmissionPolicy '`)
 	// otherThan finds the fields that a refusal of a whole spec exempts.
-	otherThan  = regexp.MustCompile(`(?:other than|except) (.*)`)
-	fieldNames = regexp.MustCompile("['`]([^'`]+)['`]|([\\w.]+)")
-	selectors  = regexp.MustCompile(`\[[^]]*\]`)
-	quoted     = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	otherThan = regexp.MustCompile(`(?:other than|except) (.*)`)
+	// rareException finds an exemption that holds only for a value which no valid object has, such as a negative grace period.
+	rareException = regexp.MustCompile("`[^`]+` \\(allow it to be set to [^)]*\\)")
+	fieldNames    = regexp.MustCompile("['`]([^'`]+)['`]|([\\w.]+)")
+	selectors     = regexp.MustCompile(`\[[^]]*\]`)
+	quoted        = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 )
 
 // In reads an error, which need not come from the server.
@@ -70,7 +73,7 @@ func readCause(found metav1.StatusCause) Cause {
 	firstLine, _, _ := strings.Cut(found.Message, "\n") // a diff of the two objects may follow
 	c := Cause{StatusCause: found, place: placeOf(found.Field), detail: quoted.ReplaceAllString(firstLine, `"..."`)}
 	if match := otherThan.FindStringSubmatch(c.detail); match != nil {
-		for _, name := range fieldNames.FindAllStringSubmatch(match[1], -1) {
+		for _, name := range fieldNames.FindAllStringSubmatch(rareException.ReplaceAllString(match[1], ""), -1) {
 			c.exempt = append(c.exempt, c.place+strings.TrimPrefix(placeOf(name[1]+name[2]), c.place))
 		}
 	}
@@ -96,7 +99,8 @@ func (r Refusal) Names(path string) bool {
 // IsAbout reports whether a path leads to the cause's field, into it, or to something around it.
 func (c Cause) IsAbout(path string) bool {
 	place := placeOf(path)
-	related := strings.HasPrefix(place, c.place) || strings.HasPrefix(c.place, place)
+	// Validation leaves out the spec before some fields, such as a volume's nodeAffinity.
+	related := strings.HasPrefix(place, c.place) || strings.HasPrefix(c.place, place) || strings.HasPrefix(place, "spec."+c.place)
 	return related && !slices.ContainsFunc(c.exempt, func(exempt string) bool { return strings.HasPrefix(place, exempt) })
 }
 
