@@ -2,6 +2,7 @@ package apply_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"runtime"
@@ -14,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kuberuntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -49,8 +51,15 @@ func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
 		slog.New(slog.NewJSONHandler(&shown, nil)).Info("", "result", result)
 		funcr.New(func(_, line string) { shown.WriteString(line) }, funcr.Options{}).Info("", "result", &result)
 		fmt.Fprintf(&shown, "%v %+[1]v %#[1]v", result)
+		untyped, err := kuberuntime.DefaultUnstructuredConverter.ToUnstructured(result.Object)
+		require.NoError(t, err)
+		untyped["apiVersion"], untyped["kind"] = "v1", "Secret"
+		all := map[string][]apply.Result{"results": {result, {Object: &unstructured.Unstructured{Object: untyped}}, {}}}
+		slog.New(slog.NewJSONHandler(&shown, nil)).Info("", "all", all)
+		slog.New(slog.NewTextHandler(&shown, nil)).Info("", "all", all)
 	}
 	require.Contains(t, shown.String(), "patched Secret shop/login")
+	require.Contains(t, shown.String(), `"password":"redacted"`)
 	require.NotRegexp(t, "hunter|aHVudGVy", shown.String())
 
 	taken := login("")
@@ -75,6 +84,16 @@ func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
 		calls[series.GetLabel()[0].GetValue()+" "+series.GetLabel()[1].GetValue()] = series.GetCounter().GetValue()
 	}
 	require.Equal(t, map[string]float64{"created Secret": 1, "patched Secret": 1, "unchanged Secret": 2, "error Secret": 1, "pruned Secret": 1}, calls)
+}
+
+func TestTheJSONOfAnyOtherResultIsThatOfItsFields(t *testing.T) {
+	result := apply.Result{Action: apply.Patched, Object: configMap("a", "<b>"), Contested: []apply.Contest{{Path: "p", Writes: 3}}}
+	object, err := json.Marshal(result.Object)
+	require.NoError(t, err)
+	text, err := json.Marshal(result)
+	require.NoError(t, err)
+	require.Equal(t, `{"Action":"patched","Object":`+string(object)+
+		`,"Changes":null,"Overridden":null,"Contested":[{"Path":"p","Manager":"","Writes":3}],"Terminating":false}`, string(text))
 }
 
 func TestAnOverrideOfAMaskedValueEndsWhenDesiredChanges(t *testing.T) {

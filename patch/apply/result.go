@@ -3,14 +3,9 @@ package apply
 import (
 	"cmp"
 	"fmt"
-	"log/slog"
-	"path"
-	"reflect"
-	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -30,7 +25,7 @@ const (
 )
 
 // Result is the outcome of Apply. Printing or logging it shows only the name of Object,
-// and none of a Secret's values.
+// and neither that nor its JSON shows a Secret's values.
 type Result struct {
 	Action Action
 	// Object is the object as stored, in desired's Go type. It is the caller's own.
@@ -70,50 +65,3 @@ func (c Contest) String() string {
 	}
 	return fmt.Sprintf("%s: repaired %d times against %s", c.Path, c.Writes, cmp.Or(c.Manager, "an unknown writer"))
 }
-
-// logged is a Result that is safe to show.
-type logged struct {
-	Action      Action         `json:"action"`
-	Object      string         `json:"object"`
-	Changes     []patch.Change `json:"changes,omitempty"`
-	Overridden  []patch.Change `json:"overridden,omitempty"`
-	Contested   []Contest      `json:"contested,omitempty"`
-	Terminating bool           `json:"terminating,omitempty"`
-}
-
-func (r Result) logged() logged {
-	l := logged{r.Action, "", r.Changes, r.Overridden, r.Contested, r.Terminating}
-	if !gotype.IsNil(r.Object) {
-		// Typed clients clear the kind, which is then the name of the Go type.
-		kind := cmp.Or(r.Object.GetObjectKind().GroupVersionKind().Kind, gotype.Indirect(reflect.TypeOf(r.Object)).Name())
-		l.Object = kind + " " + path.Join(r.Object.GetNamespace(), r.Object.GetName())
-	}
-	return l
-}
-
-// String describes the result on one line.
-func (r Result) String() string {
-	text := strings.TrimSpace(string(r.Action) + " " + r.logged().Object)
-	if len(r.Changes) > 0 {
-		text += fmt.Sprint(" ", r.Changes)
-	}
-	if len(r.Overridden) > 0 {
-		text += fmt.Sprint(", overridden ", r.Overridden)
-	}
-	if len(r.Contested) > 0 {
-		text += fmt.Sprint(", contested ", r.Contested)
-	}
-	if r.Terminating {
-		text += ", terminating"
-	}
-	return text
-}
-
-// GoString is String, so that %#v shows no Secret either.
-func (r Result) GoString() string { return r.String() }
-
-// MarshalLog gives a logr logger the result, with the object's name in place of the object.
-func (r Result) MarshalLog() any { return r.logged() }
-
-// LogValue gives a slog logger the result, with the object's name in place of the object.
-func (r Result) LogValue() slog.Value { return slog.AnyValue(r.logged()) }

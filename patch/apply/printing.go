@@ -1,0 +1,102 @@
+package apply
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"path"
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/secret"
+	"github.com/objectmatcher/objectmatcher/patch"
+)
+
+// logged is a Result that is safe to show.
+type logged struct {
+	Action      Action         `json:"action"`
+	Object      string         `json:"object"`
+	Changes     []patch.Change `json:"changes,omitempty"`
+	Overridden  []patch.Change `json:"overridden,omitempty"`
+	Contested   []Contest      `json:"contested,omitempty"`
+	Terminating bool           `json:"terminating,omitempty"`
+}
+
+func (r Result) logged() logged {
+	l := logged{r.Action, "", r.Changes, r.Overridden, r.Contested, r.Terminating}
+	if !gotype.IsNil(r.Object) {
+		// Typed clients clear the kind, which is then the name of the Go type.
+		kind := cmp.Or(r.Object.GetObjectKind().GroupVersionKind().Kind, gotype.Indirect(reflect.TypeOf(r.Object)).Name())
+		l.Object = kind + " " + path.Join(r.Object.GetNamespace(), r.Object.GetName())
+	}
+	return l
+}
+
+// String describes the result on one line.
+func (r Result) String() string {
+	text := strings.TrimSpace(string(r.Action) + " " + r.logged().Object)
+	if len(r.Changes) > 0 {
+		text += fmt.Sprint(" ", r.Changes)
+	}
+	if len(r.Overridden) > 0 {
+		text += fmt.Sprint(", overridden ", r.Overridden)
+	}
+	if len(r.Contested) > 0 {
+		text += fmt.Sprint(", contested ", r.Contested)
+	}
+	if r.Terminating {
+		text += ", terminating"
+	}
+	return text
+}
+
+// GoString is String, so that %#v shows no Secret either.
+func (r Result) GoString() string { return r.String() }
+
+// MarshalLog gives a logr logger the result, with the object's name in place of the object.
+func (r Result) MarshalLog() any { return r.logged() }
+
+// LogValue gives a slog logger the result, with the object's name in place of the object.
+func (r Result) LogValue() slog.Value { return slog.AnyValue(r.logged()) }
+
+// MarshalJSON gives the fields as they are, but masks a Secret's values. Loggers use it for a slice or a map of Results.
+func (r Result) MarshalJSON() (_ []byte, err error) {
+	if isSecret(r.Object) {
+		if r.Object, err = masked(r.Object); err != nil {
+			return nil, err
+		}
+	}
+	type fields Result // which lacks this method
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // that is for the caller's encoder to choose
+	err = encoder.Encode(fields(r))
+	return bytes.TrimSpace(text.Bytes()), err
+}
+
+func isSecret(obj client.Object) bool {
+	if gotype.IsNil(obj) {
+		return false
+	}
+	_, typed := obj.(*corev1.Secret) // typed clients clear the kind
+	return typed || obj.GetObjectKind().GroupVersionKind().GroupKind() == decide.Kind{Kind: "Secret"}
+}
+
+func masked(obj client.Object) (client.Object, error) {
+	text, err := encode.Append(nil, obj, encode.Object)
+	if err != nil {
+		return nil, err
+	}
+	content, _ := secret.Redact(nil, jsondoc.MustParse(text)).Value().(map[string]any)
+	return &unstructured.Unstructured{Object: content}, nil
+}
