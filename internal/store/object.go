@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
@@ -104,10 +105,7 @@ func (s *Store) HasDeleted(obj client.Object) bool {
 
 // ReadOwner reads the owner of an object in a namespace past the cache, which may not hold its kind.
 func (s *Store) ReadOwner(ctx context.Context, namespace string, ref metav1.OwnerReference) (client.Object, error) {
-	owner := new(unstructured.Unstructured)
-	owner.SetAPIVersion(ref.APIVersion)
-	owner.SetKind(ref.Kind)
-	owner.SetNamespace(namespace) // which the client leaves out for a cluster-scoped kind
-	owner.SetName(ref.Name)
+	// The client leaves out the namespace of a cluster-scoped kind.
+	owner := blank(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind), client.ObjectKey{Namespace: namespace, Name: ref.Name})
 	return owner, s.getFromServer(ctx, owner)
 }

@@ -3,13 +3,17 @@ package store
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -103,4 +107,23 @@ func TestADeletedObjectIsGoneUnderEveryName(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, dryRun, live.Object != nil)
 	}
+}
+
+func TestMetadataIsReadPastTheCacheWithoutAReader(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write([]byte(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","resourceVersion":"7"},"data":{"a":"b"}}`))
+	}))
+	defer server.Close()
+	like := &metav1.PartialObjectMetadata{ObjectMeta: settings("shop", "").ObjectMeta}
+	like.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(like.GroupVersionKind(), meta.RESTScopeNamespace)
+	c, err := client.New(&rest.Config{Host: server.URL}, client.Options{Mapper: mapper})
+	require.NoError(t, err)
+	object, err := New(c, nil, "us", time.Now).Object(like)
+	require.NoError(t, err)
+	live, err := object.Read(t.Context(), true)
+	require.NoError(t, err)
+	require.Equal(t, "7", live.Object.(*metav1.PartialObjectMetadata).ResourceVersion)
 }

@@ -10,6 +10,9 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/lru"
@@ -61,6 +64,13 @@ func (s *Store) getFromServer(ctx context.Context, obj client.Object) error {
 	if s.reader != nil {
 		return s.reader.Get(ctx, client.ObjectKeyFromObject(obj), obj)
 	}
+	if metadata, ok := obj.(*metav1.PartialObjectMetadata); ok { // for which a client reads no subresource
+		whole := blank(metadata.GroupVersionKind(), client.ObjectKeyFromObject(obj))
+		if err := s.getFromServer(ctx, whole); err != nil {
+			return err
+		}
+		return runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, metadata)
+	}
 	err := s.getAsSubresource(ctx, obj)
 	if errors.Is(err, errors.ErrUnsupported) { // a fake client, which has no cache to read past
 		return s.client.Get(ctx, client.ObjectKeyFromObject(obj), obj)
@@ -79,4 +89,12 @@ func (s *Store) getAsSubresource(ctx context.Context, obj client.Object) (err er
 		}
 	}()
 	return s.client.SubResource("").Get(ctx, obj.DeepCopyObject().(client.Object), obj)
+}
+
+func blank(kind schema.GroupVersionKind, key client.ObjectKey) *unstructured.Unstructured {
+	obj := new(unstructured.Unstructured)
+	obj.SetGroupVersionKind(kind)
+	obj.SetNamespace(key.Namespace)
+	obj.SetName(key.Name)
+	return obj
 }
