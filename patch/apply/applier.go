@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,13 +13,10 @@ import (
 	"unicode"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/openapi"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
@@ -63,34 +59,6 @@ type Config struct {
 	// FieldManager stands in for the program's name in the field manager that the Applier writes under,
 	// which is that name, a colon and the annotation's key. Set it if the name of your binary varies.
 	FieldManager string
-}
-
-// Manager is the part of controller-runtime's manager that ForManager uses.
-type Manager interface {
-	GetClient() client.Client
-	GetAPIReader() client.Reader
-	GetConfig() *rest.Config
-	GetHTTPClient() *http.Client
-	GetEventRecorderFor(name string) record.EventRecorder
-}
-
-// ForManager returns an Applier with all of Config filled in from a controller-runtime
-// manager, and with its counters in controller-runtime's registry. It sends no request.
-// Beyond what New needs, the program should be allowed to create and patch events.
-func ForManager(m Manager, opts ...patch.Option) (*Applier, error) {
-	if gotype.IsNil(m) {
-		return nil, errors.New("apply: the manager is nil")
-	}
-	schemas, err := discovery.NewDiscoveryClientForConfigAndClient(m.GetConfig(), m.GetHTTPClient())
-	if err != nil {
-		return nil, fmt.Errorf("apply: %w", err)
-	}
-	return NewWithConfig(m.GetClient(), Config{
-		Reader:   m.GetAPIReader(),
-		OpenAPI:  schemas.OpenAPIV3(),
-		Recorder: m.GetEventRecorderFor(programName()),
-		Metrics:  metrics.Registry,
-	}, opts...)
 }
 
 // New is NewWithConfig with an empty Config. It suits tests, and programs without a manager.

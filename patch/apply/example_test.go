@@ -51,6 +51,21 @@ func ExampleForManager() {
 	fmt.Println(result)
 }
 
+func ExampleConfigFor() {
+	var manager apply.Manager // from ctrl.NewManager
+
+	config, err := apply.ConfigFor(manager)
+	if err != nil {
+		log.Fatal(err)
+	}
+	config.FieldManager = "site-operator"
+	applier, err := apply.NewWithConfig(manager.GetClient(), config)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(applier.Apply(context.Background(), configMap("settings", "one")))
+}
+
 func ExampleApplier_Prune() {
 	ctx := context.Background()
 	applier, err := apply.New(fake.NewClientBuilder().Build())
