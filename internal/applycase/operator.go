@@ -92,6 +92,9 @@ func (o *Operator) Do(t *testing.T, step Step) {
 
 func (o *Operator) start(t *testing.T) {
 	var opts []patch.Option
+	if o.Scenario.Compact {
+		opts = append(opts, patch.WithAnnotator(patch.NewCompactAnnotator(patch.LastAppliedConfig)))
+	}
 	for _, u := range o.Scenario.Setup {
 		if o.Scenario.CRDs && u.GetKind() == "CustomResourceDefinition" {
 			opts = append(opts, patch.WithCRDs(u))

@@ -17,6 +17,7 @@ import (
 type Scenario struct {
 	Setup              []*unstructured.Unstructured `json:"setup"`
 	CRDs               bool                         `json:"crds"`
+	Compact            bool                         `json:"compact"`
 	FieldOwner         string                       `json:"fieldOwner"`
 	StripManagedFields bool                         `json:"stripManagedFields"`
 	Steps              []Step                       `json:"steps"`
