@@ -27,6 +27,10 @@ func (c *cluster) testImmutable(t *testing.T) {
 		return "spec: {selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a}}, spec: {volumes: [{name: immutable-config}], " +
 			"containers: [{name: app, image: a, volumeMounts: [{name: " + volume + ", mountPath: /a}]}]}}}"
 	}
+	pod := func(more string) string { return "spec: {containers: [{name: a, image: a}], " + more + "}" }
+	onNode := func(node string) string {
+		return fmt.Sprintf(strings.TrimSuffix(volume, "}"), "a") + ", nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: In, values: [" + node + "]}]}]}}}"
+	}
 	// An empty field means a plain error.
 	for _, test := range []struct {
 		kind, before, after, field string
@@ -41,6 +45,10 @@ func (c *cluster) testImmutable(t *testing.T) {
 		{kind: podKind, before: "spec: {containers: [{name: a, image: a}]}", after: "spec: {containers: [{name: a, image: a}, {name: b, image: b}]}", field: "spec.containers[name=b]"},
 		{kind: podKind, before: "spec: {activeDeadlineSeconds: 5, containers: [{name: a, image: a}]}",
 			after: "spec: {activeDeadlineSeconds: 9, containers: [{name: a, image: a}]}", field: "spec.activeDeadlineSeconds"},
+		{kind: podKind, before: pod("terminationGracePeriodSeconds: 5"), after: pod("terminationGracePeriodSeconds: 9"), field: "spec.terminationGracePeriodSeconds"},
+		{kind: podKind, before: pod(""), after: pod("schedulingGates: [{name: a}]"), field: "spec.schedulingGates[name=a]"},
+		{kind: podKind, before: pod("schedulingGates: [{name: a}], nodeSelector: {a: a}"), after: pod("schedulingGates: [{name: a}], nodeSelector: {a: b}"), field: "spec.nodeSelector.a"},
+		{kind: "v1, kind: PersistentVolume", before: onNode("a"), after: onNode("b"), field: "spec.nodeAffinity.required.nodeSelectorTerms"},
 		{kind: secretKind, before: "immutable: true, stringData: {k: hunter1}", after: "immutable: true, stringData: {k: hunter2}", field: "data.k"},
 		{kind: secretKind, before: "type: a", after: "type: b", field: "type"},
 		{kind: "rbac.authorization.k8s.io/v1, kind: RoleBinding", before: "roleRef: {kind: Role, name: a}", after: "roleRef: {kind: Role, name: b}", field: "roleRef.name"},
@@ -64,7 +72,11 @@ func (c *cluster) testImmutable(t *testing.T) {
 	} {
 		t.Run(test.kind+" "+test.field, func(t *testing.T) {
 			namespace, r := c.namespace(t), c.reconciler(t, nil)
-			build := func(body string) client.Object { return inForm(t, "typed", named(t, test.kind, namespace, body)) }
+			build := func(body string) client.Object {
+				u := named(t, test.kind, namespace, body)
+				u.SetName(namespace) // some of the kinds are cluster-scoped
+				return inForm(t, "typed", u)
+			}
 			created := r.settle(t, build(test.before), apply.Created).Object
 			if test.bound {
 				require.NoError(t, c.Status().Patch(ctx, created, client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Bound","capacity":{"storage":"2Gi"}}}`))))
