@@ -47,6 +47,14 @@ func applied[T runtime.Object](t testing.TB, live T, last runtime.Object) T {
 	return live
 }
 
+// writtenBy returns the managedFields of one Update, whose FieldsV1 are given as YAML.
+func writtenBy(t testing.TB, manager, fields string) []metav1.ManagedFieldsEntry {
+	t.Helper()
+	entry := metav1.ManagedFieldsEntry{Manager: manager, Operation: metav1.ManagedFieldsOperationUpdate}
+	require.NoError(t, yaml.Unmarshal([]byte(fields), &entry.FieldsV1))
+	return []metav1.ManagedFieldsEntry{entry}
+}
+
 func calculate(t testing.TB, live, desired runtime.Object, opts ...patch.CalculateOption) *patch.PatchResult {
 	t.Helper()
 	result, err := patch.CalculatePatch(live, desired, opts...)

@@ -113,7 +113,7 @@ func (o *Outcome) fold(object node) node {
 func (o *Outcome) Quiet() bool { return o.Merged == o.Live }
 
 func (o *Outcome) rules() merge.Rules {
-	rules := merge.Rules{Root: o.Root, Key: o.comparer.Annotation.Key, SendsNulls: o.Call.Manager != ""}
+	rules := merge.Rules{Root: o.Root, Key: o.comparer.Annotation.Key, SendsNulls: o.Call.Manager != "", Typed: o.Typed()}
 	if len(o.Call.GoWhole) > 0 {
 		rules.GoWhole = map[string]bool{}
 		for _, path := range o.Call.GoWhole {

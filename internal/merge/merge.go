@@ -24,6 +24,8 @@ type Rules struct {
 	Key annotation.Key
 	// SendsNulls is true for a caller who is known not to be limited to merge patches.
 	SendsNulls bool
+	// Typed is true if desired has a Go type of its own, which writes zeros that the caller never set.
+	Typed bool
 	// GoWhole holds the paths of dropped blocks that go whoever else has written in them.
 	GoWhole map[string]bool
 }
@@ -113,6 +115,8 @@ func (m *merger) member(f *schema.Field, last, desired, live node) bool {
 	switch {
 	case !desired.Exists():
 		return m.dropped(f, last, live)
+	case m.blanksTheirStatus(t, desired, live):
+		return m.w.Value(live)
 	case desired.Kind() == jsondoc.Null:
 		return m.null(f, last, desired, live)
 	case live.Exists():
