@@ -2,11 +2,14 @@ package patch
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
 	"github.com/objectmatcher/objectmatcher/internal/secret"
 )
 
@@ -16,24 +19,56 @@ func (p *PatchResult) String() string {
 	if p == nil {
 		return "<nil>"
 	}
-	patch, documents := p.Patch, [][]byte{p.Current, p.Modified, p.Original}
+	shown := *p
 	if p.isOfSecret() {
-		if !p.IsEmpty() {
-			patch = fmt.Append(nil, p.Changes())
-		}
-		for i, text := range documents {
-			object, _ := compare.ParseObject(new(jsondoc.Doc), text) // what does not parse is not shown
-			documents[i] = secret.Redact(nil, object).Raw()
-		}
+		shown = p.masked(fmt.Append(nil, p.Changes()))
 	}
-	return fmt.Sprintf("\nPatch: %s \nCurrent: %s\nModified: %s\nOriginal: %s\n", patch, documents[0], documents[1], documents[2])
+	return fmt.Sprintf("\nPatch: %s \nCurrent: %s\nModified: %s\nOriginal: %s\n", shown.Patch, shown.Current, shown.Modified, shown.Original)
+}
+
+// MarshalJSON writes the exported fields as encoding/json would. For a Secret it hides the
+// values in the three documents. A Patch that is not empty is then the word "redacted",
+// which is not valid JSON, so that it cannot be sent by mistake.
+//
+// This is what zap and slog's JSON handler log for a PatchResult that is passed by value, or in a slice or a map.
+func (p PatchResult) MarshalJSON() ([]byte, error) {
+	type fields PatchResult // which has no methods
+	if p.isOfSecret() {
+		p = p.masked([]byte(secret.Placeholder))
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // the caller's encoder decides that
+	err := encoder.Encode(fields(p))
+	return bytes.TrimSpace(text.Bytes()), err
+}
+
+// masked returns a copy of a Secret's result without its values, and with standIn for a patch that does anything.
+func (p *PatchResult) masked(standIn []byte) PatchResult {
+	safe := *p
+	if len(p.Patch) > 0 && !p.IsEmpty() {
+		safe.Patch = standIn
+	}
+	for _, text := range []*[]byte{&safe.Current, &safe.Modified, &safe.Original} {
+		object, _ := compare.ParseObject(new(jsondoc.Doc), *text) // what does not parse is not shown
+		*text = secret.Redact(nil, object).Raw()
+	}
+	return safe
 }
 
 func (p *PatchResult) isOfSecret() bool {
 	if p.saved.Root == nil { // made by a caller's own Maker
-		return bytes.Contains(p.Current, []byte(`"kind":"Secret"`))
+		return slices.ContainsFunc([][]byte{p.Current, p.Modified, p.Original}, mayBeSecret)
 	}
 	return p.saved.Root.IsSecret()
+}
+
+func mayBeSecret(document []byte) bool {
+	object, err := compare.ParseObject(new(jsondoc.Doc), document)
+	if err != nil {
+		return bytes.Contains(document, []byte(`"Secret"`))
+	}
+	return schema.TypeMeta{APIVersion: object.Get("apiVersion").Text(), Kind: object.Get("kind").Text()}.IsSecret()
 }
 
 // Format prints String under every verb of package fmt, so that %#v shows no Secret either.
