@@ -11,7 +11,7 @@ import (
 var null = jsondoc.MustParse([]byte("null"))
 
 // dropped writes what is left of a member that desired does not set, and reports
-// whether anything is. This is where it matters who wrote what.
+// whether anything is. That depends on who wrote it.
 func (m *merger) dropped(f *schema.Field, last, live node) bool {
 	t := f.Type
 	switch kind := live.Kind(); {
@@ -23,6 +23,8 @@ func (m *merger) dropped(f *schema.Field, last, live node) bool {
 		return m.droppedObject(f, last, live) || m.nilValue(f)
 	case kind == jsondoc.List && t.Keyed():
 		return m.keyedList(t, last, node{}, live)
+	case m.isSharedList(live):
+		return m.othersItems(t, last, live)
 	case m.outlivesUs(f, last, live):
 		return m.w.Value(live)
 	default:

@@ -140,6 +140,8 @@ func (m *merger) value(f *schema.Field, last, desired, live node) {
 		m.keyedList(t, last, desired, live)
 	case m.same(t, f.Extended, last, desired, live):
 		m.w.Value(live)
+	case kind == jsondoc.List && m.isSharedList(live):
+		m.sharedList(t, last, desired, live)
 	default:
 		m.w.Value(desired)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-func parse(t *testing.T, text string) node {
+func parse(t testing.TB, text string) node {
 	converted, err := yaml.YAMLToJSON([]byte(text))
 	require.NoError(t, err)
 	n, err := new(jsondoc.Doc).ParseWithNulls(converted)
@@ -31,10 +31,18 @@ func (w *witness) Owners() *ownership.Tree { w.asked++; return w.tree }
 const gadgetCRD = `{spec: {group: a.b, names: {kind: Gadget}, versions: [{name: v1, schema: {openAPIV3Schema: {properties: {spec: {properties: {
   backup: {required: [bucket], properties: {bucket: {}, note: {}}}, tls: {properties: {cert: {}, note: {}, mode: {default: strict}}}}}}}}}]}}`
 
-// In each row we applied last under spec, and now want an empty spec. Owners gives each manager's FieldsV1 under spec.
-func TestWhatBecomesOfWhatDesiredDropped(t *testing.T) {
+func rootOf(t testing.TB, kind string) *schema.Root {
 	kinds := new(schema.Resolver)
 	require.NoError(t, kinds.AddCRD(parse(t, gadgetCRD)))
+	apiVersion, kind, _ := strings.Cut(kind, " ")
+	id := schema.Identity{TypeMeta: schema.TypeMeta{APIVersion: apiVersion, Kind: kind}}
+	root, err := kinds.Resolve(id, id)
+	require.NoError(t, err)
+	return root
+}
+
+// In each row we applied last under spec, and now want an empty spec. Owners gives each manager's FieldsV1 under spec.
+func TestWhatBecomesOfWhatDesiredDropped(t *testing.T) {
 	type owners = map[string]string
 	const pod, gadget, bare = "v1 Pod", "a.b/v1 Gadget", "a.b/v1 Unknown"
 	for reason, row := range map[string]struct {
@@ -67,10 +75,7 @@ func TestWhatBecomesOfWhatDesiredDropped(t *testing.T) {
 		"a value in its place stays": {bare, "a: null", "a: 1", "a: 1", nil},
 	} {
 		t.Run(reason, func(t *testing.T) {
-			apiVersion, kind, _ := strings.Cut(row.kind, " ")
-			id := schema.Identity{TypeMeta: schema.TypeMeta{APIVersion: apiVersion, Kind: kind}}
-			root, err := kinds.Resolve(id, id)
-			require.NoError(t, err)
+			root := rootOf(t, row.kind)
 			spec := func(text string) node { return parse(t, "spec: {"+text+"}") }
 			var entries []ownership.Entry
 			for manager, fields := range row.owners {

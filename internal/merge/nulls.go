@@ -8,6 +8,9 @@ import (
 
 // null merges a member that is null in desired, and not in live.
 func (m *merger) null(f *schema.Field, last, desired, live node) bool {
+	if m.isSharedList(live) && m.othersItems(f.Type, last, live) {
+		return true // the server may take the null for a missing field, which only drops our items
+	}
 	// Without a schema, a value that someone else wrote is the only one known not to be a default.
 	if m.nullHasSettled(f, last, live) && (m.KeepsNull(f) || !live.Exists() || !m.ownedBy(ownership.Other)) {
 		return m.w.Value(live)

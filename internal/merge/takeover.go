@@ -62,6 +62,14 @@ func (h heir) value(f *schema.Field, s share, desired, live node) bool {
 			h.item(t, share{s.place.Item(items[i]), s.all}, want, items[i])
 		}
 		return h.w.Close(']')
+	case h.lacksSchema() && s.place.ItemsTouchedBy(ownership.Other):
+		h.w.Open('[')
+		for _, item := range live.Items() {
+			if s.place.Item(item).OwnedBy(h.former) {
+				h.w.Value(item)
+			}
+		}
+		return h.w.Close(']') && !desired.Exists()
 	default:
 		// A list that is ours whole is sent whole if it differs, so only its being dropped matters.
 		return created && !desired.Exists() && h.w.Value(live)

@@ -65,8 +65,8 @@ func (r Rules) sameObject(t *schema.Type, extended bool, last, desired, live nod
 // mayBeFilledIn reports whether value, in a field that parent leaves unset, may be the
 // server's doing. Where the defaults are unknown, anything may.
 func (r Rules) mayBeFilledIn(f *schema.Field, parent, value node) bool {
-	defaultUnknown := !r.BuiltIn && !r.FromCRD || r.BuiltIn && !f.Known()
-	return defaultUnknown || value.Kind() == jsondoc.Null || r.IsFilledIn(f, parent, value)
+	newerField := r.BuiltIn && !f.Known()
+	return r.lacksSchema() || newerField || value.Kind() == jsondoc.Null || r.IsFilledIn(f, parent, value)
 }
 
 // IsFilledIn reports whether the schema shows value to be what the server gives a field that parent leaves unset.
@@ -83,7 +83,7 @@ func (r Rules) IsFilledIn(f *schema.Field, parent, value node) bool {
 
 func (r Rules) isDefault(f *schema.Field, parent, value node) bool {
 	standard := f.DefaultIn(parent)
-	if standard.Kind() == jsondoc.Object && !r.BuiltIn && !r.FromCRD {
+	if standard.Kind() == jsondoc.Object && r.lacksSchema() {
 		return !value.Any(func(n node) bool { return isValue(n) && !n.IsBlank() }) // a Go struct that holds only zeros
 	}
 	return standard.Exists() && r.same(f.Type, false, node{}, standard, value)

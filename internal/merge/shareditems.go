@@ -1,0 +1,183 @@
+package merge
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+)
+
+// sharedItems is a live list-map or set, as managedFields describe it. A place is an index into items.
+type sharedItems struct {
+	items  []node
+	owners []*ownership.Place
+	// keys name the members that identify an item. A set has none.
+	keys []string
+}
+
+func readShared(place *ownership.Place, live node) sharedItems {
+	list := sharedItems{items: live.Items(), keys: place.ItemKeys()}
+	for _, item := range list.items {
+		list.owners = append(list.owners, place.Item(item))
+	}
+	return list
+}
+
+func (l sharedItems) isSet() bool { return l.keys == nil }
+
+func (l sharedItems) isOurs(at int) bool {
+	return l.owners[at].TouchedBy(func(w *ownership.Writer) bool { return w.Ours })
+}
+
+// oursFirst returns every place, starting with those of the items that we have a part in.
+func (l sharedItems) oursFirst() []int {
+	var ours, rest []int
+	for at := range l.items {
+		if l.isOurs(at) {
+			ours = append(ours, at)
+		} else {
+			rest = append(rest, at)
+		}
+	}
+	return append(ours, rest...)
+}
+
+// applied returns what we last sent for each live item, and the place of each item of last.
+func (l sharedItems) applied(last []node) (sent []node, places []int) {
+	sent, places = make([]node, len(l.items)), l.pair(last, l.oursFirst(), nil)
+	for i, at := range places {
+		if at != schema.Unpaired {
+			sent[at] = last[i]
+		}
+	}
+	return sent, places
+}
+
+// foreign returns the places of the items that stay as they are: those that we neither want, nor
+// applied, nor own alone. That includes what admission added, which belongs to nobody.
+func (l sharedItems) foreign(wanted []int, applied []node) (places []int) {
+	isWanted := make(map[int]bool, len(wanted))
+	for _, at := range wanted {
+		isWanted[at] = true
+	}
+	for at, owners := range l.owners {
+		oursAlone := l.isOurs(at) && !owners.TouchedBy(ownership.Other)
+		if !isWanted[at] && !applied[at].Exists() && !oursAlone {
+			places = append(places, at)
+		}
+	}
+	return places
+}
+
+// pair returns for each of our items its own place among the candidates, or schema.Unpaired.
+// Earlier candidates are preferred. Applied, which may be nil, is what we last sent for each live item.
+func (l sharedItems) pair(ours []node, candidates []int, applied []node) []int {
+	places, taken := slices.Repeat([]int{schema.Unpaired}, len(ours)), make([]bool, len(l.items))
+	match := func(key itemKey, which []int, others []node) {
+		free := map[string][]int{}
+		for _, at := range candidates {
+			if !taken[at] && others[at].Exists() {
+				text := key.of(others[at])
+				free[text] = append(free[text], at)
+			}
+		}
+		for _, i := range which {
+			if text := key.of(ours[i]); places[i] == schema.Unpaired && len(free[text]) > 0 {
+				places[i], free[text] = free[text][0], free[text][1:]
+				taken[places[i]] = true
+			}
+		}
+	}
+	all := make([]int, len(ours))
+	for i := range all {
+		all[i] = i
+	}
+	match(l.wholeKey(), all, l.items)
+	if applied != nil {
+		match(l.wholeKey(), all, applied)
+	}
+	// The server may have defaulted a key that our item leaves out, so that matches any value.
+	for _, group := range l.byGivenKey(ours, places) {
+		match(group.key, group.items, l.items)
+	}
+	return places
+}
+
+// itemKey holds the paths of the values by which items are compared. The empty path is the item itself.
+type itemKey [][]string
+
+func (k itemKey) of(item node) string {
+	var text []byte
+	for _, path := range k {
+		text = append(append(text, item.At(path...).Raw()...), 0)
+	}
+	return string(text)
+}
+
+func (l sharedItems) wholeKey() (key itemKey) {
+	if l.isSet() {
+		return itemKey{nil}
+	}
+	for _, name := range l.keys {
+		key = append(key, []string{name})
+	}
+	return key
+}
+
+// givenKey returns the part of the key that an object spells out. In a set, all its values are its key.
+func (l sharedItems) givenKey(item node) itemKey {
+	if l.isSet() {
+		return valuePaths(nil, item)
+	}
+	return slices.DeleteFunc(l.wholeKey(), func(path []string) bool { return isLeftOut(item.At(path...)) })
+}
+
+func isLeftOut(value node) bool { return !value.Exists() || value.Kind() == jsondoc.Null }
+
+func valuePaths(path []string, value node) (paths itemKey) {
+	if value.Kind() != jsondoc.Object {
+		return itemKey{path}
+	}
+	for member := range value.Children {
+		if !isLeftOut(member) {
+			paths = append(paths, valuePaths(append(slices.Clip(path), string(member.Key())), member)...)
+		}
+	}
+	return paths
+}
+
+// keyGroup lists those of our items that spell out the same part of the key, so that one index serves them all.
+type keyGroup struct {
+	key   itemKey
+	items []int
+}
+
+// byGivenKey groups the objects that are still unpaired. Those that say more come first, as they have fewer matches to choose from.
+func (l sharedItems) byGivenKey(ours []node, places []int) []keyGroup {
+	groups := map[string]keyGroup{}
+	for i, item := range ours {
+		if places[i] == schema.Unpaired && item.Kind() == jsondoc.Object {
+			key := l.givenKey(item)
+			name := fmt.Sprintf("%q", key)
+			groups[name] = keyGroup{key, append(groups[name].items, i)}
+		}
+	}
+	return slices.SortedFunc(maps.Values(groups), func(a, b keyGroup) int {
+		return cmp.Or(len(b.key)-len(a.key), a.items[0]-b.items[0])
+	})
+}
+
+// withLiveKey returns our item with the key of the live one that it pairs with.
+func (l sharedItems) withLiveKey(item node, at int) node {
+	if l.isSet() {
+		return l.items[at]
+	}
+	for _, name := range l.keys {
+		item = jsondoc.With(item, l.items[at].Get(name).Raw(), jsondoc.Unescape([]byte(name)))
+	}
+	return item
+}

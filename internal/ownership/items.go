@@ -1,0 +1,21 @@
+package ownership
+
+import "strings"
+
+// ItemsTouchedBy reports whether p is a list-map or a set, and a writer that matches owns any part of an item.
+func (p *Place) ItemsTouchedBy(matches func(*Writer) bool) bool {
+	if p == nil {
+		return false
+	}
+	for name, child := range p.children {
+		isItem := strings.HasPrefix(name, "k:") || strings.HasPrefix(name, "v:")
+		if isItem && child.TouchedBy(matches) {
+			return true
+		}
+	}
+	return false
+}
+
+// ItemKeys returns the escaped names of the members by which the server tells the items
+// of a list-map apart, and nil for a set. The caller must not change them.
+func (p *Place) ItemKeys() []string { return p.keys }
