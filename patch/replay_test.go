@@ -34,7 +34,9 @@ func TestPatchCasesAgainstTheirRecordings(t *testing.T) {
 		c, err := patchcase.Load(testdata, name, patchcase.ID)
 		require.NoError(t, err)
 		for _, form := range patchcase.Forms {
-			if c.Only != "" && c.Only != form || form == "typed" && !scheme.Recognizes(c.Create.GroupVersionKind()) {
+			ruledOut := c.Only != "" && c.Only != form
+			lacksGoType := form == "typed" && !scheme.Recognizes(c.Create.GroupVersionKind())
+			if ruledOut || lacksGoType {
 				continue
 			}
 			t.Run(name+"/"+form, func(t *testing.T) {

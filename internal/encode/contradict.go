@@ -50,7 +50,10 @@ func (p *plan) contradict(a, b ref, defaulted map[string]bool) bool {
 		for i := range p.fields {
 			f := &p.fields[i]
 			x, y := a.at(f.offset), b.at(f.offset)
-			if f.embedded == nil && f.plan.contradict(x, y, defaulted) && (!f.plan.isZero(x) && !f.plan.isZero(y) || !defaulted[f.name]) {
+			if f.embedded != nil || !f.plan.contradict(x, y, defaulted) {
+				continue
+			}
+			if bothSet := !f.plan.isZero(x) && !f.plan.isZero(y); bothSet || !defaulted[f.name] {
 				return true
 			}
 		}

@@ -262,7 +262,10 @@ func (e *encoder) object(buf []byte, p *plan, r ref) ([]byte, error) {
 			}
 		}
 		at := f.locate(r)
-		if at.isNil() || f.mayOmit[e.mode] && f.plan.omitted(at, f.omit[e.mode]) || f.managed && e.mode == Object && e.depth == 2 {
+		if isOwnManagedFields := f.managed && e.mode == Object && e.depth == 2; isOwnManagedFields || at.isNil() {
+			continue
+		}
+		if f.mayOmit[e.mode] && f.plan.omitted(at, f.omit[e.mode]) {
 			continue
 		}
 		mark, value := len(buf), len(buf)+len(f.key)

@@ -81,9 +81,14 @@ func (f *field) locate(r ref) ref {
 }
 
 func (p *plan) omitted(r ref, when omission) bool {
-	return when&whenZero != 0 && p.isZero(r) ||
-		when&whenJSONEmpty != 0 && isJSONEmpty(r.pointer(p.typ).Elem()) ||
-		when&whenJSONZero != 0 && p.isJSONZero(r)
+	switch {
+	case when&whenZero != 0 && p.isZero(r):
+		return true
+	case when&whenJSONEmpty != 0 && isJSONEmpty(r.pointer(p.typ).Elem()):
+		return true
+	default:
+		return when&whenJSONZero != 0 && p.isJSONZero(r)
+	}
 }
 
 func (p *plan) isZero(r ref) bool {
@@ -97,7 +102,11 @@ func (p *plan) isZero(r ref) bool {
 		v := load[intstr.IntOrString](r)
 		return v.Type == intstr.Int && v.IntVal == 0
 	}
-	return p.holdsNothing(r) || p.hasIsZero && r.pointer(p.typ).Interface().(isZeroer).IsZero()
+	return p.holdsNothing(r) || p.callsItselfZero(r)
+}
+
+func (p *plan) callsItselfZero(r ref) bool {
+	return p.hasIsZero && r.pointer(p.typ).Interface().(isZeroer).IsZero()
 }
 
 func (p *plan) holdsNothing(r ref) bool {

@@ -61,7 +61,8 @@ func Indirect(t reflect.Type) reflect.Type {
 // IsNil reports whether value is nil or a nil pointer.
 func IsNil(value any) bool {
 	v := reflect.ValueOf(value)
-	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+	isNilPointer := v.Kind() == reflect.Pointer && v.IsNil()
+	return !v.IsValid() || isNilPointer
 }
 
 // SortedFields lists the JSON fields of a struct by name. Embedded structs are
@@ -96,7 +97,7 @@ func collect(t reflect.Type, index []int, within []reflect.Type) (fields []Field
 		tag := declared.Tag.Get("json")
 		inner := Indirect(declared.Type)
 		embedsStruct := declared.Anonymous && inner.Kind() == reflect.Struct
-		if tag == "-" || !declared.IsExported() && !embedsStruct {
+		if visible := declared.IsExported() || embedsStruct; tag == "-" || !visible {
 			continue
 		}
 		options := strings.Split(tag, ",")

@@ -66,5 +66,6 @@ func MemberStep(name string) string {
 
 // isNameRune reports whether a path shows r without quotes.
 func isNameRune(r rune) bool {
-	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '_' || r == '-'
+	lower, upper, digit := r >= 'a' && r <= 'z', r >= 'A' && r <= 'Z', r >= '0' && r <= '9'
+	return lower || upper || digit || r == '_' || r == '-'
 }

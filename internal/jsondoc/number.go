@@ -68,7 +68,8 @@ func splitNumber(text string) (sign, whole, fraction, exponent string, ok bool) 
 	ok = true
 	if i := strings.IndexAny(text, "eE"); i >= 0 {
 		text, exponent = text[:i], text[i+1:]
-		ok = allDigits(exponent) || len(exponent) > 1 && strings.IndexByte("+-", exponent[0]) >= 0 && allDigits(exponent[1:])
+		signed := len(exponent) > 1 && strings.IndexByte("+-", exponent[0]) >= 0 && allDigits(exponent[1:])
+		ok = signed || allDigits(exponent)
 	}
 	whole, fraction, hasPoint := strings.Cut(text, ".")
 	ok = ok && allDigits(whole) && (whole == "0" || whole[0] != '0') && (!hasPoint || allDigits(fraction))

@@ -174,7 +174,8 @@ func scanNumber(text []byte, start int) int {
 		}
 	}
 	number := text[start:end]
-	if digitsOnly && (len(number) == 1 || len(number) > 1 && len(number) < 19 && number[0] != '0') {
+	shortAndUnpadded := len(number) > 1 && len(number) < 19 && number[0] != '0'
+	if digitsOnly && (len(number) == 1 || shortAndUnpadded) {
 		return end
 	}
 	var scratch [maxNumberLength]byte

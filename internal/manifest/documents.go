@@ -74,7 +74,7 @@ func (s *splitter) section(text []byte, line int) ([]document, *lineError) {
 	if jsonErr == nil {
 		return values, nil
 	}
-	if len(values) > 1 || len(values) == 1 && !endsAfterOne(text) {
+	if goesOnAfterOne := len(values) == 1 && !endsAfterOne(text); goesOnAfterOne || len(values) > 1 {
 		return nil, jsonErr // read as YAML, all after the first value would be lost
 	}
 	converted, err := s.yamlByItem(text, line)

@@ -16,7 +16,7 @@ var looksLikeJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
 // splitJSON reads one JSON object or list after another. With an error it returns those before it.
 func splitJSON(text []byte, line int) (documents []document, _ *lineError) {
-	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {
+	if start := bytes.TrimSpace(text); !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
 		return nil, &lineError{line, "it is not JSON"}
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -82,7 +82,10 @@ func checkSizes(text []byte) error {
 		Kind  string  `json:"kind"`
 		Items []sized `json:"items"`
 	}
-	if json.Unmarshal(text, &list.Items) == nil || json.Unmarshal(text, &list) == nil && strings.HasSuffix(list.Kind, "List") && len(list.Items) > 0 {
+	if isBareList := json.Unmarshal(text, &list.Items) == nil; isBareList {
+		return nil
+	}
+	if json.Unmarshal(text, &list) == nil && strings.HasSuffix(list.Kind, "List") && len(list.Items) > 0 {
 		return nil
 	}
 	return fmt.Errorf("one object's %w", jsondoc.ErrTooLarge)

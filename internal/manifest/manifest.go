@@ -107,7 +107,8 @@ func flatten(objects []Object, o Object) (_ []Object, err error) {
 		itemKind, hasListName = strings.CutSuffix(o.Kind, "List")
 		items = valueOf(o.withNulls, "items")
 		// A custom kind such as AllowList is an object in its own right, with a name and no objects in it.
-		if !hasListName || itemKind != "" && o.Name != "" && items.First().Kind() != jsondoc.Object {
+		onlyNamedLikeAList := itemKind != "" && o.Name != "" && items.First().Kind() != jsondoc.Object
+		if !hasListName || onlyNamedLikeAList {
 			return appendObject(objects, o)
 		}
 		if items.Exists() && items.Kind() != jsondoc.List {

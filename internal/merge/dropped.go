@@ -63,7 +63,8 @@ func (m *merger) droppedObject(f *schema.Field, last, live node) bool {
 	place := owners.At(m.path)
 	// The server would list the members that we sent, unless it takes the block as one value.
 	atomic := place.IsWhole() && !last.IsEmpty()
-	if t.Indivisible || atomic || len(m.GoWhole) > 0 && m.GoWhole[m.path.String()] || !m.restOfBlock(t, place, last, live) {
+	toldToGoWhole := len(m.GoWhole) > 0 && m.GoWhole[m.path.String()]
+	if t.Indivisible || atomic || toldToGoWhole || !m.restOfBlock(t, place, last, live) {
 		return false
 	}
 	m.shared = append(m.shared, m.path.String())
@@ -98,11 +99,13 @@ func (m *merger) restOfBlock(t *schema.Type, place *ownership.Place, last, live 
 		}
 		m.leave()
 		if stays {
-			hasValue = hasValue || !f.Unset(have) && have.Any(isValue)
+			holdsValue := !f.Unset(have) && have.Any(isValue)
+			hasValue = hasValue || holdsValue
 		} else {
 			m.w.Rewind(mark)
 			// A default mends the gap, but not if it only stands for what a Go type shows of a missing field.
-			valid = valid && (!f.Required || f.Default != nil && f.Unset(was))
+			mended := f.Default != nil && f.Unset(was)
+			valid = valid && (!f.Required || mended)
 		}
 	}
 	m.w.Close('}')

@@ -28,7 +28,10 @@ func (m *merger) keyedList(t *schema.Type, last, desired, live node) bool {
 func inStep(t *schema.Type, last, desired, live node) bool {
 	was, have := last.First(), live.First()
 	for want := range desired.Children {
-		if !have.Exists() || !t.SameIdentity(want, have) || was.Exists() && !t.SameIdentity(was, have) {
+		if !have.Exists() || !t.SameIdentity(want, have) {
+			return false
+		}
+		if was.Exists() && !t.SameIdentity(was, have) {
 			return false
 		}
 		was, have = was.Next(), have.Next()
@@ -76,9 +79,9 @@ func pairItems(t *schema.Type, last, desired, live []node) pairing {
 		}
 	}
 	for at, have := range live {
-		displaced := len(newKeys) > 0 && newKeys[t.KeyOf(have)] ||
-			t.Succeeds != nil && slices.ContainsFunc(desired, func(want node) bool { return t.Succeeds(want, have) })
-		p.foreign[at] = !p.applied[at].Exists() && !displaced
+		displaced := len(newKeys) > 0 && newKeys[t.KeyOf(have)]
+		succeeded := t.Succeeds != nil && slices.ContainsFunc(desired, func(want node) bool { return t.Succeeds(want, have) })
+		p.foreign[at] = !p.applied[at].Exists() && !displaced && !succeeded
 	}
 	for _, at := range p.places {
 		if at != schema.Unpaired {

@@ -77,7 +77,8 @@ func (m *merger) object(t *schema.Type, last, desired, live node) bool {
 			continue
 		}
 		f := t.Member(j.Key)
-		if m.leavesAlone(f, j.Key, desired) || f.Identity && (f.Unset(want) || f.Unset(have)) {
+		oneSideUnnamed := f.Identity && (f.Unset(want) || f.Unset(have))
+		if oneSideUnnamed || m.leavesAlone(f, j.Key, desired) {
 			m.w.Member(have)
 			continue
 		}
@@ -98,7 +99,8 @@ func (m *merger) object(t *schema.Type, last, desired, live node) bool {
 
 // leavesAlone reports whether a member is never the caller's to set.
 func (r Rules) leavesAlone(f *schema.Field, key []byte, parent node) bool {
-	return f.ServerIgnores(parent) || f.Annotation && r.Key.HoldsLastApplied(key)
+	isLastApplied := f.Annotation && r.Key.HoldsLastApplied(key)
+	return isLastApplied || f.ServerIgnores(parent)
 }
 
 // meant returns value, unless it is a zero that asks for the server's choice.

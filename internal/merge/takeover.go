@@ -33,7 +33,8 @@ func (h heir) object(t *schema.Type, s share, desired, live node) bool {
 	for have := range live.Children {
 		key, mark := have.Key(), h.w.Mark()
 		f, want := t.Member(key), wants.Seek(key)
-		if h.leavesAlone(f, key, desired) || f.Unset(want) && h.IsFilledIn(f, desired, have) {
+		filledIn := f.Unset(want) && h.IsFilledIn(f, desired, have)
+		if filledIn || h.leavesAlone(f, key, desired) {
 			continue
 		}
 		h.w.Key(key)
@@ -47,11 +48,15 @@ func (h heir) object(t *schema.Type, s share, desired, live node) bool {
 // value writes the former managers' part of a value, and reports whether they have one.
 func (h heir) value(f *schema.Field, s share, desired, live node) bool {
 	t, created := f.Type, s.all || s.place.OwnedBy(h.former)
-	if !created && (!s.place.TouchedBy(h.former) || f.Whole && !desired.Exists()) {
+	wouldGoWhole := f.Whole && !desired.Exists()
+	if !created && (wouldGoWhole || !s.place.TouchedBy(h.former)) {
 		return false // having edited a member of someone's sidecar or probe does not make all of it theirs
 	}
 	// An object that they sent empty looks like an atomic one, but admission may have filled it since.
-	s.all = s.all || s.place.IsWhole() && (t.Indivisible || t.Kind != schema.Struct || !h.BuiltIn)
+	mayBeAtomic := t.Indivisible || t.Kind != schema.Struct || !h.BuiltIn
+	if mayBeAtomic && s.place.IsWhole() {
+		s.all = true
+	}
 	switch {
 	case live.Kind() == jsondoc.Object:
 		return h.object(t, s, desired, live) || created

@@ -27,7 +27,8 @@ func (r Rules) same(t *schema.Type, extended bool, last, desired, live node) boo
 		was, have = was.Next(), have.Next()
 	}
 	// A further item is the server's only if we did not put it there.
-	return !have.Exists() || extended && !was.Exists()
+	restIsTheServers := extended && !was.Exists()
+	return !have.Exists() || restIsTheServers
 }
 
 func (r Rules) sameObject(t *schema.Type, extended bool, last, desired, live node) bool {
@@ -38,7 +39,7 @@ func (r Rules) sameObject(t *schema.Type, extended bool, last, desired, live nod
 			continue
 		}
 		f := t.Member(j.Key)
-		if f.ServerIgnores(desired) || f.Unset(want) && f.Unset(have) {
+		if bothUnset := f.Unset(want) && f.Unset(have); bothUnset || f.ServerIgnores(desired) {
 			continue
 		}
 		var agrees bool
@@ -76,8 +77,10 @@ func (r Rules) IsFilledIn(f *schema.Field, parent, value node) bool {
 		return true
 	case f.DefaultIn(parent).Exists():
 		return r.isDefault(f, parent, value)
+	case f.Vanishes(value):
+		return true
 	default: // a struct that is always there may hold defaults of its own
-		return f.Vanishes(value) || f.ZeroIsUnset && f.Type.Kind == schema.Struct && r.same(f.Type, false, node{}, jsondoc.EmptyObject, value)
+		return f.ZeroIsUnset && f.Type.Kind == schema.Struct && r.same(f.Type, false, node{}, jsondoc.EmptyObject, value)
 	}
 }
 

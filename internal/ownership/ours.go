@@ -47,7 +47,7 @@ func (p *Place) appendUpdaters(names []string, t *schema.Type, last, live jsondo
 	switch {
 	case p == nil || !last.Exists() || !live.Exists():
 	case p.IsWhole():
-		if !last.IsEmpty() && (last.Equal(live) || !last.IsContainer() && t.Stores(last, live)) {
+		if !last.IsEmpty() && isStoredAs(t, last, live) {
 			names = p.appendOwners(names, func(w *Writer) bool { return w.ByUpdate })
 		}
 	case live.Kind() == jsondoc.Object:
@@ -61,4 +61,12 @@ func (p *Place) appendUpdaters(names []string, t *schema.Type, last, live jsondo
 		}
 	}
 	return names
+}
+
+// isStoredAs reports whether live is sent, or the server's spelling of it.
+func isStoredAs(t *schema.Type, sent, live jsondoc.Node) bool {
+	if sent.Equal(live) {
+		return true
+	}
+	return !sent.IsContainer() && t.Stores(sent, live)
 }

@@ -50,8 +50,11 @@ func (h History) owned(revisions []*appsv1.ControllerRevision) []*appsv1.Control
 		return nil
 	}
 	revisions = slices.DeleteFunc(slices.Clone(revisions), func(r *appsv1.ControllerRevision) bool {
+		if !history.Controls(h.Owner.GetUID(), r) {
+			return true
+		}
 		// A cluster-scoped owner may keep its revisions in any namespace.
-		return !history.Controls(h.Owner.GetUID(), r) || h.Owner.GetNamespace() != "" && r.Namespace != h.Owner.GetNamespace()
+		return h.Owner.GetNamespace() != "" && r.Namespace != h.Owner.GetNamespace()
 	})
 	history.SortHighestFirst(revisions, number)
 	return revisions
