@@ -90,15 +90,67 @@ func (c *cluster) testCustomResources(t *testing.T) {
 		for _, w.Spec.Pruned = range []string{"first", "second"} {
 			require.Equal(t, []string{"spec.pruned"}, changed(r.settle(t, w, apply.Patched).Overridden))
 		}
-		if knowsCRD {
-			c.edit(t, w, "add", "/spec/tags/-", `"theirs"`)
-			c.edit(t, w, "add", "/spec/ports/-", `{"name":"theirs"}`)
-			r.settle(t, w, apply.Unchanged)
+		c.edit(t, w, "add", "/spec/tags/-", `"theirs"`)
+		c.edit(t, w, "add", "/spec/ports/-", `{"name":"theirs"}`)
+		r.settle(t, w, apply.Unchanged)
+		if knowsCRD { // without it the note might be a default
 			c.edit(t, w, "add", "/spec/routes/0/note", `"drift"`)
-			w.Spec.Tags, w.Spec.Ports = []string{"b"}, []item{{Name: "b"}}
-			stored := r.settle(t, w, apply.Patched).Object.(*Widget).Spec
-			require.Equal(t, []any{[]string{"b", "theirs"}, []item{{Name: "b"}, {Name: "theirs"}}, []item{{Name: "a", Weight: 1}}},
-				[]any{stored.Tags, stored.Ports, stored.Routes})
 		}
+		w.Spec.Tags, w.Spec.Ports = []string{"b"}, []item{{Name: "b"}}
+		stored := r.settle(t, w, apply.Patched).Object.(*Widget).Spec
+		require.Equal(t, []any{[]string{"b", "theirs"}, []item{{Name: "b"}, {Name: "theirs"}}, []item{{Name: "a", Weight: 1}}},
+			[]any{stored.Tags, stored.Ports, stored.Routes})
 	}
+}
+
+// Meter is a kind without a status subresource, whose Go type sends every zero.
+type Meter struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+	Spec              struct {
+		Public bool `json:"public"`
+	} `json:"spec"`
+	Status struct {
+		Phase  string            `json:"phase"`
+		Used   resource.Quantity `json:"used"`
+		Took   metav1.Duration   `json:"took"`
+		Leader item              `json:"leader"`
+		Counts struct {
+			Theirs int `json:"theirs"`
+			Ours   int `json:"ours"`
+		} `json:"counts"`
+	} `json:"status"`
+}
+
+func (m *Meter) DeepCopyObject() runtime.Object {
+	copied := *m
+	copied.ObjectMeta = *m.ObjectMeta.DeepCopy()
+	return &copied
+}
+
+const meterCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: meters.example.com},
+	spec: {group: example.com, scope: Namespaced, names: {kind: Meter, plural: meters}, versions: [{name: v1, served: true, storage: true,
+	schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {public: {type: boolean}}},
+	status: {type: object, properties: {phase: {type: string}, used: {x-kubernetes-int-or-string: true}, took: {type: string},
+	leader: {type: object, x-kubernetes-map-type: atomic, properties: {name: {type: string}}},
+	counts: {type: object, properties: {theirs: {type: integer}, ours: {type: integer}}}}}}}}}]}}`
+
+func TestAZeroStatusSparesAnotherControllers(t *testing.T) {
+	c, crd, version := start(t), object(t, meterCRD), schema.GroupVersion{Group: "example.com", Version: "v1"}
+	c.setUp(t, crd)
+	c.Scheme().AddKnownTypes(version, &Meter{})
+	metav1.AddToGroupVersion(c.Scheme(), version)
+	r, m := c.reconciler(t, nil, patch.WithCRDs(crd)), &Meter{ObjectMeta: metav1.ObjectMeta{Name: "m", Namespace: c.namespace(t)}}
+	m.Status.Counts.Ours = 1
+	r.settle(t, m, apply.Created)
+
+	c.edit(t, m, "replace", "/status", `{"phase":"Up","used":"1Gi","took":"1m0s","leader":{"name":"a"},"counts":{"theirs":2,"ours":1}}`)
+	r.settle(t, m, apply.Unchanged)
+
+	want := c.read(t, m).(*Meter).Status
+	c.edit(t, m, "replace", "/spec/public", "true")
+	m.Status.Counts.Ours, want.Counts.Ours = 0, 0
+	patched := r.settle(t, m, apply.Patched)
+	require.Equal(t, []string{"spec.public", "status.counts.ours"}, changed(patched.Changes), "a zero is a value in spec, and over our own")
+	require.Equal(t, want, patched.Object.(*Meter).Status)
 }

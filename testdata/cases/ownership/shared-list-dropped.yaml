@@ -1,0 +1,50 @@
+about: A dropped list-map loses our items, edited or not, and keeps another writer's.
+setup:
+- apiVersion: apiextensions.k8s.io/v1
+  kind: CustomResourceDefinition
+  metadata: {name: gadgets.case-id.example.com}
+  spec:
+    group: case-id.example.com
+    scope: Namespaced
+    names: {kind: Gadget, plural: gadgets}
+    versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                ports:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [port, protocol]
+                  items:
+                    type: object
+                    required: [port]
+                    properties:
+                      port: {type: integer}
+                      protocol: {type: string, default: TCP}
+                      note: {type: string}
+                      weight: {type: integer}
+create:
+  apiVersion: case-id.example.com/v1
+  kind: Gadget
+  metadata: {name: app}
+  spec: {ports: [{port: 80}, {port: 81}]}
+others:
+- type: json
+  patch:
+  - {op: add, path: /spec/ports/0/note, value: theirs}
+  - {op: add, path: /spec/ports/-, value: {port: 443}}
+desired:
+  apiVersion: case-id.example.com/v1
+  kind: Gadget
+  metadata: {name: app}
+  spec: {}
+want: change
+after:
+  /spec/ports: [{port: 443, protocol: TCP}]

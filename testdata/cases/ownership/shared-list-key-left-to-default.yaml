@@ -1,0 +1,49 @@
+about: Desired stops setting a key whose default another writer's item has. The item keeps its key, or the write would be refused.
+setup:
+- apiVersion: apiextensions.k8s.io/v1
+  kind: CustomResourceDefinition
+  metadata: {name: gadgets.case-id.example.com}
+  spec:
+    group: case-id.example.com
+    scope: Namespaced
+    names: {kind: Gadget, plural: gadgets}
+    versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                ports:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [port, protocol]
+                  items:
+                    type: object
+                    required: [port]
+                    properties:
+                      port: {type: integer}
+                      protocol: {type: string, default: TCP}
+                      note: {type: string}
+                      weight: {type: integer}
+create:
+  apiVersion: case-id.example.com/v1
+  kind: Gadget
+  metadata: {name: app}
+  spec: {ports: [{port: 53, protocol: UDP}]}
+others:
+- type: json
+  patch:
+  - {op: add, path: /spec/ports/-, value: {port: 53}}
+desired:
+  apiVersion: case-id.example.com/v1
+  kind: Gadget
+  metadata: {name: app}
+  spec: {ports: [{port: 53, weight: 2}]}
+want: change
+after:
+  /spec/ports: [{port: 53, protocol: UDP, weight: 2}, {port: 53, protocol: TCP}]
