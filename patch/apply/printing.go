@@ -24,16 +24,17 @@ import (
 
 // logged is a Result that is safe to show.
 type logged struct {
-	Action      Action         `json:"action"`
-	Object      string         `json:"object"`
-	Changes     []patch.Change `json:"changes,omitempty"`
-	Overridden  []patch.Change `json:"overridden,omitempty"`
-	Contested   []Contest      `json:"contested,omitempty"`
-	Terminating bool           `json:"terminating,omitempty"`
+	Action       Action         `json:"action"`
+	Object       string         `json:"object"`
+	Changes      []patch.Change `json:"changes,omitempty"`
+	Overridden   []patch.Change `json:"overridden,omitempty"`
+	Contested    []Contest      `json:"contested,omitempty"`
+	Terminating  bool           `json:"terminating,omitempty"`
+	RestartsPods bool           `json:"restartsPods,omitempty"`
 }
 
 func (r Result) logged() logged {
-	l := logged{r.Action, "", r.Changes, r.Overridden, r.Contested, r.Terminating}
+	l := logged{r.Action, "", r.Changes, r.Overridden, r.Contested, r.Terminating, r.RestartsPods}
 	if !gotype.IsNil(r.Object) {
 		// Typed clients clear the kind, which is then the name of the Go type.
 		kind := cmp.Or(r.Object.GetObjectKind().GroupVersionKind().Kind, gotype.Indirect(reflect.TypeOf(r.Object)).Name())

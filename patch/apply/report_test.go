@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr/funcr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -237,5 +238,24 @@ func BenchmarkGrowth(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestAResultSaysWhetherPodsRestart(t *testing.T) {
+	applier := applierFor(t, nil)
+	for _, step := range []struct {
+		reason, label, image string
+		want                 bool
+	}{
+		{"a create starts pods", "a", "a", false},
+		{"a label is not in the template", "b", "a", false},
+		{"an image is", "b", "b", true},
+		{"nothing is written", "b", "b", false},
+	} {
+		desired := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "a", Labels: map[string]string{"a": step.label}}}
+		desired.Spec.Template.Spec.Containers = []corev1.Container{{Name: "a", Image: step.image}}
+		result, err := applier.Apply(t.Context(), desired)
+		require.NoError(t, err)
+		require.Equal(t, step.want, result.RestartsPods, step.reason)
 	}
 }

@@ -41,6 +41,9 @@ type Result struct {
 	Contested []Contest
 	// Terminating is true if the object is being deleted. It will be gone however it is patched.
 	Terminating bool
+	// RestartsPods is true if the write makes a workload's controller replace running pods. To know
+	// that beforehand, ask an Applier on a dry-run client. The JSON of a Result leaves it out.
+	RestartsPods bool `json:"-"`
 }
 
 // Contest is a field that someone else keeps changing back. No merge can end that: one of

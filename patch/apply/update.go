@@ -111,6 +111,9 @@ func (a *Applier) learn(ctx context.Context, c *call, result Result, sent *decid
 	}
 	left := decide.AfterWrite(o, a.facts(c, true))
 	result.Overridden, result.Terminating = left.OverriddenAfter(sent), result.Object.GetDeletionTimestamp() != nil
+	if sent != nil { // judged by the reply, since admission may undo a change, or add one
+		result.RestartsPods = compare.Between(o.Root, sent.Outcome.Live, o.Live).RestartsPods()
+	}
 	if !c.stored.DryRun {
 		a.memories.Update(c.stored.Name, func(m *decide.Memory) {
 			for _, contest := range m.NoteWrite(sent, left) {
