@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,9 +8,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
-	"github.com/objectmatcher/objectmatcher/internal/secret"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
@@ -77,40 +73,4 @@ func (p *printer) yamlDocument(u *unstructured.Unstructured, first bool) error {
 	}
 	p.WriteString("---\n") // even when first, so that readers do not take the whole stream for JSON
 	return p.json(u.Object)
-}
-
-func (a *app) lastAppliedCommand() *cobra.Command {
-	var key string
-	cmd := &cobra.Command{
-		Use:   "last-applied FILE...",
-		Short: "Print the decoded last-applied annotation",
-		Long: `Print each object's last-applied annotation as JSON, whether it is stored plain, in
-base64 or zipped. Secret values are masked. The exit status is 1 if an object has none.`,
-		Example: "  kubectl get deploy web -o yaml | objectmatcher last-applied -",
-	}
-	annotationFlag(cmd, &key)
-	return a.withObjects(cmd, func(objects []manifest.Object) error {
-		annotator := patch.NewAnnotator(key)
-		for _, o := range objects {
-			original, err := annotator.GetOriginalConfiguration(o.Unstructured())
-			if err != nil {
-				return fmt.Errorf("%s: %w", o.Source, err)
-			}
-			if original == nil {
-				a.complain(exitDifferent, o.Errorf("it has no annotation %s", key))
-				continue
-			}
-			applied, err := new(jsondoc.Doc).ParseWithNulls(original)
-			if err != nil {
-				return o.Errorf("%w", err)
-			}
-			if o.IsSecret() {
-				applied = secret.Redact(nil, applied)
-			}
-			if err := a.out.json(json.RawMessage(applied.Raw())); err != nil {
-				return o.Errorf("%w", err)
-			}
-		}
-		return nil
-	})
 }

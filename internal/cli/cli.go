@@ -65,7 +65,8 @@ would redeploy. It never contacts a cluster.
 
 Each input is a YAML or JSON file, a folder of them, or - for standard input, of at
 most 200 MiB. The exit status is 2 after an error.`,
-		Example: `  kubectl get deploy web -o yaml | objectmatcher diff - web.yaml
+		Example: `  kubectl get deploy web -o yaml --show-managed-fields | objectmatcher diff - web.yaml
+  kubectl get deploy,svc -o yaml --show-managed-fields | objectmatcher drift -
   kubectl get rollouts,rs,svc,deploy -A -o yaml | objectmatcher rollout -`,
 		Version:            version(),
 		SilenceErrors:      true,
@@ -73,7 +74,8 @@ most 200 MiB. The exit status is 2 after an error.`,
 		DisableSuggestions: true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.diffCommand(), a.annotateCommand(), a.lastAppliedCommand(), a.canonicalCommand(), a.hashCommand(), a.rolloutCommand(),
+	root.AddCommand(a.diffCommand(), a.driftCommand(), a.annotateCommand(), a.lastAppliedCommand(),
+		a.canonicalCommand(), a.hashCommand(), a.rolloutCommand(),
 		&cobra.Command{
 			Use:   "version",
 			Short: "Print the version",

@@ -156,7 +156,7 @@ func TestCanonicalAndHashAgreeWithTheGoAPI(t *testing.T) {
 }
 
 func TestHelpVersionAndCompletion(t *testing.T) {
-	for _, command := range []string{"diff", "annotate", "last-applied", "canonical", "hash", "rollout"} {
+	for _, command := range []string{"diff", "drift", "annotate", "last-applied", "canonical", "hash", "rollout"} {
 		require.Contains(t, run(t, 0, "", command, "--help"), "Examples:")
 	}
 	require.Contains(t, run(t, 0, "", "version"), "objectmatcher version")

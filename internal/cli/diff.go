@@ -30,7 +30,7 @@ The exit status is 0 when no write is needed, 1 when one is, and 2 after an erro
 object that cannot be compared is reported beside the others.
 -o patch prints one line for each desired object: a JSON merge patch that is ready to
 send, {} if there is nothing to do, or the object to create. It holds Secret values.`,
-		Example: `  kubectl get deploy,svc -o yaml | objectmatcher diff - manifests/
+		Example: `  kubectl get deploy,svc -o yaml --show-managed-fields | objectmatcher diff - manifests/
   objectmatcher diff live.yaml desired.yaml --ignore spec.replicas -o json
   kubectl patch deploy web --type merge -p "$(objectmatcher diff live.yaml web.yaml -o patch)"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -40,14 +40,21 @@ send, {} if there is nothing to do, or the object to create. It holds Secret val
 			return a.diff(args[0], args[1], flags)
 		},
 	}
-	flags.output = formatFlag(cmd, "text", "json", "patch")
-	cmd.Flags().StringArrayVar(&flags.ignore, "ignore", nil, "leave this `path` out of the comparison (repeatable)")
-	cmd.Flags().StringArrayVar(&flags.crds, "crd", nil, "read list keys and defaults from the CRDs or the OpenAPI v3 document in this `file` (repeatable)")
-	cmd.Flags().StringArrayVar(&flags.exclusive, "exclusive", nil, "under this `path`, remove whatever desired does not set (repeatable)")
-	cmd.Flags().StringArrayVar(&flags.takeover, "takeover", nil, "for an object without the annotation, count this field `manager`'s fields as last applied (repeatable)")
+	flags.addTo(cmd, "text", "json", "patch")
+	cmd.Flags().StringArrayVar(&flags.takeover, "takeover", nil,
+		"for an object without the annotation, count this field `manager`'s fields as last applied (repeatable)")
 	cmd.Flags().StringVarP(&flags.namespace, "namespace", "n", "", "the `namespace` of desired objects that leave it out")
-	annotationFlag(cmd, &flags.key)
 	return cmd
+}
+
+// addTo gives cmd the flags that diff and drift share.
+func (f *diffFlags) addTo(cmd *cobra.Command, formats ...string) {
+	f.output = formatFlag(cmd, formats...)
+	cmd.Flags().StringArrayVar(&f.ignore, "ignore", nil, "leave this `path` out of the comparison (repeatable)")
+	cmd.Flags().StringArrayVar(&f.crds, "crd", nil,
+		"read list keys and defaults from the CRDs or the OpenAPI v3 document in this `file` (repeatable)")
+	cmd.Flags().StringArrayVar(&f.exclusive, "exclusive", nil, "under this `path`, remove whatever desired does not set (repeatable)")
+	annotationFlag(cmd, &f.key)
 }
 
 func (a *app) diff(liveName, desiredName string, flags diffFlags) error {
@@ -69,23 +76,10 @@ func (a *app) diff(liveName, desiredName string, flags diffFlags) error {
 	}
 	verdicts := make([]verdict, len(pairs))
 	for i, p := range pairs {
-		if verdicts[i], err = j.verdictOn(p); err != nil {
-			a.complain(exitTrouble, err)
-		} else if verdicts[i].Action != actionNone {
-			a.status = max(a.status, exitDifferent)
-		}
+		verdicts[i] = newVerdict(p.desired)
+		a.settle(&verdicts[i], j.diff(&verdicts[i], p))
 	}
-	switch flags.output.name {
-	case "json":
-		return a.out.json(map[string][]verdict{"objects": verdicts})
-	case "patch":
-		for _, v := range verdicts {
-			a.out.jsonText(v.request)
-		}
-	default:
-		a.out.verdicts(verdicts)
-	}
-	return nil
+	return a.out.report(verdicts, flags.output.name)
 }
 
 func (a *app) judgeFor(flags diffFlags) (j judge, err error) {
@@ -99,7 +93,9 @@ func (a *app) judgeFor(flags diffFlags) (j judge, err error) {
 	if j.withRequests = flags.output.name == "patch"; len(flags.ignore) > 0 {
 		j.filters = append(j.filters, patch.IgnorePaths(flags.ignore...))
 	}
-	opts := []patch.Option{patch.WithAnnotator(patch.NewAnnotator(flags.key)), patch.WithExclusivePaths(flags.exclusive...), patch.WithTakeover(flags.takeover...)}
+	opts := []patch.Option{
+		patch.WithAnnotator(patch.NewAnnotator(flags.key)), patch.WithExclusivePaths(flags.exclusive...), patch.WithTakeover(flags.takeover...),
+	}
 	for _, name := range flags.crds {
 		objects, err := a.loadWith(manifest.Reader{OpenAPI: true}, name)
 		if err != nil {
@@ -120,29 +116,4 @@ func (a *app) judgeFor(flags diffFlags) (j judge, err error) {
 	}
 	j.comparer, err = compare.New(opts...)
 	return j, err
-}
-
-func (p *printer) verdicts(verdicts []verdict) {
-	count := map[string]int{}
-	for _, v := range verdicts {
-		switch count[v.Action]++; {
-		case v.Action == actionError:
-			p.line(red, "%s: error", v.title)
-		case v.Action == actionCreate:
-			p.line(green, "%s: create", v.title)
-		case v.RestartsPods:
-			p.line(bold, "%s: patch, which restarts pods", v.title)
-		case v.Action == actionPatch:
-			p.line(bold, "%s: patch", v.title)
-		}
-		p.changes(v.Changes)
-	}
-	if writes, compared := count[actionCreate]+count[actionPatch], len(verdicts)-count[actionError]; writes == 0 {
-		p.line(plain, "No write is needed (%d compared).", compared)
-	} else {
-		p.line(plain, "A write is needed for %d of %d.", writes, compared)
-	}
-	if n := count[actionError]; n > 0 {
-		p.line(red, "%d could not be compared.", n)
-	}
 }

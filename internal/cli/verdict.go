@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/manifest"
@@ -21,7 +23,7 @@ func nameOf(o manifest.Object) objectName {
 	return objectName{o.APIVersion, o.Kind, o.Namespace, o.Name}
 }
 
-// verdict is one entry of diff's report.
+// verdict is one entry of the report of diff or drift.
 type verdict struct {
 	objectName
 	Action          string         `json:"action"`
@@ -29,6 +31,9 @@ type verdict struct {
 	AnnotationStale bool           `json:"annotationStale"`
 	RestartsPods    bool           `json:"restartsPods"`
 	Error           string         `json:"error,omitempty"`
+	// NotRecorded and Reason are drift's: the paths whose values the annotation lacks, and why an object was skipped.
+	NotRecorded []string `json:"notRecorded,omitempty"`
+	Reason      string   `json:"reason,omitempty"`
 
 	title   string
 	request []byte
@@ -39,8 +44,24 @@ const (
 	actionCreate = "create"
 	actionPatch  = "patch"
 	actionNone   = "none"
+	actionSkip   = "skip"
 	actionError  = "error"
 )
+
+func newVerdict(o manifest.Object) verdict {
+	return verdict{objectName: nameOf(o), Changes: []patch.Change{}, title: o.String(), request: []byte(compare.EmptyPatch)}
+}
+
+// settle records in v the error of judging it, if any, and raises the exit status as v asks.
+func (a *app) settle(v *verdict, err error) {
+	if err != nil {
+		v.Action, v.Error, v.request = actionError, err.Error(), []byte(compare.EmptyPatch)
+		a.complain(exitTrouble, err)
+	}
+	if v.Action == actionCreate || v.Action == actionPatch {
+		a.status = max(a.status, exitDifferent)
+	}
+}
 
 // judge gives verdicts.
 type judge struct {
@@ -48,23 +69,19 @@ type judge struct {
 	filters  []compare.Filter
 	// withRequests asks for the body of each write, which may fail where the verdict does not.
 	withRequests bool
+	// fromAnnotation says that desired is read from an annotation, which lacks its blanks if the older library wrote it.
+	fromAnnotation bool
 }
 
-// verdictOn returns a verdict to show, also with an error.
-func (j judge) verdictOn(p pair) (verdict, error) {
-	v := verdict{objectName: nameOf(p.desired), Changes: []patch.Change{}, title: p.desired.String(), request: []byte(compare.EmptyPatch)}
-	var err error
+func (j judge) diff(v *verdict, p pair) error {
 	if p.live == nil {
-		if err = j.create(&v, p); err != nil {
-			err = p.desired.Errorf("%w", err)
+		if err := j.create(v, p); err != nil {
+			return p.desired.Errorf("%w", err)
 		}
-	} else if err = j.compare(&v, p); err != nil {
-		err = fmt.Errorf("%s against %s: %s: %w", p.live.Source, p.desired.Source, p.desired, err)
+	} else if err := j.compare(v, p.live.Unstructured(), p.desiredObject()); err != nil {
+		return fmt.Errorf("%s against %s: %s: %w", p.live.Source, p.desired.Source, p.desired, err)
 	}
-	if err != nil {
-		v.Action, v.Error, v.request = actionError, err.Error(), []byte(compare.EmptyPatch)
-	}
-	return v, err
+	return nil
 }
 
 func (j judge) create(v *verdict, p pair) (err error) {
@@ -78,13 +95,16 @@ func (j judge) create(v *verdict, p pair) (err error) {
 	return err
 }
 
-func (j judge) compare(v *verdict, p pair) error {
-	desired, err := j.comparer.Read(p.desiredObject())
+func (j judge) compare(v *verdict, live, wanted *unstructured.Unstructured) error {
+	desired, err := j.comparer.Read(wanted)
 	if err != nil {
 		return err
 	}
 	defer desired.Release()
-	o, err := desired.Compare(p.live.Unstructured(), compare.Call{Filters: j.filters})
+	o, err := desired.Compare(live, compare.Call{Filters: j.filters})
+	if err == nil && j.fromAnnotation {
+		err = o.HoldBackBlanks()
+	}
 	if err != nil {
 		return err
 	}

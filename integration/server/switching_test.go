@@ -1,0 +1,83 @@
+package server
+
+import (
+	"bytes"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/objectmatcher/objectmatcher/patch"
+)
+
+// A Service has no generation, so only managedFields show that it was written.
+const finalizedService = `{apiVersion: v1, kind: Service, metadata: {name: web, namespace: %s, finalizers: [example.com/wait]},
+  spec: {type: LoadBalancer, selector: {app: web}, ports: [{port: 80}]}}`
+
+func mergePatch(body string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(body)) }
+
+func TestAnOlderWatchPredicateSeesRealEvents(t *testing.T) {
+	c := start(t)
+	for _, form := range forms {
+		service := inForm(t, form, object(t, finalizedService, c.namespace(t)))
+		_, err := c.createAnnotated(t, service)
+		require.NoError(t, err)
+		event := func(write func(client.Object) error, opts ...patch.CalculateOption) (paths []string) {
+			before := c.read(t, service)
+			require.NoError(t, write(c.read(t, service)))
+			after := c.read(t, service)
+			before.SetResourceVersion(after.GetResourceVersion())
+			result, err := patch.DefaultPatchMaker.Calculate(before, after, opts...)
+			require.NoError(t, err)
+			for _, change := range result.Changes() {
+				paths = append(paths, change.Path)
+			}
+			return paths
+		}
+		admin := func(body string) func(client.Object) error {
+			return func(obj client.Object) error { return c.Patch(ctx, obj, mergePatch(body), client.FieldOwner("admin")) }
+		}
+		balancer := func(ip string) func(client.Object) error {
+			return func(obj client.Object) error {
+				return c.Status().Patch(ctx, obj, mergePatch(`{"status":{"loadBalancer":{"ingress":[{"ip":"`+ip+`"}]}}}`))
+			}
+		}
+		require.Empty(t, event(admin(`{}`)), form)
+		require.Equal(t, []string{"metadata.labels.tier"}, event(admin(`{"metadata":{"labels":{"tier":"a"}}}`)), form)
+		require.Equal(t, []string{"metadata.labels.tier"}, event(admin(`{"metadata":{"labels":{"tier":null}}}`)), "%s: we never set it", form)
+		// The selector is owned whole, so within one second the later of these leaves managedFields as they are.
+		require.Equal(t, []string{"spec.selector.tier"}, event(admin(`{"spec":{"selector":{"tier":"a"}}}`)), form)
+		require.Equal(t, []string{"spec.selector.app"}, event(admin(`{"spec":{"selector":{"app":null}}}`)), "%s: we set it", form)
+		require.Empty(t, event(balancer("192.0.2.1"), patch.IgnoreStatusFields()), form)
+		require.Equal(t, []string{"status.loadBalancer.ingress"}, event(balancer("192.0.2.2")), form)
+		require.Contains(t, event(func(obj client.Object) error { return c.Delete(ctx, obj) }), "metadata.deletionTimestamp", form)
+	}
+}
+
+func TestDriftNamesWhoChangedAStoredObject(t *testing.T) {
+	command := filepath.Join(t.TempDir(), "objectmatcher")
+	output, err := exec.Command("go", "build", "-C", "../..", "-o", command, "./cmd/objectmatcher").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	c := start(t)
+	for _, form := range forms {
+		desired := object(t, finalizedService, c.namespace(t))
+		_, err := c.createAnnotated(t, inForm(t, form, desired))
+		require.NoError(t, err)
+		drift := func(status int) string {
+			live, err := yaml.Marshal(c.read(t, desired))
+			require.NoError(t, err)
+			run := exec.Command(command, "drift", "-")
+			run.Stdin = bytes.NewReader(live)
+			output, err := run.CombinedOutput()
+			require.Equal(t, status, run.ProcessState.ExitCode(), "%s: %v: %s", form, err, output)
+			return string(output)
+		}
+		drift(0)
+		require.NoError(t, c.Patch(ctx, desired.DeepCopy(), mergePatch(`{"spec":{"selector":{"app":"other"}}}`), client.FieldOwner("admin")))
+		require.Contains(t, drift(1), `~ spec.selector.app: "other" (set by admin) -> "web"`, form)
+	}
+}
