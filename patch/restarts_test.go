@@ -68,10 +68,11 @@ func ExamplePatchResult_RestartsPods() {
 	if err == nil && result.RestartsPods() && !restartsAllowed {
 		result, err = patch.CalculatePatch(live, desired, patch.IgnorePaths("spec.template"))
 	}
-
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(result.Changes(), result.RestartsPods())
-	// Output: [spec.replicas: 2 -> 3] false
+	// While you hold a restart back, send Patch, which leaves the annotation alone. Request
+	// would refresh it, and what desired has dropped from the template would never be removed.
+	fmt.Println(string(result.Patch))
+	// Output: {"spec":{"replicas":3}}
 }
