@@ -3,6 +3,7 @@ package podtemplate
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -37,9 +38,13 @@ func Stored(arena *jsondoc.Arena, t *corev1.PodTemplateSpec) ([]byte, error) {
 // StoredJSON is Stored for a template in JSON, which may have fields that the linked types lack.
 func StoredJSON(arena *jsondoc.Arena, template jsondoc.Node) []byte {
 	n := normaliser{w: arena.Writer(), asServer: true, labels: template.Get("metadata").Get("labels")}
-	n.object(Type(), template)
+	n.object(linkedType(), template)
 	return n.w.Buf
 }
+
+// linkedType adds to Type the fields of a newer k8s.io/api. A typed template has their zeros dropped and their
+// quantities by value, so the same must be done to JSON, or a set would not match its own record.
+var linkedType = sync.OnceValue(func() *schema.Type { return Type().CompletedBy(reflect.TypeFor[corev1.PodTemplateSpec]()) })
 
 // ByValue returns what canonical.MarshalByValue gives for a template in JSON once
 // it is decoded into the newest supported Go types.

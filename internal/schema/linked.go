@@ -44,6 +44,13 @@ func (t *Type) patchedAs(linked *Type) *Type {
 	return t
 }
 
+// CompletedBy returns a built-in struct of the table with the fields that only its linked Go type has.
+func (t *Type) CompletedBy(goType reflect.Type) *Type {
+	// Without a catalog the reader looks inside the structs that the table has too.
+	linked := goReader{catalog: new(catalog), builtIn: true, seen: map[reflect.Type]*Type{}}.read(goType)
+	return completer{}.complete(t, linked)
+}
+
 // completer remembers its answers, which also ends the walk of a recursive type.
 type completer map[[2]*Type]*Type
 

@@ -35,6 +35,17 @@ func TestAFieldThatTheTableLacksIsPatchedAsItsGoTypeSays(t *testing.T) {
 	require.False(t, older.ForPatch().Field("spec").Type.Field("volumes").Known(), "the table is shared, and stays as it is")
 }
 
+func TestCompletedByAddsFieldsAsTheTableWouldHaveThem(t *testing.T) {
+	older := BuiltIn("core/v1.PodSpec").clone()
+	delete(older.Fields, "overhead")
+	delete(older.Fields, "os")
+	spec := older.CompletedBy(reflect.TypeFor[corev1.PodSpec]())
+	require.Equal(t, Quantity, spec.Field("overhead").Type.Elem.Type.Kind)
+	require.False(t, spec.Field("os").ZeroIsUnset, "a pointer is never zero")
+	require.True(t, spec.Field("os").Type.Field("name").ZeroIsUnset, "although its tag has no omitempty")
+	require.NotNil(t, spec.Field("dnsPolicy").Default, "what the table knows stays")
+}
+
 func TestTheTableOutranksAnOlderGoType(t *testing.T) {
 	spec := new(Resolver).RootOf(&appsv1.Deployment{}).Type.ForPatch().Field("spec").Type.Field("template").Type.Field("spec").Type
 	require.True(t, spec.Field("hostnameOverride").Known(), "k8s.io/api v0.29 lacks it")
