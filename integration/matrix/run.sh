@@ -3,11 +3,13 @@
 # library, and runs the root module's tests there, pinned vectors included.
 set -euo pipefail
 
-# k8s.io/api, then controller-runtime. Adding a version is one line.
+# k8s.io/api, controller-runtime, and the Go toolchain where they need a newer one than integration/ does.
+# Adding a version is one line.
 versions=(
   "v0.29.3 v0.17.2"
   "v0.34.1 v0.22.4"
   "v0.37.2 v0.25.3"
+  "v0.38.0 v0.25.3 go1.27.3"
 )
 
 module=github.com/objectmatcher/objectmatcher
@@ -18,9 +20,19 @@ export GOWORK=off
 
 fail() { echo "matrix: $*" >&2; exit 1; }
 
-for pair in "${versions[@]}"; do
-  read -r api runtime <<<"$pair"
-  echo "== k8s.io/api $api, controller-runtime $runtime"
+# The fake client of controller-runtime v0.25, which only our tests import, does not compile with client-go v0.38.
+# They then run on a copy with that one import changed. Drop this when the row has a later controller-runtime.
+mend_fake_client() {
+  cp -R "$(go list -m -f '{{.Dir}}' sigs.k8s.io/controller-runtime)" "$work/mended"
+  chmod -R u+w "$work/mended"
+  sed -i.orig 's#structured-merge-diff/v6#structured-merge-diff/v7#' "$work/mended/pkg/client/fake/typeconverter.go"
+  go mod edit -replace "sigs.k8s.io/controller-runtime=$work/mended"
+}
+
+check() (
+  api=$1 runtime=$2
+  echo "== k8s.io/api $api, controller-runtime $runtime ${3:-}"
+  if [ -n "${3:-}" ]; then export GOTOOLCHAIN=$3; fi
   mkdir "$work/$api"
   cd "$work/$api"
   cp "$here/testdata/main.go" .
@@ -29,11 +41,19 @@ for pair in "${versions[@]}"; do
   go mod edit -replace "$module=$here/../.." -require "$module@v0.0.0" -require "sigs.k8s.io/controller-runtime@$runtime" \
     -require "k8s.io/api@$api" -require "k8s.io/apimachinery@$api" -require "k8s.io/client-go@$api"
   go mod tidy
-  go vet ./quickstart
-  echo "$api $(go run .)" >>"$work/hashes"
-  go test -mod=mod "$module/..." | grep -v 'no test files'
+  go build -o /dev/null ./quickstart
+  hashes=$(go run .)
+  echo "$api $hashes" >>"$work/hashes"
+  if [ "$api $runtime" = "v0.38.0 v0.25.3" ]; then mend_fake_client; fi
+  # Vet would analyse all of client-go again for each version, and `make lint` has run it on our code.
+  go test -vet=off -mod=mod "$module/..." | grep -v 'no test files'
   linked=$(go list -m -f '{{.Version}}' k8s.io/api k8s.io/apimachinery sigs.k8s.io/controller-runtime | xargs)
-  [ "$linked" = "$api $api $runtime" ] || fail "asked for $pair, but the library forced $linked"
+  [ "$linked" = "$api $api $runtime" ] || fail "asked for $api and $runtime, but the library forced $linked"
+)
+
+for row in "${versions[@]}"; do
+  read -r api runtime toolchain <<<"$row"
+  check "$api" "$runtime" "$toolchain"
 done
 
 echo "== k8s.io/api, our hash, and as a control a hash of encoding/json's bytes"
