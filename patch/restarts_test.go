@@ -22,7 +22,7 @@ type Rollout struct {
 }
 
 func (r *Rollout) DeepCopyObject() runtime.Object {
-	return &Rollout{r.TypeMeta, *r.ObjectMeta.DeepCopy(), *r.Spec.DeepCopy()}
+	return &Rollout{r.TypeMeta, *r.DeepCopy(), *r.Spec.DeepCopy()}
 }
 
 func TestRestartsPods(t *testing.T) {

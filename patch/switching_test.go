@@ -18,7 +18,7 @@ import (
 
 // appliedByOlderLibrary returns a copy of last with the annotation that k8s-objectmatcher gives it.
 func appliedByOlderLibrary(t *testing.T, last *appsv1.Deployment) *appsv1.Deployment {
-	text, _, err := patch.DeleteNullInJson([]byte(toJSON(t, last))) //nolint:staticcheck // it is what that library does
+	text, _, err := patch.DeleteNullInJson([]byte(toJSON(t, last)))
 	require.NoError(t, err)
 	var archive bytes.Buffer
 	zipper := zip.NewWriter(&archive)

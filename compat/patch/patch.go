@@ -21,7 +21,7 @@ const LastAppliedConfig = patch.LastAppliedConfig
 
 // The types that k8s-objectmatcher exports.
 //
-//nolint:staticcheck // what is deprecated is here for exactly this old code
+//nolint:staticcheck,revive // deprecated or not, each is here for old code, and is documented in the other package
 type (
 	Annotator                = patch.Annotator
 	BaseJSONMergePatcher     = patch.BaseJSONMergePatcher

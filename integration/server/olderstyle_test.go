@@ -1,3 +1,4 @@
+//nolint:staticcheck // this is code for the older library, deprecated names and all
 package server
 
 import (
