@@ -90,6 +90,8 @@ func TestOneReplaceLineSwitchesADependency(t *testing.T) {
 		copyFile(t, "../go.sum", filepath.Join(operator, "go.sum"))
 		run(t, operator, "go mod init example.com/operator")
 		run(t, operator, "go mod edit -require example.com/tools@v0.0.0 -replace", "example.com/tools="+tools)
+		// Like any real operator it has chosen its Kubernetes libraries, or tidy would take the newest.
+		run(t, operator, "go mod edit", strings.Fields(run(t, "..", "go list -m -f -require={{.Path}}@{{.Version}} k8s.io/api k8s.io/apimachinery"))...)
 
 		run(t, operator, "go mod edit -replace "+older+"="+module+"/compat@latest")
 		fetched := tidy(t, operator, cache, older, module)
