@@ -89,8 +89,9 @@ func (p *Plan) mayRestartPods(d *difference) bool {
 
 // weighRefusal holds what a refusal shows to be an override, and reports whether there is any.
 func (p *Plan) weighRefusal(r refusal.Refusal) (found bool) {
+	isImmutable := p.immutableBy(r)
 	for d := range p.each {
-		if d.fate != held && d.asApplied && p.findsImmutable(r, d) {
+		if d.fate != held && d.asApplied && isImmutable(d) {
 			d.hold(byRefusal)
 			found = true
 		}

@@ -11,7 +11,7 @@ import (
 // ImmutableFields returns the refused changes that can never be made to this object, if there are any.
 func (p *Plan) ImmutableFields() []string {
 	r := *p.refused
-	if fields := p.sentPaths(func(d *difference) bool { return p.findsImmutable(r, d) }); len(fields) > 0 {
+	if fields := p.sentPaths(p.immutableBy(r)); len(fields) > 0 || p.mayBeTemporary(r) {
 		return fields
 	}
 	// Validation names some fields otherwise than their JSON does, such as a volume's source.
@@ -30,9 +30,37 @@ func (p *Plan) sentPaths(matches func(*difference) bool) (paths []string) {
 	return paths
 }
 
-func (p *Plan) findsImmutable(r refusal.Refusal, d *difference) bool {
-	path := d.Path.String()
-	return slices.ContainsFunc(r.Causes, func(c refusal.Cause) bool { return c.IsAbout(path) && (d.Field.Immutable || c.SaysImmutable()) })
+// immutableBy returns the test for whether a refusal shows that a difference can never be mended.
+func (p *Plan) immutableBy(r refusal.Refusal) func(*difference) bool {
+	isForGood := !p.mayBeTemporary(r)
+	return func(d *difference) bool {
+		path, bySchema := d.Path.String(), p.Outcome.Root.Type.ImmutablePart(d.Path) != nil
+		return isForGood && slices.ContainsFunc(r.Causes, func(c refusal.Cause) bool { return c.IsAbout(path) && (bySchema || c.SaysImmutable()) })
+	}
+}
+
+// mayBeTemporary reports whether the object may be in a state that will pass, such as an upgrade.
+// That is the worst time to delete it, so one such cause is enough.
+func (p *Plan) mayBeTemporary(r refusal.Refusal) bool {
+	root := p.Outcome.Root
+	return slices.ContainsFunc(r.Causes, func(c refusal.Cause) bool {
+		switch {
+		case slices.ContainsFunc(root.StatusRules, c.IsAt):
+			return true
+		case c.IsAt("") && !root.BuiltIn && !root.FromCRD: // it may be such a rule
+			return true
+		default:
+			return c.SaysTemporary() && !p.isOfImmutableField(c)
+		}
+	})
+}
+
+// isOfImmutableField reports whether a cause comes from the rule self == oldSelf, whatever message its author gave that.
+func (p *Plan) isOfImmutableField(c refusal.Cause) bool {
+	return slices.ContainsFunc(p.differences, func(d difference) bool {
+		part := p.Outcome.Root.Type.ImmutablePart(d.Path)
+		return part != nil && c.IsWithin(part.String())
+	})
 }
 
 // FaultsObject reports whether the answer to a trial create says anything against the object.

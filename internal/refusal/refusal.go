@@ -41,6 +41,7 @@ var (
 		`must not update from|can only be modified in tandem|update from non-nil value to nil|` +
 		`only (deletion is|additions( to \S+)? are) allowed|no additions/deletions|` +
 		`failed rule: (self\S* ?== ?oldSelf\S*|oldSelf\S* ?== ?self\S*)$`)
+	temporaryWording = regexp.MustCompile(`(?i)\b(while|during|until|unless)\b`)
 	admissionWording = regexp.MustCompile(`admission webhook "|AdmissionPolicy '`)
 	// otherThan finds the fields that a refusal of a whole spec exempts.
 	otherThan = regexp.MustCompile(`(?:other than|except) (.*)`)
@@ -48,6 +49,7 @@ var (
 	rareException = regexp.MustCompile("`[^`]+` \\(allow it to be set to [^)]*\\)")
 	fieldNames    = regexp.MustCompile("['`]([^'`]+)['`]|([\\w.]+)")
 	selectors     = regexp.MustCompile(`\[[^]]*\]`)
+	separators    = regexp.MustCompile(`[].'[]+`)
 	quoted        = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 )
 
@@ -114,6 +116,22 @@ func (c Cause) IsBeside(path string) bool {
 func (c Cause) SaysImmutable() bool {
 	types := []metav1.CauseType{metav1.CauseTypeFieldValueInvalid, metav1.CauseTypeForbidden, metav1.CauseTypeFieldValueRequired}
 	return slices.Contains(types, c.Type) && immutableWording.MatchString(c.detail)
+}
+
+// SaysTemporary reports whether the cause is worded as one that holds only in some states.
+func (c Cause) SaysTemporary() bool { return temporaryWording.MatchString(c.detail) }
+
+// IsWithin reports whether the cause's field is at a path, or inside what is there.
+func (c Cause) IsWithin(path string) bool { return strings.HasPrefix(c.place, placeOf(path)) }
+
+// IsAt reports whether the cause's field is the fieldPath of a CRD's rule, which is "" for the whole object.
+func (c Cause) IsAt(fieldPath string) bool {
+	if c.place == "" {
+		return fieldPath == ""
+	}
+	// The rule's .spec['a'] is spec.a or spec[a] in a refusal.
+	dotted := func(path string) string { return separators.ReplaceAllString("."+path+".", ".") }
+	return dotted(c.Field) == dotted(fieldPath)
 }
 
 // NamesObject reports whether an answer is about one object, rather than about a path that the server does not serve.

@@ -188,6 +188,7 @@ func (r *Resolver) build(known *catalog, id Identity) (root *Root, learned bool)
 	if crd != nil && !root.BuiltIn {
 		root.TypeMeta, root.FromCRD, root.KnowsDefaults = crd.TypeMeta, true, true
 		root.Type = fromOpenAPI(crd.schema, r.storedSchema(crd), root.Type)
+		root.StatusRules = statusRulesOf(crd.schema)
 	}
 	if learned = goType != nil || root.FromCRD; learned {
 		root.Type = known.asRoot(root.Type, root.FromCRD && crd.comparesStatus)

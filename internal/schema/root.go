@@ -38,6 +38,8 @@ type Root struct {
 	FromCRD bool
 	// KnowsDefaults is true when Type holds every default that the server applies.
 	KnowsDefaults bool
+	// StatusRules says where a CRD's rules that read status report a refusal: at a fieldPath, or at "" for the root.
+	StatusRules []string
 }
 
 // KindNamed returns a stable built-in kind, or nil.

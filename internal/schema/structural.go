@@ -19,6 +19,7 @@ func fromOpenAPI(schema, stored jsondoc.Node, goType *Type) *Type {
 		t = structFromOpenAPI(schema, stored, goType)
 	case entries.Exists():
 		t = container(Map, fromOpenAPI(entries, stored.Get("additionalProperties"), goType.Member(nil).Type), nullRuleOf(entries))
+		t.Elem.Immutable = isImmutable(entries)
 	case isQuantitySchema(schema):
 		return leaves["quantity"]
 	case schema.Get("format").Is(`"duration"`):
@@ -93,10 +94,7 @@ func fieldFromOpenAPI(property, stored jsondoc.Node, model *Field) *Field {
 		zeroMeansDefault := f.Type.Kind == Struct || f.Type.isZero(value)
 		f.ZeroIsUnset = f.ZeroIsUnset && zeroMeansDefault
 	}
-	for validation := range property.Get("x-kubernetes-validations").Children {
-		rule := strings.ReplaceAll(validation.Get("rule").Text(), " ", "")
-		f.Immutable = f.Immutable || rule == "self==oldSelf" || rule == "oldSelf==self"
-	}
+	f.Immutable = isImmutable(property)
 	return &f
 }
 
@@ -113,6 +111,7 @@ func armsOf(oneOf jsondoc.Node) (arms []string) {
 
 func listFromOpenAPI(schema, stored jsondoc.Node, goType *Type) *Type {
 	t := container(List, fromOpenAPI(schema.Get("items"), stored.Get("items"), goType.Item()), NullStays)
+	t.Elem.Immutable = isImmutable(schema.Get("items"))
 	switch schema.Get("x-kubernetes-list-type").Text() {
 	case "map":
 		for key := range schema.Get("x-kubernetes-list-map-keys").Children {
