@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
@@ -119,6 +120,27 @@ func WithTakeover(managers ...string) Option {
 			return errors.New("WithTakeover: a manager's name is empty")
 		}
 		c.Takeover = append(c.Takeover, managers...)
+		return nil
+	}
+}
+
+// WithImmutablePaths names the fields of a kind that an admission webhook or policy keeps immutable, since its
+// refusal is in words of its own. If validation or admission refuses a patch that changes one of these paths,
+// which are in the syntax of IgnorePaths, an Applier returns ErrImmutable, and its Recreate may delete the object.
+// A patch that is accepted stays a patch. The option has no effect on a PatchMaker.
+func WithImmutablePaths(kind schema.GroupKind, paths ...string) Option {
+	parsed, err := parsePaths(paths)
+	return func(c *config) error {
+		if kind.Kind == "" {
+			return errors.New("WithImmutablePaths: the kind is empty")
+		}
+		if err != nil {
+			return fmt.Errorf("WithImmutablePaths: %w", err)
+		}
+		if c.Immutable == nil {
+			c.Immutable = map[schema.GroupKind][]fieldpath.Path{}
+		}
+		c.Immutable[kind] = append(c.Immutable[kind], parsed...)
 		return nil
 	}
 }

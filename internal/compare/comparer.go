@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
@@ -25,6 +26,8 @@ type Comparer struct {
 	Exclusive []fieldpath.Path
 	// Takeover names the managers whose fields stand in for a missing annotation.
 	Takeover []string
+	// Immutable are the paths that the caller says can never change, by kind.
+	Immutable map[runtimeschema.GroupKind][]fieldpath.Path
 	// Edition tells apart the copies of one Comparer that know different schemas. An address would not, as it can be reused.
 	Edition uint64
 }

@@ -1,10 +1,12 @@
 package decide
 
 import (
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/refusal"
 )
 
@@ -32,10 +34,40 @@ func (p *Plan) sentPaths(matches func(*difference) bool) (paths []string) {
 
 // immutableBy returns the test for whether a refusal shows that a difference can never be mended.
 func (p *Plan) immutableBy(r refusal.Refusal) func(*difference) bool {
-	isForGood := !p.mayBeTemporary(r)
+	isForGood, isDeclared := !p.mayBeTemporary(r), p.changesDeclaredPath()
 	return func(d *difference) bool {
+		if r.IsVerdict() && isDeclared(d) {
+			return true
+		}
 		path, bySchema := d.Path.String(), p.Outcome.Root.Type.ImmutablePart(d.Path) != nil
 		return isForGood && slices.ContainsFunc(r.Causes, func(c refusal.Cause) bool { return c.IsAbout(path) && (bySchema || c.SaysImmutable()) })
+	}
+}
+
+// changesDeclaredPath returns the test for whether a difference changes what the caller has declared immutable.
+func (p *Plan) changesDeclaredPath() func(*difference) bool {
+	both, declared := []jsondoc.Node{p.Outcome.Live, p.Outcome.Merged}, map[jsondoc.Node]bool{}
+	for _, path := range p.facts.Immutable {
+		path.Mark(declared, both, both)
+	}
+	for selected := range maps.Clone(declared) {
+		selected.Any(func(part jsondoc.Node) bool {
+			declared[part] = true
+			return false
+		})
+	}
+	// A difference may be larger than the path, as when a whole list is replaced.
+	declaredIn := func(value jsondoc.Node) (parts []jsondoc.Node) {
+		value.Any(func(part jsondoc.Node) bool {
+			if declared[part] {
+				parts = append(parts, part)
+			}
+			return false
+		})
+		return parts
+	}
+	return func(d *difference) bool {
+		return !slices.EqualFunc(declaredIn(d.Old), declaredIn(d.New), jsondoc.Node.Equal)
 	}
 }
 

@@ -4,9 +4,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
+	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
@@ -47,5 +51,35 @@ func TestARefusalThatMayBeTemporaryIsNotImmutable(t *testing.T) {
 		story("and outranks any", crd("", rule("oldSelf==self")), created, says("spec", "fixed while it exists"), change, forGood),
 		story("drift that is frozen for now is no override",
 			created, writes("admin", "{spec: {engine: b}}"), says("spec.engine", "immutable during upgrades"), plain),
+	)
+}
+
+func TestDeclaredPathsAreImmutableOnlyWhenRefused(t *testing.T) {
+	declare := func(path string) step {
+		return func(w *world) { w.declared = []fieldpath.Path{fieldpath.MustParse(path)} }
+	}
+	answers := func(code int32, message string) step {
+		return func(w *world) {
+			w.admit = func(_, _ *unstructured.Unstructured) error {
+				return &apierrors.StatusError{ErrStatus: metav1.Status{Code: code, Message: message}}
+			}
+		}
+	}
+	const denial = `admission webhook "a" denied the request: not while it exists`
+	denies, change, plain := answers(403, denial), desire("{spec: {engine: b, size: 2}}"), finds("refused []")
+	disks := func(list string) step { return desire("{spec: {disks: " + list + "}}") }
+	play(t, database,
+		story("a webhook's words alone prove nothing", created, denies, change, plain),
+		story("the declared path is named, and no other", declare("spec.engine"), created, denies, change, finds("refused [spec.engine]")),
+		story("so is all under it", declare("spec"), created, denies, change, finds("refused [spec.engine spec.size]")),
+		story("validation counts too", declare("spec.engine"), created, refuses("spec.engine", invalid("spec", "no")), change, finds("refused [spec.engine]")),
+		story("an accepted patch stays a patch", declare("spec.engine"), created, change, finds("patched")),
+		story("the patch does not change the path", declare("spec.engine"), created, denies, desire("{spec: {size: 2}}"), plain),
+		story("a removal is a change", declare("spec.engine"), created, denies, desire("{spec: {engine: null}}"), finds("refused [spec.engine]")),
+		story("a missing right is no verdict", declare("spec.engine"), created, answers(403, "forbidden"), change, plain),
+		story("nor is a webhook's failure", declare("spec.engine"), created, answers(500, denial), change, plain),
+		story("nor its overload", declare("spec.engine"), created, answers(429, denial), change, plain),
+		story("a path inside a list that is sent whole", declare("spec.disks[*].class"), disks("[{class: a, size: 1}]"), created, denies,
+			disks("[{class: a, size: 2}]"), plain, disks("[{class: b, size: 1}]"), finds("refused [spec.disks]")),
 	)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/change"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/digest"
+	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/refusal"
@@ -25,6 +26,8 @@ type Facts struct {
 	Kind Kind
 	// Manager is the field manager that we write under.
 	Manager string
+	// Immutable are the paths of patch.WithImmutablePaths.
+	Immutable []fieldpath.Path
 	// FromServer is true if the live object was read past the cache.
 	FromServer bool
 	Memory     Memory

@@ -20,6 +20,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/patchcase"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
@@ -40,6 +41,7 @@ type world struct {
 	memory   Memory
 	desired  *unstructured.Unstructured
 	filters  []compare.Filter
+	declared []fieldpath.Path
 }
 
 // A script tells what the operator, other writers and the server do, and what the operator must find.
@@ -124,7 +126,7 @@ func (w *world) compare(live *unstructured.Unstructured) *compare.Outcome {
 }
 
 func (w *world) facts() Facts {
-	return Facts{Kind: w.desired.GroupVersionKind().GroupKind(), Manager: us, FromServer: true, Memory: w.memory, Now: w.now}
+	return Facts{Kind: w.desired.GroupVersionKind().GroupKind(), Manager: us, Immutable: w.declared, FromServer: true, Memory: w.memory, Now: w.now}
 }
 
 // reconcile takes a plan's steps as Apply does, and tells how that ended.

@@ -4,6 +4,7 @@ package refusal
 
 import (
 	"errors"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ type Refusal struct {
 	ByAdmission bool
 	// Causes are the findings of the server's own validation.
 	Causes []Cause
+	code   int32
 }
 
 // Cause is one finding of validation.
@@ -61,7 +63,7 @@ func In(err error) Refusal {
 		return r
 	}
 	status := answer.Status()
-	r.ByAdmission = admissionWording.MatchString(status.Message)
+	r.code, r.ByAdmission = status.Code, admissionWording.MatchString(status.Message)
 	if r.ByAdmission || status.Details == nil || !apierrors.IsInvalid(err) {
 		return r
 	}
@@ -92,6 +94,11 @@ func placeOf(path string) string {
 
 // IsAboutContent reports whether another patch might be accepted.
 func (r Refusal) IsAboutContent() bool { return r.ByAdmission || apierrors.IsInvalid(r.Err) }
+
+// IsVerdict is IsAboutContent, but false where a webhook has failed or is overloaded, and so has not judged the write.
+func (r Refusal) IsVerdict() bool {
+	return r.IsAboutContent() && r.code < http.StatusInternalServerError && r.code != http.StatusTooManyRequests
+}
 
 // Names reports whether any cause is about a path.
 func (r Refusal) Names(path string) bool {

@@ -82,8 +82,11 @@ func (a *Applier) plan(c *call, live store.Reading, goWhole ...string) (*decide.
 }
 
 func (a *Applier) facts(c *call, fromServer bool) decide.Facts {
-	name := c.stored.Name
-	return decide.Facts{Kind: name.Kind.GroupKind(), Manager: a.manager, FromServer: fromServer, Memory: a.memories.Get(name), Now: a.now()}
+	kind := c.stored.Name.Kind.GroupKind()
+	return decide.Facts{
+		Kind: kind, Manager: a.manager, Immutable: c.schema.Comparer.Immutable[kind],
+		FromServer: fromServer, Memory: a.memories.Get(c.stored.Name), Now: a.now(),
+	}
 }
 
 func send(ctx context.Context, c *call, plan *decide.Plan) (reply client.Object, err error) {
