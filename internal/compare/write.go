@@ -54,7 +54,15 @@ func (o *Outcome) Annotated() (node, error) {
 	return merged, err
 }
 
-// Replacement returns the object to create in place of the live one: desired, annotated,
+// Wanted returns desired with the live values of what the filters hide.
+func (o *Outcome) Wanted() node {
+	if o.desiredView.Full.Exists() {
+		return o.masked()
+	}
+	return o.Desired
+}
+
+// Replacement returns an object to create in place of the live one: desired, annotated,
 // with the live values of what the filters hide and of a workload's size.
 func (o *Outcome) Replacement() (node, error) {
 	object := o.written
@@ -64,6 +72,11 @@ func (o *Outcome) Replacement() (node, error) {
 	if o.Root.Type.Field("spec").Type.Field("replicas").Replicas {
 		object = jsondoc.With(object, o.Merged.At("spec", "replicas").Raw(), "spec", "replicas")
 	}
+	return o.AnnotatedAnew(object)
+}
+
+// AnnotatedAnew annotates an object that is to be created in place of the live one.
+func (o *Outcome) AnnotatedAnew(object node) (node, error) {
 	return o.comparer.Annotation.Annotated(o.Root, o.record(o.sent(true)), object)
 }
 

@@ -11,7 +11,7 @@ import (
 func TestWhatCountsAsAContest(t *testing.T) {
 	drift, repaired := writes("rival", "{spec: {replicas: 9}}"), finds("patched")
 	contested := finds("patched, contest {spec.replicas rival 3 false}")
-	play(t, deployment,
+	play(t, aDeployment,
 		story("the third repair", created, drift, repaired, drift, repaired, drift, contested),
 		story("with quiet calls between", created, drift, repaired, finds("unchanged"), drift, repaired, finds("unchanged"), drift, contested),
 		story("with other writes between",
@@ -33,7 +33,7 @@ func TestWhenDesiredNeverSettles(t *testing.T) {
 		}
 	}
 	nine := desire("{spec: {replicas: 9}}")
-	play(t, deployment,
+	play(t, aDeployment,
 		story("five calls in a row", created, flip(0, 4), nine, finds("patched, contest {spec.replicas  5 true}")),
 		story("a quiet call ends the row", created, flip(0, 4), finds("unchanged"), flip(0, 4)),
 		story("so does a call that writes something else", created, flip(0, 4), desire("{spec: {minReadySeconds: 2}}"), finds("patched"), flip(0, 4)),

@@ -12,12 +12,12 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 )
 
-const deployment = `{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 2, minReadySeconds: 1, template: {spec: {hostname: a}}}}`
+const aDeployment = `{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 2, minReadySeconds: 1, template: {spec: {hostname: a}}}}`
 
 func TestWhatCountsAsAnOverride(t *testing.T) {
 	const pinned = "{spec: {template: {spec: {hostname: pinned}}}}"
 	const hostname = "spec.template.spec.hostname"
-	play(t, deployment,
+	play(t, aDeployment,
 		story("the reply shows one, and after a restart the object does",
 			webhook(pinned), finds("created, "+hostname+" by reply"), finds("unchanged, "+hostname+" by reply"),
 			restart, finds("unchanged, "+hostname+" by ownership")),
@@ -94,7 +94,7 @@ func TestWhenOwnershipIsNoEvidence(t *testing.T) {
 		require.NoError(w, w.comparer.Annotate(obj, nil))
 		require.NoError(w, w.store("older release", w.edited(obj, "{spec: {replicas: 1}}")))
 	}
-	play(t, deployment,
+	play(t, aDeployment,
 		story("a restore set another size", created, restoredAs(time.Hour, "{spec: {replicas: 0}}"), finds("patched"), holds("{spec: {replicas: 2}}")),
 		story("slow admission is no restore",
 			created, restoredAs(time.Minute, "{spec: {replicas: 0}}"), finds("unchanged, spec.replicas by ownership")),

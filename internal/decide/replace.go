@@ -5,25 +5,15 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
-// The kinds that have rules of their own.
-var (
-	StatefulSet = Kind{Group: appsv1.GroupName, Kind: "StatefulSet"}
-	service     = Kind{Kind: "Service"}
-)
-
 // CheckReplaceable says why the live object must not be deleted to make room for its successor.
-func (p *Plan) CheckReplaceable(live metav1.Object, successor jsondoc.Node) error {
-	o, kind := p.Outcome, p.facts.Kind
+func (p *Plan) CheckReplaceable(live metav1.Object, s *Successor) error {
+	o, kind := s.merge, s.kind
 	if HoldsData(kind) {
 		return fmt.Errorf("data would go with a %s", kind.Kind)
 	}
@@ -39,20 +29,12 @@ func (p *Plan) CheckReplaceable(live metav1.Object, successor jsondoc.Node) erro
 	case o.HoldsSetOnce():
 		return errors.New("it holds the only copy of a SetOnce value, which a crash half way would lose")
 	case kind == service:
-		return checkAddresses(o.Live.Get("spec"), successor.Get("spec"))
+		return checkAddresses(o.Live.Get("spec"), s.Object.Get("spec"))
 	case kind == StatefulSet:
-		return checkPodsFit(o.Live, successor)
+		return s.checkPodsFit()
 	default:
 		return nil
 	}
-}
-
-// Propagation says what becomes of the pods of an object that is replaced.
-func (p *Plan) Propagation() metav1.DeletionPropagation {
-	if p.facts.Kind == StatefulSet {
-		return metav1.DeletePropagationOrphan // the new set adopts them
-	}
-	return metav1.DeletePropagationBackground
 }
 
 // checkAddresses fails if a Service's new spec pins an address that the old one does not hold.
@@ -87,45 +69,4 @@ func WithoutNodePortsOf(old, service jsondoc.Node) jsondoc.Node {
 	var w jsondoc.Writer
 	fieldpath.Remove(&w, service, paths...)
 	return jsondoc.MustParse(w.Buf)
-}
-
-// checkPodsFit fails if the old set's pods would wedge the new one, which can neither use them nor take their names.
-func checkPodsFit(oldText, newText jsondoc.Node) error {
-	var old, next appsv1.StatefulSet
-	if err := errors.Join(utiljson.Unmarshal(oldText.Raw(), &old), utiljson.Unmarshal(newText.Raw(), &next)); err != nil {
-		return err
-	}
-	claimNames := func(templates []corev1.PersistentVolumeClaim) (names []string) {
-		for _, t := range templates {
-			names = append(names, t.Name)
-		}
-		return slices.Sorted(slices.Values(names))
-	}
-	switch {
-	case old.Spec.ServiceName != next.Spec.ServiceName:
-		return errors.New("its pods cannot take another serviceName")
-	case !slices.Equal(claimNames(old.Spec.VolumeClaimTemplates), claimNames(next.Spec.VolumeClaimTemplates)):
-		return errors.New("its pods cannot take other claim templates")
-	case !selectsPodsOf(&old, next.Spec.Selector):
-		return errors.New("the new selector may not select its pods")
-	default:
-		return nil
-	}
-}
-
-// selectsPodsOf reports whether a selector is sure to select every pod of a set.
-func selectsPodsOf(set *appsv1.StatefulSet, selector *metav1.LabelSelector) bool {
-	before, errBefore := metav1.LabelSelectorAsSelector(set.Spec.Selector)
-	after, errAfter := metav1.LabelSelectorAsSelector(selector)
-	if errBefore != nil || errAfter != nil {
-		return false
-	}
-	// In the middle of an update some pods lack the template's labels, and all that is known of them is the old selector.
-	status := set.Status
-	if status.CurrentRevision == status.UpdateRevision && (status.ObservedGeneration == 0 || status.ObservedGeneration >= set.Generation) {
-		return after.Matches(labels.Set(set.Spec.Template.Labels))
-	}
-	known, _ := before.Requirements()
-	asked, _ := after.Requirements()
-	return !slices.ContainsFunc(asked, func(r labels.Requirement) bool { return !slices.ContainsFunc(known, r.Equal) })
 }

@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
@@ -13,8 +14,8 @@ type Writer struct {
 	Name string
 	// ByUpdate is false for server-side apply.
 	ByUpdate bool
-	// BySubresource is true for a write through scale, status or the like.
-	BySubresource bool
+	// BySubresource is true for a write through scale, status or the like, and ByScale for the first of these.
+	BySubresource, ByScale bool
 	// Ours is true for the caller, under any name that it has had. See Recognise.
 	Ours bool
 	// Time is when the writer last changed anything, or zero.
@@ -109,6 +110,21 @@ func (p *Place) TouchedBy(matches func(*Writer) bool) bool {
 		}
 	}
 	return false
+}
+
+// MembersOwnedBy returns the names that lead to each whole value, outside lists, that a writer who matches owns.
+func (p *Place) MembersOwnedBy(matches func(*Writer) bool) (paths [][]string) {
+	if p.IsWhole() && p.OwnedBy(matches) {
+		return [][]string{nil}
+	}
+	for name, child := range p.children {
+		if key, isMember := strings.CutPrefix(name, "f:"); isMember {
+			for _, rest := range child.MembersOwnedBy(matches) {
+				paths = append(paths, append([]string{key}, rest...))
+			}
+		}
+	}
+	return paths
 }
 
 // Owner returns who wrote the value, or nil. Of several it prefers one that is not ours.

@@ -16,7 +16,9 @@ func Read(entries []Entry) *Tree {
 	}
 	tree, r := &Tree{Place: new(Place)}, reader{tokens: jsoniter.NewIterator(jsoniter.ConfigDefault)}
 	for _, e := range entries {
-		r.writer = []*Writer{{Name: e.Manager, ByUpdate: e.Operation == "Update", BySubresource: e.Subresource != "", Time: e.Time}}
+		r.writer = []*Writer{{
+			Name: e.Manager, ByUpdate: e.Operation == "Update", BySubresource: e.Subresource != "", ByScale: e.Subresource == "scale", Time: e.Time,
+		}}
 		tree.writers = append(tree.writers, r.writer...)
 		if r.tokens.ResetBytes(e.Fields); !r.fill(tree.Place) || r.tokens.Error != nil {
 			return nil

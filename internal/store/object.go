@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"reflect"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
@@ -51,7 +52,27 @@ func (o *Object) Blank() client.Object {
 // Decode returns a JSON object in o's Go type.
 func (o *Object) Decode(object jsondoc.Node) (client.Object, error) {
 	obj := o.Blank()
-	return obj, compare.Decode(obj, object)
+	err := compare.Decode(obj, object)
+	obj.GetObjectKind().SetGroupVersionKind(o.Name.Kind) // which the JSON of a typed object may lack
+	return obj, err
+}
+
+// Untyped returns the way to the same object as an Unstructured, which has every field that the server holds.
+func (o *Object) Untyped() *Object {
+	return &Object{Name: o.Name, store: o.store, goType: reflect.TypeFor[unstructured.Unstructured]()}
+}
+
+// InGoType returns an object that is untyped, or in o's Go type already, in that type.
+func (o *Object) InGoType(obj client.Object) (client.Object, error) {
+	untyped, ok := obj.(*unstructured.Unstructured)
+	if !ok || o.goType == reflect.TypeFor[unstructured.Unstructured]() {
+		return obj, nil
+	}
+	text, err := encode.Append(nil, untyped, encode.Object)
+	if err != nil {
+		return nil, err
+	}
+	return o.Decode(jsondoc.MustParse(text))
 }
 
 // Reading is a stored object, or nil for none, and where it came from.

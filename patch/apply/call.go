@@ -80,7 +80,7 @@ func (c *call) annotated() (client.Object, error) {
 
 // tryCreate asks the server whether it would create successor once old is gone.
 func (c *call) tryCreate(ctx context.Context, old, successor jsondoc.Node) error {
-	obj, err := c.stored.Decode(decide.WithoutNodePortsOf(old, successor))
+	obj, err := c.stored.Untyped().Decode(decide.WithoutNodePortsOf(old, successor))
 	if err != nil {
 		return err
 	}

@@ -2,9 +2,11 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -49,28 +51,39 @@ func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Re
 
 // replace deletes live and creates its successor.
 func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, live client.Object) (Result, error) {
-	successor, err := blocked.Outcome.Replacement()
+	old, err := c.readWhole(ctx, live)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := c.tryCreate(ctx, blocked.Outcome.Live, successor); err != nil {
+	successor, err := a.successorOf(c, old)
+	if err != nil {
+		return Result{}, err
+	}
+	if err = c.tryCreate(ctx, blocked.Outcome.Live, successor.Object); successor.Refused(err) {
+		err = c.tryCreate(ctx, blocked.Outcome.Live, successor.Object)
+	}
+	if err != nil {
 		return Result{}, invalidAnew(blocked, err)
 	}
-	if err := blocked.CheckReplaceable(live, successor); err != nil {
+	if err := blocked.CheckReplaceable(old, successor); err != nil {
 		return Result{}, fmt.Errorf("it is not recreated, since %w: %w", err, immutableError(blocked))
 	}
-	obj, err := c.stored.Decode(successor)
+	obj, err := c.stored.Untyped().Decode(successor.Object)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := a.recordSize(ctx, c, successor); err != nil {
+	if err := a.recordSize(ctx, c, successor.Object); err != nil {
 		return Result{}, err
 	}
-	if err := client.IgnoreNotFound(c.stored.Delete(ctx, live, blocked.Propagation())); err != nil {
+	if err := client.IgnoreNotFound(c.stored.Delete(ctx, live, successor.Propagation())); err != nil {
 		return Result{}, err
 	}
-	result := Result{Object: obj}
-	if !c.stored.DryRun { // in which the object never goes
+	var result Result
+	if c.stored.DryRun { // in which the object never goes
+		if result.Object, err = c.stored.InGoType(obj); err != nil {
+			return Result{}, err
+		}
+	} else {
 		if err := awaitGone(ctx, c.stored, live); err != nil {
 			return Result{}, fmt.Errorf("waiting for the deleted object to go: %w", err)
 		}
@@ -79,8 +92,28 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 		}
 		a.forgetSize(ctx, c)
 	}
-	result.Action, result.Changes = Recreated, blocked.Changes()
+	result.Action, result.Changes, result.RestartsPods = Recreated, blocked.Changes(), successor.RestartsPods()
 	return result, nil
+}
+
+// readWhole reads a judged object again, with the fields that its Go type or a cache may lack.
+func (c *call) readWhole(ctx context.Context, judged client.Object) (*unstructured.Unstructured, error) {
+	whole, err := c.stored.Untyped().Read(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	if whole.Object == nil || whole.Object.GetResourceVersion() != judged.GetResourceVersion() {
+		return nil, store.Outdated(errors.New("the object keeps changing"))
+	}
+	return whole.Object.(*unstructured.Unstructured), nil
+}
+
+func (a *Applier) successorOf(c *call, old client.Object) (*decide.Successor, error) {
+	plan, err := a.plan(c, store.Reading{Object: old, FromServer: true})
+	if err != nil {
+		return nil, err
+	}
+	return plan.Successor()
 }
 
 func awaitGone(ctx context.Context, stored *store.Object, old client.Object) error {

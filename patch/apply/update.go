@@ -21,6 +21,9 @@ var errCacheMayStrip = errors.New("the cached object may lack something")
 func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Result, error) {
 	err := c.stored.Create(ctx, obj)
 	if err == nil {
+		if obj, err = c.stored.InGoType(obj); err != nil {
+			return Result{}, fmt.Errorf("the object was created, but the reply could not be read: %w", err)
+		}
 		return a.learn(ctx, c, Result{Action: Created, Object: obj}, nil)
 	}
 	if !store.LostRace(err) {

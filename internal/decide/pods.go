@@ -1,0 +1,83 @@
+package decide
+
+import (
+	"errors"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// This file says what becomes of the pods of a workload that is replaced.
+
+// workloads decodes the old object and its successor. A Deployment has its selector,
+// template and pod counts under the same names as a StatefulSet.
+func (s *Successor) workloads() (old, next appsv1.StatefulSet) {
+	_ = utiljson.Unmarshal(s.merge.Live.Raw(), &old) // the server has accepted both
+	_ = utiljson.Unmarshal(s.Object.Raw(), &next)
+	return old, next
+}
+
+// Propagation says how to delete the old object. Its pods are orphaned where the successor will adopt and update them.
+// A DaemonSet or a ReplicaSet would leave them on the old image.
+func (s *Successor) Propagation() metav1.DeletionPropagation {
+	if s.kind == StatefulSet {
+		return metav1.DeletePropagationOrphan
+	}
+	return metav1.DeletePropagationBackground
+}
+
+// RestartsPods reports whether running pods are replaced along with the old object, or by its successor.
+func (s *Successor) RestartsPods() bool {
+	if s.Propagation() == metav1.DeletePropagationOrphan {
+		return s.merge.RestartsPods()
+	}
+	old := s.merge.Live
+	hasPods := slices.ContainsFunc([]string{"replicas", "currentNumberScheduled", "active"}, func(count string) bool { return !old.At("status", count).IsBlank() })
+	return s.kind == pod || (s.merge.Root.BuiltIn && hasPods)
+}
+
+// checkPodsFit fails if the old set's pods would wedge the new one, which can neither use them nor take their names.
+func (s *Successor) checkPodsFit() error {
+	old, next := s.workloads()
+	claimNames := func(templates []corev1.PersistentVolumeClaim) (names []string) {
+		for _, t := range templates {
+			names = append(names, t.Name)
+		}
+		return slices.Sorted(slices.Values(names))
+	}
+	switch {
+	case old.Spec.ServiceName != next.Spec.ServiceName:
+		return errors.New("its pods cannot take another serviceName")
+	case !slices.Equal(claimNames(old.Spec.VolumeClaimTemplates), claimNames(next.Spec.VolumeClaimTemplates)):
+		return errors.New("its pods cannot take other claim templates")
+	case !selectsPodsOf(&old, old.Status.CurrentRevision != old.Status.UpdateRevision, next.Spec.Selector):
+		return errors.New("the new selector may not select its pods")
+	default:
+		return nil
+	}
+}
+
+// isUnobserved reports whether a workload has a controller that has yet to see its spec.
+func isUnobserved(workload *appsv1.StatefulSet) bool {
+	return workload.Status.ObservedGeneration != 0 && workload.Status.ObservedGeneration < workload.Generation
+}
+
+// selectsPodsOf reports whether a selector is sure to select every pod of a workload.
+func selectsPodsOf(workload *appsv1.StatefulSet, isUpdating bool, selector *metav1.LabelSelector) bool {
+	before, errBefore := metav1.LabelSelectorAsSelector(workload.Spec.Selector)
+	after, errAfter := metav1.LabelSelectorAsSelector(selector)
+	if errBefore != nil || errAfter != nil {
+		return false
+	}
+	if !isUpdating && !isUnobserved(workload) {
+		return after.Matches(labels.Set(workload.Spec.Template.Labels))
+	}
+	// In the middle of an update some pods lack the template's labels, and all that is known of them is the old selector.
+	known, _ := before.Requirements()
+	asked, _ := after.Requirements()
+	return !slices.ContainsFunc(asked, func(r labels.Requirement) bool { return !slices.ContainsFunc(known, r.Equal) })
+}

@@ -1,0 +1,61 @@
+package decide
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+)
+
+// replacing checks why the object stays, or else how it is deleted.
+func replacing(want string) step {
+	return func(w *world) {
+		plan, s := w.successor()
+		if err := plan.CheckReplaceable(w.stored, s); err != nil {
+			require.ErrorContains(w, err, want)
+		} else {
+			require.Equal(w, want, fmt.Sprint(s.Propagation(), " restarts=", s.RestartsPods()))
+		}
+	}
+}
+
+func status(members string) step {
+	return func(w *world) { w.stored = w.edited(w.stored, "{metadata: {generation: 2}, status: {"+members+"}}") }
+}
+
+var (
+	orphans  = replacing("Orphan restarts=false")
+	newImage = desire("{spec: {template: {spec: {containers: [{name: app, image: 'app:2'}]}}}}")
+	narrowed = desire("{spec: {selector: {matchLabels: {b: b}}}}")
+)
+
+func TestWhatMayBeReplaced(t *testing.T) {
+	unselected := replacing("may not select its pods")
+	play(t, aSet,
+		story("a set keeps its pods", created, grown, orphans),
+		story("and then updates them", created, grown, newImage, replacing("Orphan restarts=true")),
+		story("anyone may keep it", created, writes("admin", "{metadata: {annotations: {objectmatcher/keep: 'true'}}}"), replacing("objectmatcher/keep")),
+		story("it is someone else's too", created, writes("other", "{metadata: {ownerReferences: [{kind: A, name: a, uid: a}]}}"), replacing("another owner")),
+		story("pods cannot change their subdomain", created, desire("{spec: {serviceName: b}}"), replacing("another serviceName")),
+		story("nor their volumes", created, claimTemplate("disk", ""), replacing("other claim templates")),
+		story("they have the template's labels", created, narrowed, orphans),
+		story("but not a new one", created, desire("{spec: {selector: {matchLabels: {c: c}}}}"), unselected),
+		story("in an update they may have an older template's", created, status("currentRevision: a, updateRevision: b"), narrowed, unselected),
+		story("which may be about to start", created, status("observedGeneration: 1"), narrowed, unselected),
+		story("the old selector still fits then", created, status("currentRevision: a, updateRevision: b"), grown, orphans),
+	)
+	play(t, aService,
+		story("its own address is free once it is gone", desire("{spec: {clusterIP: 10.0.0.1}}"), created, replacing("Background restarts=false")),
+		story("another may not be", created, desire("{spec: {clusterIP: 10.0.0.1}}"), replacing("10.0.0.1 is free")),
+	)
+	play(t, "{apiVersion: v1, kind: PersistentVolumeClaim}", story("data is never deleted", created, replacing("data would go")))
+	play(t, "{apiVersion: v1, kind: Pod}", story("a Pod starts again", created, replacing("Background restarts=true")))
+}
+
+func TestATrialCreateAsksForNoPortThatTheOldServiceHolds(t *testing.T) {
+	old := jsondoc.MustParse([]byte(`{"spec":{"healthCheckNodePort":3,"ports":[{"nodePort":1}]}}`))
+	next := jsondoc.MustParse([]byte(`{"spec":{"healthCheckNodePort":3,"ports":[{"nodePort":1},{"nodePort":2}]}}`))
+	require.JSONEq(t, `{"spec":{"ports":[{},{"nodePort":2}]}}`, string(WithoutNodePortsOf(old, next).Raw()))
+}

@@ -1,0 +1,133 @@
+package decide
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/internal/refusal"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
+)
+
+// The kinds that have rules of their own.
+var (
+	StatefulSet = Kind{Group: appsv1.GroupName, Kind: "StatefulSet"}
+	deployment  = Kind{Group: appsv1.GroupName, Kind: "Deployment"}
+	service     = Kind{Kind: "Service"}
+	pod         = Kind{Kind: "Pod"}
+)
+
+// mergedKinds are made anew from the merged object. In any other kind, what desired does not
+// name may be true of the old object alone, such as a Pod's sidecar or a Job's selector.
+var mergedKinds = []Kind{
+	StatefulSet, deployment, {Group: appsv1.GroupName, Kind: "DaemonSet"}, {Group: appsv1.GroupName, Kind: "ReplicaSet"},
+	service, {Kind: "ConfigMap"}, {Kind: "Secret"},
+}
+
+// Successor is what takes the place of an old object.
+type Successor struct {
+	// Object is to be created. It has its annotation.
+	Object jsondoc.Node
+
+	kind Kind
+	// merge leads from the old object to what a patch would have made of it.
+	merge *compare.Outcome
+	// fromDesired, if it exists, may stand in for an Object that is invalid.
+	fromDesired jsondoc.Node
+}
+
+// Successor returns what takes the place of the plan's live object, which must have all that the server held.
+func (p *Plan) Successor() (*Successor, error) {
+	// Sending a tag again may pin it to another digest, and that would restart every pod.
+	var staying []compare.Change
+	for d := range p.each {
+		if d.fate != toSend && partOf(d.Path) == "spec.template" {
+			staying = append(staying, d.Change)
+		}
+	}
+	o := p.Outcome.Without(staying)
+	fromDesired, err := o.Replacement()
+	if err != nil {
+		return nil, err
+	}
+	s := &Successor{kind: p.facts.Kind, merge: o}
+	if !slices.Contains(mergedKinds, s.kind) {
+		s.Object = withScale(fromDesired, o)
+		return s, nil
+	}
+	if !mayHaveOtherWriters(o) {
+		s.fromDesired = fromDesired
+	}
+	s.Object, err = o.AnnotatedAnew(s.fromMerged())
+	return s, err
+}
+
+// Refused takes the server's answer to creating Object, and reports whether there is another Object to try.
+// A webhook that adds its sidecar on each create would refuse the merged object for good.
+func (s *Successor) Refused(err error) bool {
+	if !s.fromDesired.Exists() || !refusal.In(err).IsVerdict() {
+		return false
+	}
+	s.Object, s.fromDesired = s.fromDesired, jsondoc.Node{}
+	return true
+}
+
+func mayHaveOtherWriters(o *compare.Outcome) bool {
+	return o.Owners() == nil || o.Owners().TouchedBy(func(w *ownership.Writer) bool { return ownership.Other(w) && !w.BySubresource })
+}
+
+// withScale adds to an object what was written through the old one's scale subresource, wherever its CRD puts that.
+func withScale(object jsondoc.Node, o *compare.Outcome) jsondoc.Node {
+	if o.Owners() == nil {
+		return object
+	}
+	for _, path := range o.Owners().MembersOwnedBy(func(w *ownership.Writer) bool { return w.ByScale }) {
+		if size := o.Merged.At(path...); size.Exists() {
+			object = jsondoc.With(object, size.Raw(), path...)
+		}
+	}
+	return object
+}
+
+// fromMerged returns the merged object without what only the old one can have, unless desired names it.
+func (s *Successor) fromMerged() jsondoc.Node {
+	merged, wanted := s.merge.Merged, s.merge.Wanted()
+	leftOut := map[jsondoc.Node]bool{merged.Get("status"): true}
+	for member := range merged.Get("metadata").Children {
+		leftOut[member] = schema.ServerOwned(member.Key())
+	}
+	if s.kind == service {
+		for _, value := range allocatedIn(merged.Get("spec"), wanted.Get("spec")) {
+			leftOut[value] = true
+		}
+	}
+	var w jsondoc.Writer
+	w.Without(merged, leftOut)
+	object := jsondoc.With(jsondoc.MustParse(w.Buf), wanted.At("metadata", "finalizers").Raw(), "metadata", "finalizers")
+	// Nobody else can have added a key to it, other than by putting a copy in its place.
+	if s.merge.Live.Get("immutable").Is("true") && wanted.Get("immutable").Is("true") {
+		for _, key := range []string{"data", "binaryData"} {
+			object = jsondoc.With(object, wanted.Get(key).Raw(), key)
+		}
+	}
+	return object
+}
+
+// allocatedIn returns the values in a Service's spec that the server picked, and is to pick again.
+func allocatedIn(spec, wanted jsondoc.Node) (values []jsondoc.Node) {
+	for _, key := range []string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "healthCheckNodePort"} {
+		if named := wanted.Get(key); named.IsBlank() || named.IsEmpty() {
+			values = append(values, spec.Get(key))
+		}
+	}
+	for port := range spec.Get("ports").Children {
+		isNamed := slices.ContainsFunc(wanted.Get("ports").Items(), func(w jsondoc.Node) bool { return w.Get("nodePort").Equal(port.Get("nodePort")) })
+		if !isNamed {
+			values = append(values, port.Get("nodePort"))
+		}
+	}
+	return values
+}
