@@ -24,10 +24,16 @@ func (s *Successor) workloads() (old, next appsv1.StatefulSet) {
 // Propagation says how to delete the old object. Its pods are orphaned where the successor will adopt and update them.
 // A DaemonSet or a ReplicaSet would leave them on the old image.
 func (s *Successor) Propagation() metav1.DeletionPropagation {
-	if s.kind == StatefulSet {
+	if s.kind == StatefulSet || (s.kind == deployment && s.adoptsPods()) {
 		return metav1.DeletePropagationOrphan
 	}
 	return metav1.DeletePropagationBackground
+}
+
+// adoptsPods is false for a Deployment without pods, so that one can be recreated where no garbage collector runs.
+func (s *Successor) adoptsPods() bool {
+	old, next := s.workloads()
+	return old.Status.Replicas > 0 && selectsPodsOf(&old, old.Status.UpdatedReplicas < old.Status.Replicas, next.Spec.Selector)
 }
 
 // RestartsPods reports whether running pods are replaced along with the old object, or by its successor.

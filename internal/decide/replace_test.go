@@ -59,3 +59,18 @@ func TestATrialCreateAsksForNoPortThatTheOldServiceHolds(t *testing.T) {
 	next := jsondoc.MustParse([]byte(`{"spec":{"healthCheckNodePort":3,"ports":[{"nodePort":1},{"nodePort":2}]}}`))
 	require.JSONEq(t, `{"spec":{"ports":[{},{"nodePort":2}]}}`, string(WithoutNodePortsOf(old, next).Raw()))
 }
+
+func TestWhichOtherWorkloadsKeepTheirPods(t *testing.T) {
+	of := func(kind string) string {
+		return "{apiVersion: apps/v1, kind: " + kind + ", spec: {selector: {matchLabels: {a: a}}, " + podTemplate + "}}"
+	}
+	running, restarts := status("replicas: 2, updatedReplicas: 2, observedGeneration: 2"), replacing("Background restarts=true")
+	play(t, of("Deployment"),
+		story("the new selector selects them all", created, running, narrowed, orphans),
+		story("it would leave them behind", created, running, desire("{spec: {selector: {matchLabels: {c: c}}}}"), restarts),
+		story("some run an older template", created, status("replicas: 2, updatedReplicas: 1"), narrowed, restarts),
+		story("there are none, and perhaps no collector", created, narrowed, replacing("Background restarts=false")),
+	)
+	play(t, of("DaemonSet"), story("a DaemonSet would not update them", created, status("currentNumberScheduled: 2"), narrowed, restarts))
+	play(t, of("ReplicaSet"), story("nor would a ReplicaSet", created, running, narrowed, restarts))
+}
