@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -250,6 +251,7 @@ func (c *cluster) testRecreateRefuses(t *testing.T) {
 			}
 			_, err = r.Recreate(ctx, build(test.after), test.opt)
 			require.ErrorContains(t, err, want)
+			require.Equal(t, want != "so would a new object", errors.Is(err, apply.ErrImmutable))
 			stored := c.read(t, created.Object)
 			require.True(t, stored.GetUID() == created.Object.GetUID() && stored.GetDeletionTimestamp() == nil)
 		})

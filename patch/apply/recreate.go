@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,10 +63,11 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	if err = c.tryCreate(ctx, blocked.Outcome.Live, successor.Object); successor.Refused(err) {
 		err = c.tryCreate(ctx, blocked.Outcome.Live, successor.Object)
 	}
-	if err != nil {
+	if decide.FaultsObject(err) {
 		return Result{}, invalidAnew(blocked, err)
 	}
-	if err := blocked.CheckReplaceable(old, successor); err != nil {
+	// A full quota is a reason too. Usage falls only some time after a delete, and the quota may have been lowered.
+	if err := cmp.Or(err, blocked.CheckReplaceable(old, successor)); err != nil {
 		return Result{}, fmt.Errorf("it is not recreated, since %w: %w", err, immutableError(blocked))
 	}
 	obj, err := c.stored.Untyped().Decode(successor.Object)
