@@ -34,6 +34,7 @@ type Applier struct {
 	// manager is the field manager of all our writes, and key that of the last-applied annotation.
 	manager string
 	key     annotation.Key
+	maxWait time.Duration
 	clock   clock.PassiveClock
 
 	store    *store.Store
@@ -59,6 +60,9 @@ type Config struct {
 	// FieldManager stands in for the program's name in the field manager that the Applier writes under,
 	// which is that name, a colon and the annotation's key. Set it if the name of your binary varies.
 	FieldManager string
+	// MaxWait is how long Recreate waits for an object that it has deleted to go, before it returns
+	// ErrPending. With 0 every call waits until its context ends, for a program that calls only once.
+	MaxWait time.Duration
 }
 
 // New is NewWithConfig with an empty Config. It suits tests, and programs without a manager.
@@ -74,6 +78,9 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 	if strings.ContainsFunc(config.FieldManager, isUnprintable) {
 		return nil, fmt.Errorf("apply: the field manager %q has a character that cannot be printed", config.FieldManager)
 	}
+	if config.MaxWait < 0 {
+		return nil, fmt.Errorf("apply: MaxWait is %v, and must not be negative", config.MaxWait)
+	}
 	comparer, err := compare.New(slices.Concat([]patch.Option{patch.WithAnnotator(patch.DefaultAnnotator)}, opts, []patch.Option{patch.WithScheme(c.Scheme())})...)
 	if err != nil {
 		return nil, fmt.Errorf("apply: %w", err)
@@ -81,7 +88,8 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 	comparer.Annotation.Digests = true // the evidence for an override needs to know what was sent
 	key := comparer.Annotation.Key
 	a := &Applier{
-		client: c, manager: fieldManager(cmp.Or(config.FieldManager, programName()), key), key: key, clock: clock.RealClock{},
+		client: c, manager: fieldManager(cmp.Or(config.FieldManager, programName()), key), key: key,
+		maxWait: config.MaxWait, clock: clock.RealClock{},
 		memories: store.NewMemories[decide.Memory](), reporter: reporter{client: c, recorder: orNil(config.Recorder)},
 	}
 	a.store = store.New(c, orNil(config.Reader), a.manager, a.now)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +26,8 @@ type call struct {
 	// how holds the caller's options and our field manager.
 	how    compare.Call
 	stored *store.Object
+	// maxWait is Config.MaxWait.
+	maxWait time.Duration
 }
 
 // attempt is one try of a verb: it reads the object, past the cache if asked to, and makes the writes that it needs.
@@ -35,7 +38,7 @@ func (a *Applier) run(ctx context.Context, desired client.Object, opts []patch.C
 	if gotype.IsNil(desired) {
 		return Result{}, fmt.Errorf("apply: desired %w", patch.ErrNilObject)
 	}
-	c := &call{object: desired, how: compare.Call{Filters: compare.Filters(opts), Manager: a.manager}}
+	c := &call{object: desired, how: compare.Call{Filters: compare.Filters(opts), Manager: a.manager}, maxWait: a.maxWait}
 	if c.stored, err = a.store.Object(desired); err != nil {
 		return Result{}, fmt.Errorf("apply %s: %w", client.ObjectKeyFromObject(desired), err)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/objectmatcher/objectmatcher/internal/decide"
 )
 
@@ -14,6 +16,10 @@ var ErrOwned = decide.ErrOwned
 
 // ErrImmutable matches every *ImmutableError under errors.Is.
 var ErrImmutable = errors.New("immutable fields cannot be changed")
+
+// ErrPending means that Recreate has to wait: the old object is still being deleted, or a StatefulSet's
+// partition holds a rollout. Nothing is wrong, and a later call goes on. It never matches ErrImmutable.
+var ErrPending = errors.New("recreating it is pending")
 
 // ImmutableError means that a change is valid, but can never be made to the existing object.
 // Trying again will not help. Restore the fields, or use Applier.Recreate if the object may be deleted.
@@ -39,4 +45,9 @@ func immutableError(blocked *decide.Plan) error {
 // invalidAnew is the error for a change that neither a patch nor a new object can bring about.
 func invalidAnew(blocked *decide.Plan, err error) error {
 	return fmt.Errorf("the change to %s was refused, and so would a new object be: %w", strings.Join(blocked.ImmutableFields(), ", "), err)
+}
+
+// stillDeleting is the error for an old object that has not gone yet.
+func stillDeleting(old client.Object) error {
+	return fmt.Errorf("%w: the old object is still being deleted, and has the finalizers %q", ErrPending, old.GetFinalizers())
 }

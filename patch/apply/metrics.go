@@ -34,8 +34,12 @@ func newCounters(registry prometheus.Registerer) (_ *counters, err error) {
 	return c, err
 }
 
-func (c *counters) count(kind string, result Result) {
-	c.calls.WithLabelValues(kind, string(cmp.Or(result.Action, failed))).Inc()
+func (c *counters) count(kind string, result Result, err error) {
+	action := cmp.Or(result.Action, failed)
+	if errors.Is(err, ErrPending) {
+		action = pending
+	}
+	c.calls.WithLabelValues(kind, string(action)).Inc()
 	if n := len(result.Overridden); n > 0 {
 		c.overridden.WithLabelValues(kind).Add(float64(n))
 	}

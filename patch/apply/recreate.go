@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/decide"
@@ -86,8 +85,8 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 			return Result{}, err
 		}
 	} else {
-		if err := awaitGone(ctx, c.stored, live); err != nil {
-			return Result{}, fmt.Errorf("waiting for the deleted object to go: %w", err)
+		if err := c.awaitGone(ctx, old); err != nil {
+			return Result{}, err
 		}
 		if result, err = a.create(ctx, c, obj); err != nil {
 			return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
@@ -118,9 +117,31 @@ func (a *Applier) successorOf(c *call, old client.Object) (*decide.Successor, er
 	return plan.Successor()
 }
 
-func awaitGone(ctx context.Context, stored *store.Object, old client.Object) error {
-	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		now, err := stored.Read(ctx, true)
-		return err == nil && (now.Object == nil || now.Object.GetUID() != old.GetUID()), err
-	})
+// awaitGone waits for a deleted object to go. Only the call that has deleted it waits, unless there is no maxWait.
+func (c *call) awaitGone(ctx context.Context, old client.Object) error {
+	var timeUp <-chan time.Time
+	if c.maxWait > 0 {
+		if old.GetDeletionTimestamp() != nil {
+			return stillDeleting(old)
+		}
+		timeUp = time.After(c.maxWait)
+	}
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		switch now, err := c.stored.Read(ctx, true); {
+		case err != nil && ctx.Err() == nil:
+			return fmt.Errorf("waiting for the deleted object to go: %w", err)
+		case err != nil: // the context has ended
+		case now.Object == nil || now.Object.GetUID() != old.GetUID():
+			return nil
+		default:
+			old = now.Object
+		}
+		select {
+		case <-time.After(pause):
+		case <-timeUp:
+			return stillDeleting(old)
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", stillDeleting(old), ctx.Err())
+		}
+	}
 }

@@ -17,8 +17,9 @@ import (
 
 // The actions that are counted and are in no Result.
 const (
-	pruned Action = "pruned"
-	failed Action = "error"
+	pruned  Action = "pruned"
+	pending Action = "pending"
+	failed  Action = "error"
 )
 
 // reporter turns what calls did into metrics and events. Its recorder and counters may be nil.
@@ -42,7 +43,7 @@ func (r reporter) report(s subject, result Result, err error) {
 	}
 	name := s.stored.Name
 	if r.counters != nil {
-		r.counters.count(name.Kind.Kind, result)
+		r.counters.count(name.Kind.Kind, result, err)
 	}
 	if r.recorder == nil || result.Action == Unchanged {
 		return

@@ -1,0 +1,167 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+)
+
+// server is a fake client that, like a real one, gives UIDs, answers dry runs, and refuses to change a set's claim templates.
+type server struct {
+	client.WithWatch
+	// requests lists the writes that were no dry runs. Fail gives the answer to some of them, by their names in that list.
+	requests []string
+	fail     map[string]error
+}
+
+func newServer() *server {
+	return &server{WithWatch: fake.NewClientBuilder().Build(), fail: map[string]error{}}
+}
+
+func (s *server) note(verb string, obj client.Object) error {
+	kind, _ := s.GroupVersionKindFor(obj)
+	s.requests = append(s.requests, verb+" "+kind.Kind)
+	return s.fail[verb+" "+kind.Kind]
+}
+
+// taken returns the requests since it was last called.
+func (s *server) taken() (requests []string) {
+	requests, s.requests = s.requests, nil
+	return requests
+}
+
+var uids atomic.Int64
+
+func (s *server) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
+	if slices.Contains(opts, client.CreateOption(client.DryRunAll)) {
+		return s.fail["dry run"]
+	}
+	if err := s.note("create", obj); err != nil {
+		return err
+	}
+	obj.SetUID(types.UID(fmt.Sprint(uids.Add(1))))
+	return s.WithWatch.Create(ctx, obj, opts...)
+}
+
+func (s *server) Patch(ctx context.Context, obj client.Object, p client.Patch, opts ...client.PatchOption) error {
+	if body, _ := p.Data(obj); jsondoc.MustParse(body).At("spec", "volumeClaimTemplates").Exists() {
+		return apierrors.NewInvalid(decide.StatefulSet, "db", field.ErrorList{field.Forbidden(field.NewPath("spec", "volumeClaimTemplates"), "field is immutable")})
+	}
+	if err := s.note("patch", obj); err != nil {
+		return err
+	}
+	return s.WithWatch.Patch(ctx, obj, p, opts...)
+}
+
+func (s *server) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
+	verb := "delete"
+	if policy := new(client.DeleteOptions).ApplyOptions(opts).PropagationPolicy; ptr.Deref(policy, "") == metav1.DeletePropagationOrphan {
+		verb = "orphan"
+	}
+	if err := s.note(verb, obj); err != nil {
+		return err
+	}
+	return s.WithWatch.Delete(ctx, obj, opts...)
+}
+
+// edit is another writer's merge patch of the set.
+func (s *server) edit(t *testing.T, body string) {
+	require.NoError(t, client.IgnoreNotFound(s.WithWatch.Patch(t.Context(), database("1Gi"), client.RawPatch(types.MergePatchType, []byte(body)))))
+}
+
+func database(size string) *appsv1.StatefulSet {
+	set, pods := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}}, map[string]string{"app": "db"}
+	set.Spec.Selector, set.Spec.Template.Labels = &metav1.LabelSelector{MatchLabels: pods}, pods
+	set.Spec.Template.Spec.Containers = []corev1.Container{{Name: "db", Image: "db:1"}}
+	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"}}}
+	set.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests = corev1.ResourceList{"storage": resource.MustParse(size)}
+	return set
+}
+
+// running returns a server with a set that someone else has scaled to 7 and restarted.
+func running(t *testing.T) *server {
+	s := newServer()
+	a, _ := timed(t, s, Config{})
+	mustApply(t, a, database("1Gi"))
+	s.edit(t, `{"spec":{"replicas":7,"template":{"metadata":{"annotations":{"restartedAt":"now"}}}}}`)
+	s.taken()
+	return s
+}
+
+// mustKeepAll recreates the set of running, and checks that the other writer's changes are still there.
+func mustKeepAll(t *testing.T, a *Applier, desired *appsv1.StatefulSet, want Action) *appsv1.StatefulSet {
+	t.Helper()
+	result, err := a.Recreate(t.Context(), desired)
+	require.NoError(t, err)
+	require.Equal(t, want, result.Action)
+	require.False(t, result.RestartsPods)
+	set := result.Object.(*appsv1.StatefulSet)
+	require.EqualValues(t, 7, ptr.Deref(set.Spec.Replicas, 1))
+	require.Equal(t, "now", set.Spec.Template.Annotations["restartedAt"])
+	require.Equal(t, desired.Spec.VolumeClaimTemplates[0].Spec, set.Spec.VolumeClaimTemplates[0].Spec)
+	return set
+}
+
+func TestARecreatedSetKeepsItsPodsAndItsSize(t *testing.T) {
+	s := running(t)
+	a, _ := timed(t, s, Config{})
+	_, err := a.Apply(t.Context(), database("2Gi"))
+	require.ErrorIs(t, err, ErrImmutable)
+	mustKeepAll(t, a, database("2Gi"), Recreated)
+	mustKeepAll(t, a, database("2Gi"), Unchanged)
+	require.Equal(t, []string{"create ControllerRevision", "orphan StatefulSet", "create StatefulSet", "delete ControllerRevision"}, s.taken())
+}
+
+var errForbidden = apierrors.NewForbidden(appsv1.Resource("any"), "db", errors.New("no"))
+
+func TestNothingIsDeletedUnlessItCanBeCreated(t *testing.T) {
+	for answer, isImmutable := range map[error]bool{errForbidden: true, apierrors.NewInvalid(decide.StatefulSet, "db", nil): false, io.EOF: false} {
+		s := running(t)
+		a, _ := timed(t, s, Config{})
+		s.fail["dry run"] = answer
+		_, err := a.Recreate(t.Context(), database("2Gi"))
+		require.ErrorIs(t, err, answer)
+		require.Equal(t, isImmutable, errors.Is(err, ErrImmutable), err)
+		require.Empty(t, s.taken())
+	}
+}
+
+func TestAFinalizerHoldsNoWorker(t *testing.T) {
+	s := running(t)
+	s.edit(t, `{"metadata":{"finalizers":["example.com/hold"]}}`)
+	isPending := func(ctx context.Context, maxWait time.Duration) error {
+		a, _ := timed(t, s, Config{MaxWait: maxWait})
+		_, err := a.Recreate(ctx, database("2Gi"))
+		require.ErrorIs(t, err, ErrPending)
+		require.NotErrorIs(t, err, ErrImmutable)
+		require.ErrorContains(t, err, "example.com/hold")
+		return err
+	}
+	require.NotErrorIs(t, isPending(t.Context(), time.Millisecond), context.DeadlineExceeded)
+	require.Error(t, isPending(t.Context(), time.Hour), "only the call that deletes waits")
+	brief, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	require.ErrorIs(t, isPending(brief, 0), context.DeadlineExceeded, "without MaxWait every call does")
+	_, err := NewWithConfig(s, Config{MaxWait: -1})
+	require.ErrorContains(t, err, "MaxWait")
+}
