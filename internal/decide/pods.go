@@ -9,6 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
+
+	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 )
 
 // This file says what becomes of the pods of a workload that is replaced.
@@ -44,6 +47,26 @@ func (s *Successor) RestartsPods() bool {
 	old := s.merge.Live
 	hasPods := slices.ContainsFunc([]string{"replicas", "currentNumberScheduled", "active"}, func(count string) bool { return !old.At("status", count).IsBlank() })
 	return s.kind == pod || (s.merge.Root.BuiltIn && hasPods)
+}
+
+// HeldPartition returns the partition at which a StatefulSet holds a rollout, or 0. Such a set must not be
+// replaced: the new one would take its template for the current revision, and could never go back.
+func (s *Successor) HeldPartition() int32 {
+	if s.kind != StatefulSet {
+		return 0
+	}
+	old, next := s.workloads()
+	strategy := next.Spec.UpdateStrategy
+	if strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || strategy.RollingUpdate == nil {
+		return 0
+	}
+	starts := podtemplate.Differ(s.merge.Live.At("spec", "template"), s.merge.Merged.At("spec", "template"))
+	pods := max(ptr.Deref(old.Spec.Replicas, 1), old.Status.Replicas)
+	isUnderWay := old.Status.CurrentRevision != old.Status.UpdateRevision && old.Status.UpdatedReplicas < pods
+	if starts || isUnobserved(&old) || isUnderWay {
+		return ptr.Deref(strategy.RollingUpdate.Partition, 0)
+	}
+	return 0
 }
 
 // checkPodsFit fails if the old set's pods would wedge the new one, which can neither use them nor take their names.

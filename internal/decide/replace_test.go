@@ -74,3 +74,26 @@ func TestWhichOtherWorkloadsKeepTheirPods(t *testing.T) {
 	play(t, of("DaemonSet"), story("a DaemonSet would not update them", created, status("currentNumberScheduled: 2"), narrowed, restarts))
 	play(t, of("ReplicaSet"), story("nor would a ReplicaSet", created, running, narrowed, restarts))
 }
+
+func TestWhenACanaryIsHeld(t *testing.T) {
+	heldAt := func(want int32) step {
+		return func(w *world) {
+			_, s := w.successor()
+			require.Equal(w, want, s.HeldPartition())
+		}
+	}
+	partition := writes("admin", "{spec: {replicas: 3, updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 2}}}}")
+	underWay := status("observedGeneration: 2, currentRevision: a, updateRevision: b, replicas: 3, updatedReplicas: 1")
+	play(t, aSet,
+		story("a partition alone holds nothing", created, partition, status("observedGeneration: 2"), grown, heldAt(0)),
+		story("this call starts a rollout", created, partition, grown, newImage, heldAt(2)),
+		story("a default that is spelled out starts none", created, partition, desire("{spec: {template: {spec: {dnsPolicy: ClusterFirst}}}}"), heldAt(0)),
+		story("one may be about to start", created, partition, status("observedGeneration: 1"), grown, heldAt(2)),
+		story("no controller has ever looked", created, partition, status(""), grown, heldAt(0)),
+		story("one is under way", created, partition, underWay, grown, heldAt(2)),
+		story("every replica is updated", created, partition, underWay, status("updatedReplicas: 3"), grown, heldAt(0)),
+		story("desired ends the hold", created, partition, underWay, desire("{spec: {updateStrategy: {rollingUpdate: {partition: 0}}}}"), heldAt(0)),
+		story("OnDelete goes ahead", created, partition, underWay, desire("{spec: {updateStrategy: {type: OnDelete}}}"), heldAt(0)),
+		story("so does a rollout that is merely stuck", created, underWay, grown, heldAt(0)),
+	)
+}

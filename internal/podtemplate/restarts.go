@@ -13,11 +13,16 @@ func Restarts(kind schema.TypeMeta, before, after jsondoc.Node) bool {
 	if !workload.replacesPods || !updatesPods(before.Get("spec"), after.Get("spec")) {
 		return false
 	}
-	// The server fills in its defaults before a controller looks, so dropping one that was spelled out changes nothing.
+	return Differ(before.At(workload.template...), after.At(workload.template...))
+}
+
+// Differ reports whether a controller sees a change from one template to another. The server fills
+// in its defaults before a controller looks, so dropping one that was spelled out changes nothing.
+func Differ(before, after jsondoc.Node) bool {
 	arena := jsondoc.NewArena()
 	defer arena.Release()
-	stored := func(object jsondoc.Node) []byte {
-		template, _ := arena.Doc().Parse(object.At(workload.template...).Raw()) // without its nulls; there may be none
+	stored := func(template jsondoc.Node) []byte {
+		template, _ = arena.Doc().Parse(template.Raw()) // without its nulls; there may be none
 		return StoredJSON(arena, template)
 	}
 	return !bytes.Equal(stored(before), stored(after))

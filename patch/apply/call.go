@@ -50,9 +50,11 @@ func (a *Applier) run(ctx context.Context, desired client.Object, opts []patch.C
 	if err != nil {
 		result, err = Result{}, fmt.Errorf("apply %s: %w", c.stored.Name, compare.WithSentinel(err))
 	}
-	a.reporter.report(subject{stored: c.stored, object: desired}, result, err)
+	a.reporter.report(c.subject(), result, err)
 	return result, err
 }
+
+func (c *call) subject() subject { return subject{stored: c.stored, object: c.object} }
 
 // compare merges desired into a live object. The dropped blocks at goWhole go whoever else has written in them.
 func (c *call) compare(live client.Object, goWhole ...string) (*compare.Outcome, error) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,14 +46,14 @@ func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Re
 	}
 	result, blocked, err := a.update(ctx, c, live)
 	if blocked != nil {
-		return a.replace(ctx, c, blocked, live.Object)
+		return a.replace(ctx, c, blocked, live)
 	}
 	return result, err
 }
 
 // replace deletes live and creates its successor.
-func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, live client.Object) (Result, error) {
-	old, err := c.readWhole(ctx, live)
+func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, live store.Reading) (Result, error) {
+	old, err := c.readWhole(ctx, live.Object)
 	if err != nil {
 		return Result{}, err
 	}
@@ -69,6 +71,9 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	if err := cmp.Or(err, blocked.CheckReplaceable(old, successor)); err != nil {
 		return Result{}, fmt.Errorf("it is not recreated, since %w: %w", err, immutableError(blocked))
 	}
+	if partition := successor.HeldPartition(); partition > 0 && old.GetDeletionTimestamp() == nil {
+		return Result{}, a.holdCanary(ctx, *c, blocked, live, partition)
+	}
 	obj, err := c.stored.Untyped().Decode(successor.Object)
 	if err != nil {
 		return Result{}, err
@@ -76,7 +81,7 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	if err := a.recordSize(ctx, c, successor.Object); err != nil {
 		return Result{}, err
 	}
-	if err := client.IgnoreNotFound(c.stored.Delete(ctx, live, successor.Propagation())); err != nil {
+	if err := client.IgnoreNotFound(c.stored.Delete(ctx, old, successor.Propagation())); err != nil {
 		return Result{}, err
 	}
 	var result Result
@@ -95,6 +100,22 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	}
 	result.Action, result.Changes, result.RestartsPods = Recreated, blocked.Changes(), successor.RestartsPods()
 	return result, nil
+}
+
+// holdCanary sends all but the immutable changes, or no canary could start, be fixed or be taken back.
+func (a *Applier) holdCanary(ctx context.Context, c call, blocked *decide.Plan, live store.Reading, partition int32) error {
+	fields := blocked.ImmutableFields()
+	c.how.Filters = append(slices.Clip(c.how.Filters), patch.IgnorePaths(fields...))
+	result, stillBlocked, err := a.update(ctx, &c, live)
+	switch {
+	case stillBlocked != nil:
+		return immutableError(stillBlocked)
+	case err != nil:
+		return err
+	case result.Action == Patched:
+		a.reporter.report(c.subject(), result, nil)
+	}
+	return fmt.Errorf("%w: the change to %s waits while partition %d holds a rollout", ErrPending, strings.Join(fields, ", "), partition)
 }
 
 // readWhole reads a judged object again, with the fields that its Go type or a cache may lack.

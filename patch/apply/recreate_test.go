@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/objectmatcher/objectmatcher/internal/decide"
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/patch"
 )
 
 // server is a fake client that, like a real one, gives UIDs, answers dry runs, and refuses to change a set's claim templates.
@@ -64,7 +65,7 @@ func (s *server) Create(ctx context.Context, obj client.Object, opts ...client.C
 }
 
 func (s *server) Patch(ctx context.Context, obj client.Object, p client.Patch, opts ...client.PatchOption) error {
-	if body, _ := p.Data(obj); jsondoc.MustParse(body).At("spec", "volumeClaimTemplates").Exists() {
+	if body, _ := p.Data(obj); bytes.Contains(body, []byte(`"volumeClaimTemplates":`)) {
 		return apierrors.NewInvalid(decide.StatefulSet, "db", field.ErrorList{field.Forbidden(field.NewPath("spec", "volumeClaimTemplates"), "field is immutable")})
 	}
 	if err := s.note("patch", obj); err != nil {
@@ -164,4 +165,20 @@ func TestAFinalizerHoldsNoWorker(t *testing.T) {
 	require.ErrorIs(t, isPending(brief, 0), context.DeadlineExceeded, "without MaxWait every call does")
 	_, err := NewWithConfig(s, Config{MaxWait: -1})
 	require.ErrorContains(t, err, "MaxWait")
+}
+
+func TestAHeldCanaryGetsTheMutableChanges(t *testing.T) {
+	s := running(t)
+	a, _ := timed(t, s, Config{})
+	s.edit(t, `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":6}}}}`)
+	desired := database("2Gi")
+	desired.Spec.Template.Spec.Containers[0].Image = "db:2"
+	_, err := a.Recreate(t.Context(), desired)
+	require.ErrorIs(t, err, ErrPending)
+	require.ErrorContains(t, err, "partition 6")
+	require.Equal(t, []string{"patch StatefulSet"}, s.taken())
+	set := database("1Gi")
+	require.NoError(t, s.Get(t.Context(), client.ObjectKeyFromObject(set), set))
+	require.Regexp(t, "db:2.*1Gi", set.Annotations[patch.LastAppliedConfig], "only what was sent is recorded")
+	mustKeepAll(t, a, desired, Recreated) // no controller shows a rollout
 }
