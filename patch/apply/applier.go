@@ -40,8 +40,10 @@ type Applier struct {
 	store    *store.Store
 	schemas  *store.Schemas
 	memories *store.Memories[decide.Memory]
-	quiet    quietObjects
-	reporter reporter
+	// predecessors holds what Recreate has deleted and not yet replaced.
+	predecessors *store.Memories[decide.Predecessor]
+	quiet        quietObjects
+	reporter     reporter
 }
 
 // Config holds what an Applier can use besides its client. Every field is optional.
@@ -90,7 +92,8 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 	a := &Applier{
 		client: c, manager: fieldManager(cmp.Or(config.FieldManager, programName()), key), key: key,
 		maxWait: config.MaxWait, clock: clock.RealClock{},
-		memories: store.NewMemories[decide.Memory](), reporter: reporter{client: c, recorder: orNil(config.Recorder)},
+		memories: store.NewMemories[decide.Memory](), predecessors: store.NewMemories[decide.Predecessor](),
+		reporter: reporter{client: c, recorder: orNil(config.Recorder)},
 	}
 	a.store = store.New(c, orNil(config.Reader), a.manager, a.now)
 	a.schemas = store.NewSchemas(orNil(config.OpenAPI), comparer, a.now)

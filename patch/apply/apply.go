@@ -36,11 +36,7 @@ func (a *Applier) applyOnce(ctx context.Context, c *call, pastCache bool) (Resul
 		return Result{}, err
 	}
 	if live.Object == nil {
-		obj, err := c.annotated()
-		if err != nil {
-			return Result{}, err
-		}
-		return a.create(ctx, c, obj)
+		return a.createDesired(ctx, c)
 	}
 	result, blocked, err := a.update(ctx, c, live)
 	if blocked != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -85,9 +86,11 @@ func (c *call) annotated() (client.Object, error) {
 
 // tryCreate asks the server whether it would create successor once old is gone.
 func (c *call) tryCreate(ctx context.Context, old, successor jsondoc.Node) error {
-	obj, err := c.stored.Untyped().Decode(decide.WithoutNodePortsOf(old, successor))
-	if err != nil {
-		return err
-	}
-	return c.stored.TryCreate(ctx, obj)
+	return c.stored.TryCreate(ctx, c.untyped(decide.WithoutNodePortsOf(old, successor)))
+}
+
+// untyped returns a JSON object in the form that loses none of its fields.
+func (c *call) untyped(object jsondoc.Node) *unstructured.Unstructured {
+	obj, _ := c.stored.Untyped().Decode(object) // which cannot fail without a Go type
+	return obj.(*unstructured.Unstructured)
 }

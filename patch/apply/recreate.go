@@ -17,21 +17,17 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
-// Recreate is Apply, except that where Apply would return ErrImmutable it deletes the object,
-// waits until it is gone or ctx ends, and creates it anew. Ignored paths and a workload's size
-// keep their live values. The garbage collector takes what the old object owned, such as a Job's pods.
+// Recreate is Apply, except that where Apply would return ErrImmutable it deletes the object and creates it anew.
+// A workload, Service, ConfigMap or Secret keeps what other writers have put in it. A StatefulSet keeps its pods,
+// claims and size too, even if the process dies half way. For that, always use Recreate for such a set: Apply
+// would create it with one pod. Otherwise the garbage collector takes what the old object owned, such as a Job's pods.
 //
-// A StatefulSet keeps its pods, claims and size, even if the process dies half way. For that,
-// always use Recreate for such a set: Apply would create it with one pod.
+// It returns ErrPending while the old object is still being deleted after Config.MaxWait, and while
+// a StatefulSet's partition holds a rollout. Call it again later.
 //
-// It deletes nothing unless a dry run shows that the new object is valid. In these cases it
-// deletes nothing either, and the error matches ErrImmutable:
-//   - the object is a claim, a volume, a Namespace or a CRD;
-//   - it has an owner that desired does not name, or is annotated objectmatcher/keep: "true";
-//   - it holds a value of patch.SetOnce;
-//   - it is a Service, and desired pins another cluster IP;
-//   - it is a StatefulSet whose pods would not fit the new one: the selector may not select
-//     them, or serviceName or the names of the claim templates change.
+// It deletes nothing unless a dry run shows that the new object is valid. Nor does it delete a claim, a volume,
+// a Namespace, a CRD, or an object that has another owner, holds a value of patch.SetOnce, or is annotated
+// objectmatcher/keep: "true". The error then matches ErrImmutable. All the rules are in docs/recreate.md.
 func (a *Applier) Recreate(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (Result, error) {
 	return a.run(ctx, desired, opts, a.recreateOnce)
 }
@@ -41,8 +37,15 @@ func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	if live.Object == nil {
-		return a.createWithRecordedSize(ctx, c)
+	switch kept := a.recall(c, live.Object); {
+	case live.Object == nil:
+		return a.resume(ctx, c)
+	case kept.Is(live.Object):
+		if live.Object.GetDeletionTimestamp() != nil && c.maxWait > 0 {
+			return Result{}, stillDeleting(live.Object)
+		}
+	case kept.Object != nil:
+		a.complete(ctx, c)
 	}
 	result, blocked, err := a.update(ctx, c, live)
 	if blocked != nil {
@@ -51,7 +54,7 @@ func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Re
 	return result, err
 }
 
-// replace deletes live and creates its successor.
+// replace deletes live and creates its successor, if that is safe.
 func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, live store.Reading) (Result, error) {
 	old, err := c.readWhole(ctx, live.Object)
 	if err != nil {
@@ -61,44 +64,75 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	if err != nil {
 		return Result{}, err
 	}
-	if err = c.tryCreate(ctx, blocked.Outcome.Live, successor.Object); successor.Refused(err) {
-		err = c.tryCreate(ctx, blocked.Outcome.Live, successor.Object)
-	}
-	if decide.FaultsObject(err) {
-		return Result{}, invalidAnew(blocked, err)
-	}
-	// A full quota is a reason too. Usage falls only some time after a delete, and the quota may have been lowered.
-	if err := cmp.Or(err, blocked.CheckReplaceable(old, successor)); err != nil {
-		return Result{}, fmt.Errorf("it is not recreated, since %w: %w", err, immutableError(blocked))
+	if err := c.checkReplaceable(ctx, blocked, old, successor); err != nil {
+		return Result{}, err
 	}
 	if partition := successor.HeldPartition(); partition > 0 && old.GetDeletionTimestamp() == nil {
 		return Result{}, a.holdCanary(ctx, *c, blocked, live, partition)
 	}
-	obj, err := c.stored.Untyped().Decode(successor.Object)
+	if err := a.keep(ctx, c, old, successor); err != nil {
+		return Result{}, err
+	}
+	if old.GetDeletionTimestamp() == nil {
+		if err := client.IgnoreNotFound(c.stored.Delete(ctx, old, successor.Propagation())); err != nil {
+			return Result{}, err
+		}
+	}
+	result := Result{RestartsPods: successor.RestartsPods()}
+	if c.stored.DryRun { // in which the object never goes
+		a.predecessors.Forget(c.stored.Name)
+		result.Object, err = c.stored.InGoType(c.untyped(successor.Object))
+	} else if err = c.awaitGone(ctx, old); err == nil {
+		result, err = a.createSuccessor(ctx, c, successor)
+	}
+	result.Action, result.Changes = Recreated, blocked.Changes()
+	return result, err
+}
+
+func (c *call) checkReplaceable(ctx context.Context, blocked *decide.Plan, old client.Object, successor *decide.Successor) error {
+	err := c.tryCreate(ctx, blocked.Outcome.Live, successor.Object)
+	if successor.Refused(err) {
+		err = c.tryCreate(ctx, blocked.Outcome.Live, successor.Object)
+	}
+	if decide.FaultsObject(err) {
+		return invalidAnew(blocked, err)
+	}
+	// A full quota is a reason too. Usage falls only some time after a delete, and the quota may have been lowered.
+	if err := cmp.Or(err, blocked.CheckReplaceable(old, successor)); err != nil {
+		return fmt.Errorf("it is not recreated, since %w: %w", err, immutableError(blocked))
+	}
+	return nil
+}
+
+// resume creates an object that does not exist, from its predecessor if an earlier call has deleted one.
+func (a *Applier) resume(ctx context.Context, c *call) (Result, error) {
+	old, record, err := a.predecessor(ctx, c)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := a.recordSize(ctx, c, successor.Object); err != nil {
-		return Result{}, err
+	if old == nil {
+		return a.createDesired(ctx, c)
 	}
-	if err := client.IgnoreNotFound(c.stored.Delete(ctx, old, successor.Propagation())); err != nil {
-		return Result{}, err
+	successor, err := a.successorOf(c, old)
+	if err != nil {
+		return Result{}, fmt.Errorf("merging with the object that was deleted: %w", err)
 	}
-	var result Result
-	if c.stored.DryRun { // in which the object never goes
-		if result.Object, err = c.stored.InGoType(obj); err != nil {
-			return Result{}, err
-		}
-	} else {
-		if err := c.awaitGone(ctx, old); err != nil {
-			return Result{}, err
-		}
-		if result, err = a.create(ctx, c, obj); err != nil {
-			return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
-		}
-		a.forgetSize(ctx, c)
+	if a.predecessors.Get(c.stored.Name).Object == nil { // after a restart
+		a.remember(c, decide.NewPredecessor(old, record != nil, c.object, a.now()))
 	}
-	result.Action, result.Changes, result.RestartsPods = Recreated, blocked.Changes(), successor.RestartsPods()
+	return a.createSuccessor(ctx, c, successor)
+}
+
+func (a *Applier) createSuccessor(ctx context.Context, c *call, successor *decide.Successor) (Result, error) {
+	result, err := a.create(ctx, c, c.untyped(successor.Object))
+	if successor.Refused(err) {
+		result, err = a.create(ctx, c, c.untyped(successor.Object))
+	}
+	if err != nil {
+		return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
+	}
+	a.complete(ctx, c)
+	result.RestartsPods = successor.RestartsPods()
 	return result, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -181,4 +182,85 @@ func TestAHeldCanaryGetsTheMutableChanges(t *testing.T) {
 	require.NoError(t, s.Get(t.Context(), client.ObjectKeyFromObject(set), set))
 	require.Regexp(t, "db:2.*1Gi", set.Annotations[patch.LastAppliedConfig], "only what was sent is recorded")
 	mustKeepAll(t, a, desired, Recreated) // no controller shows a rollout
+}
+
+// cutShort returns a server whose set was deleted and not created anew, and the Applier that did that.
+func cutShort(t *testing.T, desired *appsv1.StatefulSet, fail map[string]error) (*server, *Applier) {
+	s := running(t)
+	a, _ := timed(t, s, Config{MaxWait: time.Second})
+	s.fail["create StatefulSet"] = io.EOF
+	maps.Copy(s.fail, fail)
+	_, err := a.Recreate(t.Context(), desired)
+	require.ErrorContains(t, err, "deleted, but not created")
+	delete(s.fail, "create StatefulSet")
+	s.taken()
+	return s, a
+}
+
+func TestALaterCallMergesIntoTheOldSet(t *testing.T) {
+	s, _ := cutShort(t, database("2Gi"), nil)
+	restarted, _ := timed(t, s, Config{})
+	s.fail["delete ControllerRevision"] = io.EOF
+	mustKeepAll(t, restarted, database("3Gi"), Created)
+	clear(s.fail)
+	for range 2 {
+		mustKeepAll(t, restarted, database("3Gi"), Unchanged)
+	}
+	require.Equal(t, []string{"create StatefulSet", "delete ControllerRevision", "delete ControllerRevision"}, s.taken(), "a removal that failed is tried again")
+}
+
+func TestARecordOfTheSizeAloneIsEnough(t *testing.T) {
+	s := newServer()
+	record := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db-size-7bdc25d1"}, Revision: 7}
+	record.Data.Raw = []byte(`{"statefulSet":"db"}`)
+	require.NoError(t, s.Create(t.Context(), record))
+	a, _ := timed(t, s, Config{})
+	result, err := a.Recreate(t.Context(), database("1Gi"))
+	require.NoError(t, err)
+	require.EqualValues(t, 7, *result.Object.(*appsv1.StatefulSet).Spec.Replicas)
+}
+
+func TestTheRecordOutlastsADeleteThatFailed(t *testing.T) {
+	s := running(t)
+	a, _ := timed(t, s, Config{})
+	s.fail["orphan StatefulSet"] = io.EOF
+	tries := func(want ...string) {
+		_, err := a.Recreate(t.Context(), database("2Gi"))
+		require.ErrorIs(t, err, io.EOF)
+		require.Equal(t, want, s.taken())
+	}
+	tries("create ControllerRevision", "orphan StatefulSet")
+	tries("create ControllerRevision", "orphan StatefulSet") // the first delete may land at any moment
+	mustKeepAll(t, a, database("1Gi"), Unchanged)
+	s.edit(t, `{"metadata":{"labels":{"newer":"yes"}}}`)
+	tries("create ControllerRevision", "delete ControllerRevision", "create ControllerRevision", "orphan StatefulSet")
+	require.NoError(t, s.WithWatch.Delete(t.Context(), database("1Gi")))
+	require.Equal(t, "yes", mustKeepAll(t, a, database("2Gi"), Created).Labels["newer"])
+}
+
+func TestOnlyASetThatGivesItsSizeDoesWithoutTheRecord(t *testing.T) {
+	sized, fail := database("2Gi"), map[string]error{"create ControllerRevision": errForbidden}
+	sized.Spec.Replicas = ptr.To[int32](7)
+	_, a := cutShort(t, sized, fail)
+	mustKeepAll(t, a, sized, Created)
+
+	s := running(t)
+	s.fail = fail
+	a, _ = timed(t, s, Config{})
+	_, err := a.Recreate(t.Context(), database("2Gi"))
+	require.ErrorIs(t, err, errForbidden)
+	require.Equal(t, []string{"create ControllerRevision"}, s.taken())
+}
+
+func TestACallWhileTheOldSetLingersSendsNothing(t *testing.T) {
+	s := running(t)
+	s.edit(t, `{"metadata":{"finalizers":["example.com/hold"]}}`)
+	a, _ := timed(t, s, Config{MaxWait: time.Millisecond})
+	for _, size := range []string{"2Gi", "1Gi"} {
+		_, err := a.Recreate(t.Context(), database(size))
+		require.ErrorIs(t, err, ErrPending)
+	}
+	require.Equal(t, []string{"create ControllerRevision", "orphan StatefulSet"}, s.taken())
+	s.edit(t, `{"metadata":{"finalizers":null}}`)
+	require.Empty(t, mustKeepAll(t, a, database("2Gi"), Created).Finalizers)
 }

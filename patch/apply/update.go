@@ -17,6 +17,14 @@ import (
 
 var errCacheMayStrip = errors.New("the cached object may lack something")
 
+func (a *Applier) createDesired(ctx context.Context, c *call) (Result, error) {
+	obj, err := c.annotated()
+	if err != nil {
+		return Result{}, err
+	}
+	return a.create(ctx, c, obj)
+}
+
 // create creates obj, which the caller gives up.
 func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Result, error) {
 	err := c.stored.Create(ctx, obj)
