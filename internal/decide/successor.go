@@ -31,6 +31,8 @@ var mergedKinds = []Kind{
 type Successor struct {
 	// Object is to be created. It has its annotation.
 	Object jsondoc.Node
+	// GivesBack is true if Object may carry fields of other managers. See GiveBackPatch.
+	GivesBack bool
 
 	kind Kind
 	// merge leads from the old object to what a patch would have made of it.
@@ -54,6 +56,7 @@ func (p *Plan) Successor() (*Successor, error) {
 		return nil, err
 	}
 	s := &Successor{kind: p.facts.Kind, merge: o}
+	s.GivesBack = o.Owners() != nil && o.Owners().TouchedBy(func(w *ownership.Writer) bool { return !p.isUs(w) && !w.ByStatus })
 	if !slices.Contains(mergedKinds, s.kind) {
 		s.Object = withScale(fromDesired, o)
 		return s, nil
@@ -61,7 +64,11 @@ func (p *Plan) Successor() (*Successor, error) {
 	if !mayHaveOtherWriters(o) {
 		s.fromDesired = fromDesired
 	}
-	s.Object, err = o.AnnotatedAnew(s.fromMerged())
+	merged := s.fromMerged()
+	if s.kind == StatefulSet && s.GivesBack {
+		merged = jsondoc.With(merged, []byte(`"true"`), "metadata", "annotations", incompleteAnnotation)
+	}
+	s.Object, err = o.AnnotatedAnew(merged)
 	return s, err
 }
 

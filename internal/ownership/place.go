@@ -14,8 +14,8 @@ type Writer struct {
 	Name string
 	// ByUpdate is false for server-side apply.
 	ByUpdate bool
-	// BySubresource is true for a write through scale, status or the like, and ByScale for the first of these.
-	BySubresource, ByScale bool
+	// BySubresource is true for a write through scale, status or the like. ByScale and ByStatus say which.
+	BySubresource, ByScale, ByStatus bool
 	// Ours is true for the caller, under any name that it has had. See Recognise.
 	Ours bool
 	// Time is when the writer last changed anything, or zero.

@@ -17,7 +17,8 @@ func Read(entries []Entry) *Tree {
 	tree, r := &Tree{Place: new(Place)}, reader{tokens: jsoniter.NewIterator(jsoniter.ConfigDefault)}
 	for _, e := range entries {
 		r.writer = []*Writer{{
-			Name: e.Manager, ByUpdate: e.Operation == "Update", BySubresource: e.Subresource != "", ByScale: e.Subresource == "scale", Time: e.Time,
+			Name: e.Manager, ByUpdate: e.Operation == "Update", Time: e.Time,
+			BySubresource: e.Subresource != "", ByScale: e.Subresource == "scale", ByStatus: e.Subresource == "status",
 		}}
 		tree.writers = append(tree.writers, r.writer...)
 		if r.tokens.ResetBytes(e.Fields); !r.fill(tree.Place) || r.tokens.Error != nil {

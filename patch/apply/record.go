@@ -45,10 +45,13 @@ func (c *call) doesWithoutRecord(err error) bool {
 }
 
 // writeRecord stores a set that is about to be deleted, and reports whether the record holds this version of it.
-func (a *Applier) writeRecord(ctx context.Context, c *call, old *unstructured.Unstructured, size jsondoc.Node) (bool, error) {
+func (a *Applier) writeRecord(ctx context.Context, c *call, old *unstructured.Unstructured) (bool, error) {
 	record, stored := c.blankRecord(), a.storedRecord(c)
-	record.Object["revision"] = size.Or(jsondoc.MustParse([]byte("1"))).Value()
-	record.Object["data"] = map[string]any{"statefulSet": old.GetName(), "object": old.Object}
+	size, found, _ := unstructured.NestedInt64(old.Object, "spec", "replicas")
+	if !found { // on a fake client
+		size = 1
+	}
+	record.Object["revision"], record.Object["data"] = size, map[string]any{"statefulSet": old.GetName(), "object": old.Object}
 	if owner := metav1.GetControllerOf(c.object); owner != nil { // so that it goes with the operator's resource
 		record.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}})
 	}

@@ -44,8 +44,8 @@ func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Re
 		if live.Object.GetDeletionTimestamp() != nil && c.maxWait > 0 {
 			return Result{}, stillDeleting(live.Object)
 		}
-	case kept.Object != nil:
-		a.complete(ctx, c)
+	case kept.Object != nil || decide.IsIncomplete(live.Object):
+		live.Object = a.complete(ctx, c, live.Object, true)
 	}
 	result, blocked, err := a.update(ctx, c, live)
 	if blocked != nil {
@@ -70,7 +70,7 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	if partition := successor.HeldPartition(); partition > 0 && old.GetDeletionTimestamp() == nil {
 		return Result{}, a.holdCanary(ctx, *c, blocked, live, partition)
 	}
-	if err := a.keep(ctx, c, old, successor); err != nil {
+	if err := a.keep(ctx, c, old); err != nil {
 		return Result{}, err
 	}
 	if old.GetDeletionTimestamp() == nil {
@@ -131,8 +131,7 @@ func (a *Applier) createSuccessor(ctx context.Context, c *call, successor *decid
 	if err != nil {
 		return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
 	}
-	a.complete(ctx, c)
-	result.RestartsPods = successor.RestartsPods()
+	result.Object, result.RestartsPods = a.complete(ctx, c, result.Object, successor.GivesBack), successor.RestartsPods()
 	return result, nil
 }
 

@@ -264,3 +264,21 @@ func TestACallWhileTheOldSetLingersSendsNothing(t *testing.T) {
 	s.edit(t, `{"metadata":{"finalizers":null}}`)
 	require.Empty(t, mustKeepAll(t, a, database("2Gi"), Created).Finalizers)
 }
+
+func TestFieldsAreGivenBackEvenAfterARestart(t *testing.T) {
+	s := running(t)
+	const hpa = `{"manager":"hpa","operation":"Update","subresource":"scale","fieldsType":"FieldsV1","fieldsV1":{"f:spec":{"f:replicas":{}}}}`
+	s.edit(t, `{"metadata":{"managedFields":[`+hpa+`]}}`)
+	a, _ := timed(t, s, Config{})
+	s.fail["patch StatefulSet"] = io.EOF
+	require.Empty(t, mustKeepAll(t, a, database("2Gi"), Recreated).ManagedFields)
+	clear(s.fail)
+	s.taken()
+	restarted, _ := timed(t, s, Config{})
+	for range 2 {
+		set := mustKeepAll(t, restarted, database("2Gi"), Unchanged)
+		require.Equal(t, "hpa", set.ManagedFields[0].Manager)
+		require.Len(t, set.Annotations, 1)
+	}
+	require.Equal(t, []string{"patch StatefulSet", "delete ControllerRevision"}, s.taken())
+}
