@@ -5,28 +5,27 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/store"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
-// GrowClaims grows each existing claim of a StatefulSet to the size of its template in desired,
-// also those that a scale-down left. It returns a Result for each claim that it grew. Call
-// Recreate afterwards, since a set's claim templates cannot be changed in place.
+// GrowClaims brings the existing claims of a StatefulSet up to their templates in desired, also those that a
+// scale-down left: their size, labels, annotations and volumeAttributesClassName. It returns a Result for each
+// claim that it changed. Call Recreate afterwards, since a set's claim templates cannot be changed in place.
 //
-// It never shrinks a claim. One that is not bound yet, or whose storage class cannot expand,
-// is an error that says so; the others are grown all the same. With a cached client and nothing
-// to grow there is no request.
+// It removes nothing, keeps what an admin has tuned, and lowers only a request of its own that the volume has
+// not reached. A claim that is not bound yet, or whose storage class cannot expand, is an error that says so;
+// the others are grown all the same. With a cached client and nothing to change there is no request.
 func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) ([]Result, error) {
 	if desired == nil {
 		return nil, fmt.Errorf("grow claims: desired %w", patch.ErrNilObject)
@@ -37,98 +36,121 @@ func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) (
 	if len(desired.Spec.VolumeClaimTemplates) == 0 {
 		return nil, nil
 	}
-	var claims corev1.PersistentVolumeClaimList
-	// Most of a namespace's claims are other sets', so only those that must grow are copied out of the cache.
-	if err := a.client.List(ctx, &claims, client.InNamespace(desired.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	rules, versions := decide.Claims{Set: desired, Manager: a.manager}, map[string]string{}
+	due, err := a.store.ClaimsOf(ctx, desired, func(obj client.Object) bool {
+		if rules.TemplateOf(obj.(*corev1.PersistentVolumeClaim)) == nil {
+			return false
+		}
+		versions[obj.GetName()] = obj.GetResourceVersion()
+		return !rules.Plan(obj.(*corev1.PersistentVolumeClaim)).IsEmpty()
+	})
+	if err != nil {
 		return nil, fmt.Errorf("grow claims: %w", err)
 	}
-	var small []*corev1.PersistentVolumeClaim
-	for i := range claims.Items {
-		if _, tooSmall := sizeFor(desired, &claims.Items[i]); tooSmall {
-			small = append(small, claims.Items[i].DeepCopy())
-		}
+	mayBeHidden := rules.LacksAny(versions)
+	if len(due) == 0 && !mayBeHidden {
+		return nil, nil
 	}
-	slices.SortFunc(small, func(a, b *corev1.PersistentVolumeClaim) int { return strings.Compare(a.Name, b.Name) })
-	var results []Result
-	var problems []error
-	for _, claim := range small {
-		result, err := a.grow(ctx, desired, claim)
-		if problems = append(problems, err); result.Action == Patched {
-			results = append(results, result)
-		}
+	name := store.Name{Kind: decide.StatefulSet.WithVersion("v1"), Key: client.ObjectKeyFromObject(desired)}
+	inputs := rules.Inputs(versions)
+	if last := a.claimPasses.Get(name); last.Answers(inputs, a.now()) {
+		return nil, last.Err
+	}
+	results, problems := a.growAll(ctx, rules, due, mayBeHidden)
+	if len(results) == 0 {
+		a.claimPasses.Update(name, func(p *decide.ClaimPass) { *p = decide.NewClaimPass(inputs, problems, a.now()) })
+	} else {
+		a.claimPasses.Forget(name)
 	}
 	return results, errors.Join(problems...)
 }
 
-// sizeFor returns the size that set asks of a claim, and whether the claim is the set's and is smaller.
-func sizeFor(set *appsv1.StatefulSet, claim *corev1.PersistentVolumeClaim) (size resource.Quantity, tooSmall bool) {
-	if claim.DeletionTimestamp != nil || isAnotherSets(set, claim) {
-		return size, false
-	}
-	for _, template := range set.Spec.VolumeClaimTemplates {
-		ordinal, named := strings.CutPrefix(claim.Name, template.Name+"-"+set.Name+"-")
-		if n, err := strconv.ParseUint(ordinal, 10, 31); named && err == nil && strconv.FormatUint(n, 10) == ordinal {
-			size = template.Spec.Resources.Requests.Storage().DeepCopy()
-			return size, claim.Spec.Resources.Requests.Storage().Cmp(size) < 0
+// growAll changes the claims that the cache shows to be due, or if it may hide some, those that the server does.
+func (a *Applier) growAll(ctx context.Context, rules decide.Claims, due []client.Object, mayBeHidden bool) (results []Result, problems []error) {
+	if mayBeHidden {
+		isDue := func(obj client.Object) bool { return !rules.Plan(obj.(*corev1.PersistentVolumeClaim)).IsEmpty() }
+		if all, err := a.store.ListFromServer(ctx, new(corev1.PersistentVolumeClaim), isDue, client.InNamespace(rules.Set.Namespace)); err != nil {
+			problems = append(problems, fmt.Errorf("grow claims: listing past the cache: %w", err))
+		} else {
+			due = all
 		}
 	}
-	return size, false
-}
-
-// isAnotherSets looks beyond the name, which template a of set b-c shares with template a-b of set c.
-// The controller gives a claim the labels of its set's selector. One made by hand may have none.
-func isAnotherSets(set *appsv1.StatefulSet, claim *corev1.PersistentVolumeClaim) bool {
-	if set.Spec.Selector != nil {
-		for key, value := range set.Spec.Selector.MatchLabels {
-			if other, labelled := claim.Labels[key]; labelled && other != value {
-				return true
+	slices.SortFunc(due, func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) })
+	for _, claim := range due {
+		stored, _ := a.store.Object(claim) // which has a kind and a name
+		g := growth{rules: rules, stored: stored, claim: claim.(*corev1.PersistentVolumeClaim)}
+		for _, part := range []func(context.Context, decide.ClaimPlan) error{g.resize, g.carry} {
+			if err := g.run(ctx, part); err != nil {
+				problems = append(problems, fmt.Errorf("grow %s: %w", stored.Name, err))
+				a.reporter.report(subject{stored, claim, rules.Set}, Result{}, problems[len(problems)-1])
 			}
 		}
+		if len(g.changes) > 0 {
+			results = append(results, Result{Action: Patched, Object: g.claim, Changes: g.changes})
+			a.reporter.report(subject{stored, claim, rules.Set}, results[len(results)-1], nil)
+		}
 	}
-	return slices.ContainsFunc(claim.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == "StatefulSet" && ref.Name != set.Name })
+	return results, problems
 }
 
-func (a *Applier) grow(ctx context.Context, set *appsv1.StatefulSet, claim *corev1.PersistentVolumeClaim) (Result, error) {
-	stored, err := a.store.Object(claim)
-	if err != nil {
-		return Result{}, err
-	}
-	result, err := store.Retry(ctx, func(pastCache bool) (Result, error) {
-		if pastCache || !stored.Trusts(claim) {
-			live, err := stored.Read(ctx, true)
+// growth is the work on one claim.
+type growth struct {
+	rules  decide.Claims
+	stored *store.Object
+	// claim is the newest version that is known.
+	claim      *corev1.PersistentVolumeClaim
+	fromServer bool
+	changes    []patch.Change
+}
+
+// run gives one of the writes a plan that rests on a fresh claim.
+func (g *growth) run(ctx context.Context, write func(context.Context, decide.ClaimPlan) error) error {
+	_, err := store.Retry(ctx, func(pastCache bool) (done bool, _ error) {
+		mayBeStripped := !g.fromServer && g.rules.Plan(g.claim).NeedsOwners
+		if pastCache || mayBeStripped || !g.stored.Trusts(g.claim) {
+			live, err := g.stored.Read(ctx, true)
 			if live.Object == nil {
-				return Result{}, err
+				return true, err
 			}
-			claim = live.Object.(*corev1.PersistentVolumeClaim)
+			g.claim, g.fromServer = live.Object.(*corev1.PersistentVolumeClaim), true
 		}
-		if size, tooSmall := sizeFor(set, claim); tooSmall {
-			return resize(ctx, stored, claim, size)
-		}
-		return Result{}, nil
+		return true, write(ctx, g.rules.Plan(g.claim))
 	})
-	if err != nil {
-		err = fmt.Errorf("grow %s: %w", stored.Name, err)
-	}
-	if err != nil || result.Action != "" {
-		a.reporter.report(subject{stored, claim, set}, result, err)
-	}
-	return result, err
+	return err
 }
 
 var errNotBound = errors.New("it is not bound yet, and only a bound claim can grow")
 
-func resize(ctx context.Context, stored *store.Object, claim *corev1.PersistentVolumeClaim, size resource.Quantity) (Result, error) {
-	if claim.Status.Phase != corev1.ClaimBound {
-		return Result{}, errNotBound
+func (g *growth) resize(ctx context.Context, plan decide.ClaimPlan) error {
+	if len(plan.Size) > 0 && g.claim.Status.Phase != corev1.ClaimBound {
+		return errNotBound
+	}
+	err := g.send(ctx, plan.Size)
+	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "must support resize") {
+		return fmt.Errorf("its storage class cannot expand volumes: %w", err)
+	}
+	return err
+}
+
+func (g *growth) carry(ctx context.Context, plan decide.ClaimPlan) error {
+	return g.send(ctx, plan.Others)
+}
+
+// send patches the claim, and notes the settings that the server has stored.
+func (g *growth) send(ctx context.Context, settings []decide.Setting) error {
+	if len(settings) == 0 {
+		return nil
 	}
 	// The resourceVersion keeps this from shrinking a claim that someone has just made larger.
-	body := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"resources":{"requests":{"storage":%q}}}}`, claim.ResourceVersion, size.String())
-	reply, err := stored.Patch(ctx, types.MergePatchType, body)
-	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "must support resize") {
-		return Result{}, fmt.Errorf("its storage class cannot expand volumes: %w", err)
-	} else if err != nil {
-		return Result{}, err
+	body := jsondoc.With(jsondoc.EmptyObject, jsondoc.AppendString(nil, g.claim.ResourceVersion), "metadata", "resourceVersion")
+	for _, s := range settings {
+		body = jsondoc.With(body, jsondoc.AppendString(nil, s.New), s.Keys...)
 	}
-	change := patch.Change{Path: "spec.resources.requests.storage", Op: patch.Changed, Old: claim.Spec.Resources.Requests.Storage().String(), New: size.String()}
-	return Result{Action: Patched, Object: reply, Changes: []patch.Change{change}}, nil
+	reply, err := g.stored.Patch(ctx, types.MergePatchType, body.Raw())
+	if err != nil {
+		return err
+	}
+	g.claim, g.fromServer = reply.(*corev1.PersistentVolumeClaim), true
+	g.changes = append(g.changes, decide.Stored(settings, g.claim)...)
+	return nil
 }

@@ -1,0 +1,197 @@
+package decide
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"github.com/objectmatcher/objectmatcher/internal/change"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
+)
+
+// Claims says what the existing claims of a StatefulSet need, to be as its templates.
+type Claims struct {
+	Set *appsv1.StatefulSet
+	// Manager is the field manager that we write under.
+	Manager string
+}
+
+// TemplateOf returns the template that a claim was made from, or nil if the claim is not the set's or is being deleted.
+func (c Claims) TemplateOf(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
+	for i := range c.Set.Spec.VolumeClaimTemplates {
+		template := &c.Set.Spec.VolumeClaimTemplates[i]
+		ordinal, named := strings.CutPrefix(claim.Name, c.prefix(template))
+		if !named || claim.DeletionTimestamp != nil || c.isAnotherSets(claim) {
+			continue
+		}
+		if n, err := strconv.ParseUint(ordinal, 10, 31); err == nil && strconv.FormatUint(n, 10) == ordinal {
+			return template
+		}
+	}
+	return nil
+}
+
+func (c Claims) prefix(template *corev1.PersistentVolumeClaim) string {
+	return template.Name + "-" + c.Set.Name + "-"
+}
+
+// selectorLabels are those that the controller gives to each claim, whatever its template says.
+func (c Claims) selectorLabels() map[string]string {
+	if c.Set.Spec.Selector == nil {
+		return nil
+	}
+	return c.Set.Spec.Selector.MatchLabels
+}
+
+// isAnotherSets looks beyond the name, which template a of set b-c shares with template a-b of set c.
+// A claim that was made by hand may have no labels.
+func (c Claims) isAnotherSets(claim *corev1.PersistentVolumeClaim) bool {
+	for key, value := range c.selectorLabels() {
+		if other, labelled := claim.Labels[key]; labelled && other != value {
+			return true
+		}
+	}
+	return slices.ContainsFunc(claim.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == "StatefulSet" && ref.Name != c.Set.Name })
+}
+
+// LacksAny reports whether a replica has a claim that is not among those found, which are keyed by name.
+func (c Claims) LacksAny(found map[string]string) bool {
+	var first int
+	if c.Set.Spec.Ordinals != nil {
+		first = int(c.Set.Spec.Ordinals.Start)
+	}
+	for replica := range int(ptr.Deref(c.Set.Spec.Replicas, 1)) {
+		for i := range c.Set.Spec.VolumeClaimTemplates {
+			if _, exists := found[c.prefix(&c.Set.Spec.VolumeClaimTemplates[i])+strconv.Itoa(first+replica)]; !exists {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Setting is a value that a claim is to take from its template.
+type Setting struct {
+	// Keys lead to it from the top of the claim.
+	Keys []string
+	// Old is nil if the claim has no such value.
+	Old *string
+	New string
+}
+
+// ClaimPlan lists the writes to one claim. Size has one setting at most. It is sent first and
+// alone, so that a refusal of the others stops no growth.
+type ClaimPlan struct {
+	Size, Others []Setting
+	// NeedsOwners is true if managedFields have decided anything, and the claim has none. A cache may have stripped them.
+	NeedsOwners bool
+}
+
+// IsEmpty reports whether the claim is sure to need nothing.
+func (p ClaimPlan) IsEmpty() bool { return len(p.Size)+len(p.Others) == 0 && !p.NeedsOwners }
+
+var sizeKeys = []string{"spec", "resources", "requests", "storage"}
+
+// Plan says what a claim needs. It neither changes nor keeps the claim.
+func (c Claims) Plan(claim *corev1.PersistentVolumeClaim) (plan ClaimPlan) {
+	template := c.TemplateOf(claim)
+	if template == nil {
+		return plan
+	}
+	owners := sync.OnceValue(func() *ownership.Place {
+		tree := ownership.Read(ownership.EntriesOf(claim))
+		if plan.NeedsOwners = tree == nil; plan.NeedsOwners {
+			return nil
+		}
+		return tree.Place
+	})
+	size, request := template.Spec.Resources.Requests.Storage(), claim.Spec.Resources.Requests.Storage()
+	// Lowering any other request would undo an admin's expansion.
+	isOurMistake := func() bool {
+		us, place := ownership.Named(c.Manager), memberAt(owners(), sizeKeys...)
+		return place.OwnedBy(us) && !place.OwnedBy(func(w *ownership.Writer) bool { return !us(w) })
+	}
+	isUnreached := !size.IsZero() && request.Cmp(*size) > 0 && claim.Status.Capacity.Storage().Cmp(*request) < 0
+	if request.Cmp(*size) < 0 || (isUnreached && isOurMistake()) {
+		plan.Size = []Setting{{sizeKeys, ptr.To(request.String()), size.String()}}
+	}
+	for _, s := range c.differences(template, claim) {
+		if s.Old == nil || !c.isTuned(owners(), s.Keys) {
+			plan.Others = append(plan.Others, s)
+		}
+	}
+	return plan
+}
+
+func memberAt(place *ownership.Place, keys ...string) *ownership.Place {
+	for _, key := range keys {
+		place = place.Member([]byte(jsondoc.Escape(key)))
+	}
+	return place
+}
+
+// isTuned reports whether a value belongs to anyone but us and the claim's creator, who took it from an earlier template.
+func (c Claims) isTuned(owners *ownership.Place, keys []string) bool {
+	accessModes := memberAt(owners, "spec", "accessModes")
+	return memberAt(owners, keys...).OwnedBy(func(w *ownership.Writer) bool {
+		return w.Name != c.Manager && !accessModes.OwnedBy(ownership.Named(w.Name))
+	})
+}
+
+// differences lists the values of a template, other than its size, that a claim could have and does not.
+func (c Claims) differences(template, claim *corev1.PersistentVolumeClaim) (settings []Setting) {
+	carry := func(field string, wanted, stored, skipped map[string]string) {
+		for key, value := range wanted {
+			old, exists := stored[key]
+			if _, isSkipped := skipped[key]; isSkipped || (exists && old == value) {
+				continue
+			}
+			s := Setting{Keys: []string{"metadata", field, key}, New: value}
+			if exists {
+				s.Old = ptr.To(old)
+			}
+			settings = append(settings, s)
+		}
+	}
+	carry("labels", template.Labels, claim.Labels, c.selectorLabels())
+	carry("annotations", template.Annotations, claim.Annotations, classAnnotation)
+	slices.SortFunc(settings, func(a, b Setting) int { return slices.Compare(a.Keys, b.Keys) })
+	class, old := ptr.Deref(template.Spec.VolumeAttributesClassName, ""), claim.Spec.VolumeAttributesClassName
+	// The server takes one only for a bound claim, and the others would be refused along with it.
+	if class != "" && class != ptr.Deref(old, "") && claim.Status.Phase == corev1.ClaimBound {
+		settings = append(settings, Setting{[]string{"spec", "volumeAttributesClassName"}, old, class})
+	}
+	return settings
+}
+
+// classAnnotation is the old way to give a storage class, and as immutable.
+var classAnnotation = map[string]string{corev1.BetaStorageClassAnnotation: ""}
+
+// Stored returns what the reply to a patch of these settings shows to have changed. A feature gate or a webhook may drop some.
+func Stored(settings []Setting, reply *corev1.PersistentVolumeClaim) (changes []change.Change) {
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(reply) // which takes any claim
+	for _, s := range settings {
+		value, exists, _ := unstructured.NestedString(content, s.Keys...)
+		if !exists || (s.Old != nil && value == *s.Old) {
+			continue
+		}
+		c := change.Change{Op: change.Added, New: value}
+		for _, key := range s.Keys {
+			c.Path = strings.TrimPrefix(c.Path+jsondoc.MemberStep(key), ".")
+		}
+		if s.Old != nil {
+			c.Op, c.Old = change.Changed, *s.Old
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
