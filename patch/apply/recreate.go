@@ -77,6 +77,7 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 		if err := client.IgnoreNotFound(c.stored.Delete(ctx, old, successor.Propagation())); err != nil {
 			return Result{}, err
 		}
+		a.reporter.claimsDiffer(c.subject(), successor.ClaimsDiffer())
 	}
 	result := Result{RestartsPods: successor.RestartsPods()}
 	if c.stored.DryRun { // in which the object never goes

@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -281,4 +282,16 @@ func TestFieldsAreGivenBackEvenAfterARestart(t *testing.T) {
 		require.Len(t, set.Annotations, 1)
 	}
 	require.Equal(t, []string{"patch StatefulSet", "delete ControllerRevision"}, s.taken())
+}
+
+func TestATemplateThatClaimsCannotFollowGetsAWarning(t *testing.T) {
+	events := record.NewFakeRecorder(10)
+	a, _ := timed(t, running(t), Config{Recorder: events})
+	mustKeepAll(t, a, database("2Gi"), Recreated)
+	require.Contains(t, <-events.Events, "Normal Recreated")
+	desired := database("1Gi")
+	desired.Spec.VolumeClaimTemplates[0].Spec.StorageClassName = ptr.To("fast")
+	mustKeepAll(t, a, desired, Recreated)
+	require.Equal(t, `Warning ClaimsDiffer StatefulSet shop/db: the size of data goes from 2Gi to 1Gi; `+
+		`the class of data goes from "" to "fast". Only new claims follow that.`, <-events.Events)
 }
