@@ -23,7 +23,7 @@ import (
 
 var (
 	historySteps = flag.Int("steps", 1500, "how many steps TestRandomHistories takes")
-	historySeed  = flag.Uint64("seed", 1, "the seed of TestRandomHistories")
+	historySeed  = flag.Uint64("seed", 1, "the seed of TestRandomHistories and TestStatefulSetHistories")
 )
 
 // history drives one object through edits by the operator and by another writer.
