@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,7 +76,13 @@ func TestDayTwo(t *testing.T) {
 	t.Run("Prune", c.testPrune)
 	t.Run("Recreate", c.testRecreate)
 	t.Run("what Recreate never deletes", c.testRecreateRefuses)
+	t.Run("what Recreate carries over", c.testWhatIsCarried)
+	t.Run("an object that lingers", c.testRecreateLingers)
+	t.Run("a held canary", c.testHeldCanary)
+	t.Run("a custom resource", c.testRecreateCustom)
+	t.Run("a Deployment's pods", c.testRecreatedDeployment)
 	t.Run("GrowClaims", c.testGrowClaims)
+	t.Run("what GrowClaims takes back and carries", c.testClaimSettings)
 	t.Run("SetOnce", c.testSetOnce)
 	t.Run("a preview", c.testPreview)
 }
@@ -267,34 +272,6 @@ func (c *cluster) useUpQuota(t *testing.T, namespace, resource string, further f
 	eventually(t, "the quota", func() bool {
 		return strings.Contains(fmt.Sprint(c.Create(ctx, further(), client.DryRunAll)), "exceeded quota")
 	})
-}
-
-func (c *cluster) testGrowClaims(t *testing.T) {
-	namespace, r := c.namespace(t), c.reconciler(t, nil)
-	c.setUp(t, object(t, "{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: example.com/disks, metadata: {name: fixed}}"))
-	claims := []struct{ name, size, labels, spec, want string }{
-		{"data-app-0", "1Gi", "a: a", "", "2Gi"},
-		{"data-app-1", "1Gi", "unbound: 'yes'", "", "1Gi"},
-		{"data-app-2", "1Gi", "", "storageClassName: fixed", "1Gi"},
-		{"data-app-3", "5Gi", "", "", "5Gi"},
-		{"data-app-4", "1Gi", "a: another", "", "1Gi"},
-		{"data-app-7", "1Gi", "", "", "2Gi"}, // left by a scale-down
-		{"data-app-2-0", "1Gi", "a: a", "", "1Gi"},
-	}
-	claim := func(i int) client.Object {
-		return object(t, "{apiVersion: %s, metadata: {name: %s, namespace: %s, labels: {%s}}, %s}", claimKind, claims[i].name, namespace, claims[i].labels, claimWith(claims[i].size, claims[i].spec))
-	}
-	for i := range claims {
-		require.NoError(t, c.Create(ctx, claim(i)))
-		eventually(t, "the claim to be bound", func() bool { return i == 1 || at(c.read(t, claim(i)), "/status/phase") == "Bound" })
-	}
-	results, err := r.GrowClaims(ctx, inForm(t, "typed", named(t, setKind, namespace, setWith("data", "2Gi", ""))).(*appsv1.StatefulSet))
-	require.ErrorContains(t, err, "data-app-1: it is not bound yet")
-	require.ErrorContains(t, err, "data-app-2: its storage class cannot expand")
-	require.Len(t, results, 2)
-	for i := range claims {
-		require.Equal(t, claims[i].want, at(c.read(t, claim(i)), "/spec/resources/requests/storage"), claims[i].name)
-	}
 }
 
 func (c *cluster) testSetOnce(t *testing.T) {

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
@@ -64,6 +66,23 @@ func TestTheLastRelease(t *testing.T) {
 			require.Equal(t, "patched", second(t, settings("a: b"+long)))
 			require.Equal(t, map[string]any{"a": "b" + long}, at(c.read(t, settings("")), "/data"))
 			require.Equal(t, "unchanged", first(t, settings("a: b"+long)))
+		})
+		t.Run(name+"/a StatefulSet's record", func(t *testing.T) {
+			namespace := c.namespace(t)
+			set := func(size string) *unstructured.Unstructured {
+				return named(t, setKind, namespace, setWith("data", size, ""))
+			}
+			require.Equal(t, "created", first(t, set("1Gi")))
+			c.mergePatch(t, set("1Gi"), "", `{"metadata":{"annotations":{"a":"<&>"}},"spec":{"replicas":7}}`)
+			// No collector runs, so the set stays until the test removes its orphan finalizer.
+			require.Contains(t, first(t, set("2Gi")), "deadline")
+			require.Contains(t, second(t, set("2Gi")), "deadline")
+			c.mergePatch(t, set("1Gi"), "", `{"metadata":{"finalizers":null}}`)
+			require.Equal(t, "created", second(t, set("2Gi")))
+			require.Equal(t, int64(7), at(c.read(t, set("2Gi")), "/spec/replicas"))
+			var records appsv1.ControllerRevisionList
+			require.NoError(t, c.List(ctx, &records, client.InNamespace(namespace)))
+			require.Empty(t, records.Items)
 		})
 	}
 }
