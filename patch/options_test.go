@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/objectmatcher/objectmatcher/patch"
 )
@@ -129,4 +130,13 @@ func TestTheOlderLibrarysOptions(t *testing.T) {
 	require.NoError(t, err)
 	require.JSONEq(t, `{"e":{},"f":[{},""],"h":0,"i":false}`, string(text))
 	require.Equal(t, 0.0, values["h"])
+}
+
+func TestWithImmutablePathsRefusesBadInput(t *testing.T) {
+	_, err := patch.New(patch.WithImmutablePaths(schema.GroupKind{Group: "example.com"}, "spec"))
+	require.ErrorContains(t, err, "WithImmutablePaths: the kind is empty")
+	_, err = patch.New(patch.WithImmutablePaths(schema.GroupKind{Kind: "Pod"}, "spec["))
+	require.ErrorContains(t, err, "spec[")
+	_, err = patch.New(patch.WithImmutablePaths(schema.GroupKind{Kind: "Pod"}, "spec.nodeName"))
+	require.NoError(t, err)
 }

@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
@@ -92,18 +95,32 @@ func ExampleApplier_Prune() {
 }
 
 func ExampleApplier_Recreate() {
-	var applier *apply.Applier // from apply.ForManager
-	var migration *batchv1.Job // whose template cannot be changed in place
+	var applier *apply.Applier  // from apply.ForManager
+	var set *appsv1.StatefulSet // whose claim templates cannot be changed in place
 
-	result, err := applier.Recreate(context.Background(), migration)
-	switch {
-	case errors.Is(err, apply.ErrImmutable):
-		log.Print("it is not safe to delete: ", err)
-	case err != nil:
-		log.Print("try again later: ", err)
-	case result.Action == apply.Recreated:
-		log.Print("recreated because of ", result.Changes)
+	_ = reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+		_, growErr := applier.GrowClaims(ctx, set)
+		_, err := applier.Recreate(ctx, set)
+		if errors.Is(err, apply.ErrPending) {
+			return reconcile.Result{RequeueAfter: 10 * time.Second}, growErr
+		}
+		return reconcile.Result{}, errors.Join(growErr, err)
+	})
+}
+
+func ExampleApplier_Recreate_webhook() {
+	var manager apply.Manager // from ctrl.NewManager
+
+	// A webhook refuses to change the engine, in words that the library cannot know.
+	cluster := schema.GroupKind{Group: "db.example.com", Kind: "Cluster"}
+	applier, err := apply.ForManager(manager, patch.WithImmutablePaths(cluster, "spec.engine"))
+	if err != nil {
+		log.Fatal(err)
 	}
+	desired := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"engine": "postgres"}}}
+	desired.SetGroupVersionKind(cluster.WithVersion("v1"))
+	desired.SetName("db")
+	fmt.Println(applier.Recreate(context.Background(), desired))
 }
 
 func ExampleApplier_GrowClaims() {
