@@ -1,6 +1,8 @@
 package compare
 
 import (
+	"slices"
+
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
@@ -48,7 +50,7 @@ func (s sentWriter) below(at spot, step schema.Step) spot {
 	if at.whole {
 		return at
 	}
-	path := append(at.path[:len(at.path):len(at.path)], step)
+	path := append(slices.Clip(at.path), step)
 	return spot{path, s.owners.At(path).IsWhole()}
 }
 

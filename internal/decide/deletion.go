@@ -10,7 +10,7 @@ import (
 // Kind is a kind in any version.
 type Kind = runtimeschema.GroupKind
 
-// KeepAnnotation, set to "true" by anyone, keeps the library from deleting an object.
+// KeepAnnotation keeps the library from deleting an object if anyone sets it to "true".
 const KeepAnnotation = "objectmatcher/keep"
 
 // IsKept reports whether someone has asked that obj never be deleted.

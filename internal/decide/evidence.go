@@ -21,10 +21,9 @@ import (
 type evidence uint8
 
 const (
-	noEvidence evidence = iota
 	// byReply means that the reply to our last write still differed. Nothing else shows a missing field, a
 	// keyed list's order or items, a Secret's value, or anything on an object without managedFields.
-	byReply
+	byReply evidence = iota + 1
 	// byOwnership means that we last sent what is desired, and nobody has written there since. It outlives a restart.
 	byOwnership
 	// byRefusal means that the server finds the field immutable, and we have never asked for anything
