@@ -83,7 +83,8 @@ func (f Form) shrink(root *schema.Root, record []byte, object jsondoc.Node) (_ [
 		room = f.room(object)
 	}
 	for _, longest := range []int{longString, len(secret.Placeholder)} {
-		if len(record) > min(room, comfortable) || f.Compact && longest == longString {
+		isAlwaysTaken := f.Compact && longest == longString
+		if isAlwaysTaken || len(record) > min(room, comfortable) {
 			arena := jsondoc.NewArena()
 			e := elider{longest: longest, digests: f.Digests && longest == longString, guessKeys: !root.BuiltIn && !root.FromCRD}
 			e.value(root.Type, nil, arena.Index(record))
