@@ -283,3 +283,14 @@ func TestSecretValuesAreNeverStoredOrShown(t *testing.T) {
 	require.NotContains(t, shown, "hunter")
 	require.NotContains(t, shown, base64.StdEncoding.EncodeToString([]byte("hunter")))
 }
+
+func TestAMakerAnnotatesUnderTheKeyThatItReads(t *testing.T) {
+	maker, err := patch.New(patch.WithAnnotator(patch.NewAnnotator("example.com/applied")))
+	require.NoError(t, err)
+	for key, maker := range map[string]*patch.PatchMaker{"example.com/applied": maker, patch.LastAppliedConfig: new(patch.PatchMaker)} {
+		obj := &corev1.ConfigMap{Data: map[string]string{"a": "b"}}
+		require.NoError(t, maker.SetLastAppliedAnnotation(obj))
+		require.Equal(t, map[string]string{key: `{"data":{"a":"b"}}`}, obj.Annotations)
+		require.ErrorIs(t, maker.SetLastAppliedAnnotation(nil), patch.ErrNilObject)
+	}
+}

@@ -259,3 +259,8 @@ func TestAResultSaysWhetherPodsRestart(t *testing.T) {
 		require.Equal(t, step.want, result.RestartsPods, step.reason)
 	}
 }
+
+func TestAContestSaysWhoIsToBlame(t *testing.T) {
+	require.Equal(t, "a: repaired 3 times against hpa", apply.Contest{Path: "a", Manager: "hpa", Writes: 3}.String())
+	require.Equal(t, "a: written by 5 calls in a row, since desired itself keeps changing", apply.Contest{Path: "a", Writes: 5, Unsettled: true}.String())
+}

@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"io"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+)
+
+func anyObject(client.Object) bool { return true }
+
+func TestAKindThatIsNotServedIsListedOnceAMinute(t *testing.T) {
+	kind, lists := corev1.SchemeGroupVersion.WithKind("ConfigMap"), 0
+	s := New(fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{List: func(context.Context, client.WithWatch, client.ObjectList, ...client.ListOption) error {
+		lists++
+		return new(meta.NoKindMatchError)
+	}}).Build(), nil, "us", time.Now)
+	for _, want := range []int{1, 2} {
+		for range 3 {
+			found, err := s.List(t.Context(), new(corev1.ConfigMap), anyObject)
+			require.True(t, err == nil && found == nil, err)
+		}
+		require.Equal(t, want, lists)
+		s.NoteServed(kind)
+	}
+}
+
+func TestWhatSaysThatAKindIsNotServed(t *testing.T) {
+	require.True(t, SaysUnserved(new(meta.NoKindMatchError)))
+	require.True(t, SaysUnserved(apierrors.NewNotFound(corev1.Resource("gadgets"), "")), "its CRD was removed")
+	require.False(t, SaysUnserved(apierrors.NewNotFound(corev1.Resource("namespaces"), "shop")))
+	require.False(t, SaysUnserved(io.EOF))
+}
+
+func TestTheScopeOfAnUnknownKindIsAsAssumed(t *testing.T) {
+	node, mapper := corev1.SchemeGroupVersion.WithKind("Node"), meta.NewDefaultRESTMapper(nil)
+	mapper.Add(node, meta.RESTScopeRoot)
+	s := New(fake.NewClientBuilder().WithRESTMapper(mapper).Build(), nil, "us", time.Now)
+	for range 2 { // the second answer is from memory
+		for kind, want := range map[schema.GroupVersionKind]bool{node: false, {Version: "v1", Kind: "Unknown"}: true} {
+			namespaced, err := s.IsNamespaced(kind, true)
+			require.NoError(t, err)
+			require.Equal(t, want, namespaced, kind)
+		}
+	}
+}
+
+func TestAListPastTheCacheIsFreshWithoutAReader(t *testing.T) {
+	stored, gone := settings("shop", "7"), settings("other", "1")
+	s := New(fake.NewClientBuilder().WithObjects(stored).WithInterceptorFuncs(interceptor.Funcs{
+		List: func(_ context.Context, _ client.WithWatch, list client.ObjectList, _ ...client.ListOption) error {
+			list.(*corev1.ConfigMapList).Items = []corev1.ConfigMap{*settings("shop", "6"), *gone}
+			return nil
+		},
+	}).Build(), nil, "us", time.Now)
+	found, err := s.ListFromServer(t.Context(), new(corev1.ConfigMap), anyObject)
+	require.NoError(t, err)
+	require.Len(t, found, 1)
+	require.Equal(t, "7", found[0].GetResourceVersion())
+}
