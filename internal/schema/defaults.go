@@ -37,7 +37,6 @@ var constantDefaults = map[string]string{
 	"core/v1.ScaleIOPersistentVolumeSource": scaleIO,
 	"core/v1.AzureDiskVolumeSource":         `{"cachingMode":"ReadWrite","fsType":"ext4","kind":"Shared","readOnly":false}`,
 	"core/v1.PersistentVolumeClaimSpec":     `{"volumeMode":"Filesystem"}`,
-	"core/v1.PersistentVolumeSpec":          `{"persistentVolumeReclaimPolicy":"Retain","volumeMode":"Filesystem"}`,
 	"core/v1.ServiceSpec":                   `{"sessionAffinity":"None","type":"ClusterIP"}`,
 	"core/v1.ServicePort":                   tcp,
 	"core/v1.EndpointPort":                  tcp,
@@ -171,6 +170,11 @@ func computedDefaults() map[string]map[string]defaulter {
 			"spec.suspend":              constant(literal(`false`)),
 		},
 		"v1 ReplicationController": {"metadata.labels": templateLabels},
+		// A VolumeAttachment holds the same struct, without these.
+		"v1 PersistentVolume": {
+			"spec.persistentVolumeReclaimPolicy": constant(literal(`"Retain"`)),
+			"spec.volumeMode":                    constant(literal(`"Filesystem"`)),
+		},
 	}
 }
 
