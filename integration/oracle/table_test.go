@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -13,6 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	openapinamer "k8s.io/apiserver/pkg/endpoints/openapi"
+	"k8s.io/apiserver/pkg/server"
+	"k8s.io/kubernetes/pkg/generated/openapi"
 
 	"github.com/objectmatcher/objectmatcher/integration/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
@@ -24,7 +28,7 @@ var update = flag.Bool("update", false, "rewrite internal/schema/builtin.txt fro
 func TestBuiltInTableIsCurrent(t *testing.T) {
 	const path = "../../internal/schema/builtin.txt"
 	var text strings.Builder
-	text.WriteString("# Generated from the Go types of Kubernetes by `make schema`. Do not edit.\n")
+	text.WriteString("# Generated from the Go types and OpenAPI definitions of Kubernetes by `make schema`. Do not edit.\n")
 	structs := table{}
 	for _, gvk := range kinds.Stable() {
 		fmt.Fprintf(&text, "kind %s %s %s\n", gvk.GroupVersion(), gvk.Kind, structs.spec(kinds.Scheme.AllKnownTypes()[gvk]))
@@ -71,8 +75,61 @@ func (structs table) spec(t reflect.Type) string {
 				spec = structs.spec(f.Type)
 			}
 			line := strings.Join([]string{f.Name, spec, f.Tag.Get("patchStrategy"), f.Tag.Get("patchMergeKey")}, " ")
+			if marks := serverSideMarks(t, f); marks != "" && spec != "opaque" {
+				line = strings.TrimSpace(line) + " | " + marks
+			}
 			structs[name] += "\t" + strings.TrimSpace(line) + "\n"
 		}
 	}
 	return name
+}
+
+// definitions are those from which the server builds its schema for server-side apply.
+var definitions = server.DefaultOpenAPIV3Config(openapi.GetOpenAPIDefinitions, openapinamer.NewDefinitionNamer(kinds.Scheme)).Definitions
+
+// modelName returns the name of a type's definition, or "" if it has none.
+func modelName(t reflect.Type) string {
+	if named, ok := reflect.New(gotype.Indirect(t)).Interface().(interface{ OpenAPIModelName() string }); ok {
+		return named.OpenAPIModelName()
+	}
+	return ""
+}
+
+func mapTypeOf(t reflect.Type) string {
+	mapType, _ := definitions[modelName(t)].Schema.Extensions.GetString("x-kubernetes-map-type")
+	return mapType
+}
+
+// serverSideMarks reads a field's extensions as kube-openapi's schemaconv does.
+func serverSideMarks(owner reflect.Type, f gotype.Field) string {
+	property, defined := definitions[modelName(owner)].Schema.Properties[f.Name]
+	if !defined {
+		panic(fmt.Sprintf("%s has no definition of %s", owner, f.Name))
+	}
+	extension := func(name string) string {
+		value, _ := property.Extensions.GetString("x-kubernetes-" + name)
+		return value
+	}
+	t, marks := gotype.Indirect(f.Type), ""
+	merges := extension("list-type") == "" && strings.HasPrefix(extension("patch-strategy"), "merge")
+	switch {
+	case t.Kind() != reflect.Slice && cmp.Or(extension("map-type"), mapTypeOf(t)) == "atomic":
+		return "atomic"
+	case t.Kind() == reflect.Map:
+	case t.Kind() != reflect.Slice:
+		return ""
+	case extension("list-type") == "map":
+		keys, _ := property.Extensions.GetStringSlice("x-kubernetes-list-map-keys")
+		marks = "keys=" + strings.Join(slices.Sorted(slices.Values(keys)), ",")
+	case merges && extension("patch-merge-key") != "":
+		marks = "keys=" + extension("patch-merge-key")
+	case merges, extension("list-type") == "set":
+		return "set"
+	default:
+		return ""
+	}
+	if mapTypeOf(t.Elem()) == "atomic" {
+		marks += " atomic-elements"
+	}
+	return strings.TrimSpace(marks)
 }

@@ -54,7 +54,7 @@ var builtins = sync.OnceValue(func() *catalog {
 	for line := range strings.Lines(builtinText) {
 		switch words := strings.Fields(line); {
 		case line[0] == '\t':
-			current.Fields[words[0]] = c.parseField(words)
+			current.Fields[words[0]] = c.parseField(line)
 		case words[0] == "struct":
 			current = c.named(words[1])
 		case words[0] == "kind":
@@ -63,7 +63,7 @@ var builtins = sync.OnceValue(func() *catalog {
 	}
 	// Path rules and roots copy structs, so what holds for a whole struct comes first.
 	c.addChoices()
-	rules := slices.Concat(defaultRules(), fieldRules())
+	rules := slices.Concat(defaultRules(), fieldRules(), serverSideRules())
 	c.apply(rules, wholeStruct)
 	c.apply(rules, pathInStruct)
 	c.metadata = c.rootMetadata()
@@ -90,14 +90,16 @@ func (c *catalog) named(name string) *Type {
 	return c.structs[name]
 }
 
-// parseField reads: key, type, and optionally the patch strategy and merge key.
-func (c *catalog) parseField(words []string) *Field {
-	words = append(words, "", "")
+// parseField reads: key, type, and optionally the patch strategy and merge key. What follows a bar is for server-side apply.
+func (c *catalog) parseField(line string) *Field {
+	declaration, marks, _ := strings.Cut(line, "|")
+	words := append(strings.Fields(declaration), "", "")
 	spec, pointer := strings.CutPrefix(words[1], "*")
 	f := &Field{Key: words[0], Type: c.parseType(spec), Whole: pointer, ZeroIsUnset: !pointer}
 	isTime := f.Type.Kind == Time || f.Type.Kind == MicroTime
 	f.ZeroMayVanish = pointer && isTime // Go writes the zero time as null
 	f.setPatchTags(words[2], words[3])
+	f.setServerSide(marks)
 	return f
 }
 

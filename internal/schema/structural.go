@@ -20,6 +20,7 @@ func fromOpenAPI(schema, stored jsondoc.Node, goType *Type) *Type {
 	case entries.Exists():
 		t = container(Map, fromOpenAPI(entries, stored.Get("additionalProperties"), goType.Member(nil).Type), nullRuleOf(entries))
 		t.Elem.Immutable = isImmutable(entries)
+		t.Elem.ServerSide = serverSideOf(entries)
 	case isQuantitySchema(schema):
 		return leaves["quantity"]
 	case schema.Get("format").Is(`"duration"`):
@@ -83,7 +84,7 @@ func structFromOpenAPI(schema, stored jsondoc.Node, goType *Type) *Type {
 func fieldFromOpenAPI(property, stored jsondoc.Node, model *Field) *Field {
 	f := *model
 	f.Key, f.Type = string(property.Key()), fromOpenAPI(property, stored, model.Type)
-	f.Null, f.Required = nullRuleOf(property), false
+	f.Null, f.Required, f.ServerSide = nullRuleOf(property), false, serverSideOf(property)
 	if !model.Known() {
 		// Nested metadata and the spec itself are shared between writers.
 		f.Whole = f.Type.Kind == Struct && f.Key != "metadata" && f.Key != "spec"
@@ -112,6 +113,7 @@ func armsOf(oneOf jsondoc.Node) (arms []string) {
 func listFromOpenAPI(schema, stored jsondoc.Node, goType *Type) *Type {
 	t := container(List, fromOpenAPI(schema.Get("items"), stored.Get("items"), goType.Item()), NullStays)
 	t.Elem.Immutable = isImmutable(schema.Get("items"))
+	t.Elem.ServerSide = serverSideOf(schema.Get("items"))
 	switch schema.Get("x-kubernetes-list-type").Text() {
 	case "map":
 		for key := range schema.Get("x-kubernetes-list-map-keys").Children {

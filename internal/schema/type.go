@@ -152,6 +152,9 @@ type Field struct {
 	Identity bool
 	// Annotation marks the entries of the object's own annotations.
 	Annotation bool
+
+	// ServerSide is for foreseeing a server-side apply. The merge does not read it.
+	ServerSide ServerSide
 }
 
 var (
