@@ -1,0 +1,67 @@
+package store
+
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Observed is a write that a caller has composed, and that passes through us as it is.
+type Observed struct {
+	// Subject returns the object that is written, as the caller holds it at that moment.
+	Subject func() client.Object
+	// Fills is true if the subject has the stored resourceVersion once the write succeeds.
+	Fills bool
+	// Send must pass the probe on as an option, where it can.
+	Send func(Probe) error
+}
+
+// Observe sends a write, and notes what it means for the cache.
+//
+// The name that the caller gives may not be the stored one: a client may fill in a namespace, and
+// the server may drop one or generate a name. The write is noted under both, and Shows asks both.
+func (s *Store) Observe(w Observed) (err error) {
+	var stored client.Object
+	send := func(probe Probe) (client.Object, error) {
+		err = w.Send(probe)
+		// A dry run that the probe missed has the stored version in its reply, or none if it would create.
+		if reply := w.Subject(); w.Fills && reply.GetResourceVersion() != "" {
+			stored = reply
+		}
+		return stored, err
+	}
+	given, unnamed := s.Object(w.Subject())
+	if unnamed != nil {
+		given = new(Object)
+		_, _ = send(NewProbe()) // its results are kept above
+	} else {
+		_ = given.Write(send)
+	}
+	actual, unnamed := s.Object(w.Subject())
+	if unnamed != nil || given.DryRun {
+		return err
+	}
+	if actual.Name = s.StoredName(w.Subject(), actual.Name); actual.Name != given.Name {
+		_ = actual.Write(func(Probe) (client.Object, error) { return stored, err })
+	}
+	return err
+}
+
+// StoredName returns obj's name without a namespace that its kind cannot have.
+func (s *Store) StoredName(obj client.Object, name Name) Name {
+	if namespaced, err := s.client.IsObjectNamespaced(obj); err == nil && !namespaced {
+		name.Key.Namespace = ""
+	}
+	return name
+}
+
+// Shows is Trusts for an object whose writes went through Observe.
+func (o *Object) Shows(cached client.Object) bool {
+	actual := *o
+	actual.Name.Key = client.ObjectKeyFromObject(cached)
+	return o.Trusts(cached) && (actual.Name == o.Name || actual.Trusts(cached))
+}
+
+// NewProbe returns a probe for a write that is not noted.
+func NewProbe() Probe { return Probe{new(*[]string)} }
+
+// ApplyToUpdate implements client.UpdateOption.
+func (p Probe) ApplyToUpdate(o *client.UpdateOptions) { *p.flags = &o.DryRun }
