@@ -1,0 +1,134 @@
+package skip
+
+import (
+	"context"
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/digest"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/noop"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/internal/store"
+)
+
+// request is one server-side apply, by either method of the client.
+type request struct {
+	// value is the caller's object or apply configuration, and subject names what it is for.
+	value   any
+	subject client.Object
+	body    func() ([]byte, error)
+	options *metav1.PatchOptions
+	// send passes the request on, and lets seen hold the options that the inner client ends up with.
+	send func(seen *seenOptions) error
+}
+
+// apply sends a request, or fills the caller's value from the cache.
+func (s *Skipper) apply(ctx context.Context, r request) error {
+	k := s.kinds[s.kindOf(r.subject)]
+	if k == nil {
+		return s.write(r.value, true, func(store.Probe) error { return r.send(new(seenOptions)) })
+	}
+	// This is read first, so that a sweep which overlaps the request counts as a later one.
+	next := verdict{sweeps: s.sweeps[k.gvk.GroupKind()].Load()}
+	manager := s.habits.managerFor(r.options)
+	live := s.cached(ctx, k, r.subject)
+	if manager != "" && live != nil {
+		skips, inputs := s.decide(ctx, k, r, manager, live, next.sweeps)
+		if skips {
+			return fill(r.value, live, k.gvk)
+		}
+		next.inputs = inputs
+	}
+	return s.send(k, r, live, next)
+}
+
+// kindOf returns no kind for an object that the inner client will refuse.
+func (s *Skipper) kindOf(obj client.Object) (gvk schema.GroupVersionKind) {
+	if !gotype.IsNil(obj) {
+		gvk, _ = s.inner.GroupVersionKindFor(obj)
+	}
+	return gvk
+}
+
+// cached returns the cache's object, which must not be changed. It is nil unless it shows all our writes.
+func (s *Skipper) cached(ctx context.Context, k *kind, subject client.Object) client.Object {
+	object, err := s.store.Object(k.named(client.ObjectKeyFromObject(subject)))
+	if err != nil || ctx.Err() != nil {
+		return nil
+	}
+	live, _ := object.Cached(ctx) // without an answer the request is sent
+	if live == nil || !object.Shows(live) {
+		return nil
+	}
+	return live
+}
+
+// decide reports whether a request can be left out. If not, it returns the inputs to remember
+// should the request turn out to change nothing, or none if its reply would prove nothing.
+func (s *Skipper) decide(ctx context.Context, k *kind, r request, manager string, live client.Object, sweeps uint64) (bool, digest.Digest) {
+	name := verdictName(k, live, manager)
+	last := s.verdicts.Get(name)
+	body, err := r.body()
+	if err != nil || last.sweeps != sweeps {
+		return false, 0
+	}
+	entries := ownership.EntriesOf(live)
+	inputs := inputsOf(body, live, entries)
+	if last.holdsFor(inputs, live, s.now()) {
+		if last.awaits != "" {
+			s.verdicts.Update(name, (*verdict).confirm)
+		}
+		return true, inputs
+	}
+	stored, err := json.Marshal(live)
+	if err != nil {
+		return false, 0
+	}
+	arena := jsondoc.NewArena()
+	defer arena.Release()
+	question := noop.Apply{
+		Manager: manager, Body: parse(arena, body), Live: parse(arena, stored),
+		Entries: entries, Root: s.rootOf(ctx, k), Linked: k.linked(),
+	}
+	if question.MustBeSent() {
+		return false, 0
+	}
+	if !question.ChangesNothing() {
+		return false, inputs
+	}
+	s.verdicts.Update(name, func(v *verdict) { *v = verdict{inputs: inputs, until: s.now().Add(verdictLife), sweeps: sweeps} })
+	return true, inputs
+}
+
+// parse returns the zero Node for what is not JSON, such as a raw patch in YAML. With that every request must be sent.
+func parse(arena *jsondoc.Arena, text []byte) jsondoc.Node {
+	node, _ := arena.Doc().ParseWithNulls(text)
+	return node
+}
+
+// send passes a request on, and remembers what its reply can prove. Live is the trusted object from before, or nil.
+func (s *Skipper) send(k *kind, r request, live client.Object, next verdict) error {
+	seen := new(seenOptions)
+	err := s.write(r.value, true, func(store.Probe) error { return r.send(seen) })
+	sent, reply := seen.or(r.options), subjectOf(r.value)
+	s.habits.learn(r.options, sent)
+	if len(sent.DryRun) > 0 {
+		return err
+	}
+	next.until, next.awaits = s.now().Add(verdictLife), reply.GetResourceVersion()
+	if live != nil && live.GetResourceVersion() == next.awaits {
+		next.confirm()
+	}
+	s.verdicts.Update(s.store.StoredName(reply, verdictName(k, reply, sent.FieldManager)), func(v *verdict) {
+		if err != nil || reply.GetResourceVersion() == "" {
+			next = verdict{sweeps: v.sweeps}
+		}
+		*v = next
+	})
+	return err
+}

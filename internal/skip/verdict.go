@@ -1,0 +1,70 @@
+package skip
+
+import (
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/digest"
+	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/internal/store"
+)
+
+// verdictLife bounds how long a webhook that has changed its ways goes unnoticed.
+const verdictLife = 10 * time.Minute
+
+// verdict says that one manager's last request changes nothing in one state of an object.
+// Either package noop foresaw that, or the server showed it. It holds no value of the object.
+type verdict struct {
+	inputs digest.Digest
+	until  time.Time
+	// awaits is the resourceVersion of the reply, while it is open whether the request changed anything.
+	// A new version does not say so: the server may have touched only a time in managedFields. The
+	// proof is that very version with the state from before. A later one may be someone's undoing.
+	awaits string
+	// sweeps is the kind's count of DeleteAllOf when the object was last known to exist.
+	sweeps uint64
+}
+
+func (v *verdict) confirm() { v.awaits = "" }
+
+func (v verdict) holdsFor(inputs digest.Digest, live client.Object, now time.Time) bool {
+	isProven := v.awaits == "" || v.awaits == live.GetResourceVersion()
+	return inputs != 0 && inputs == v.inputs && isProven && now.Before(v.until)
+}
+
+// verdictName keeps apart the managers that apply to one object. No name has a slash.
+func verdictName(k *kind, obj client.Object, manager string) store.Name {
+	return store.Name{Kind: k.gvk, Key: client.ObjectKey{Namespace: obj.GetNamespace(), Name: obj.GetName() + "/" + manager}}
+}
+
+// inputsOf stands for a request and all in an object that its outcome depends on, which a write to the status leaves alone.
+func inputsOf(body []byte, live client.Object, entries []ownership.Entry) digest.Digest {
+	arena := jsondoc.NewArena()
+	defer arena.Release()
+	object, err := encode.Parse(arena, live, encode.Object)
+	if err != nil {
+		return 0
+	}
+	texts := append(make([][]byte, 0, 32), body)
+	for member := range object.Children {
+		if key := string(member.Key()); key != "status" && key != "metadata" {
+			texts = append(texts, member.Key(), member.Raw())
+		}
+	}
+	for member := range object.Get("metadata").Children {
+		// Where a cache strips managedFields, only the version shows that an owner has changed.
+		if string(member.Key()) != "resourceVersion" || len(entries) == 0 {
+			texts = append(texts, member.Key(), member.Raw())
+		}
+	}
+	sum := digest.OfTexts(texts...)
+	for _, e := range entries { // added up, since the server sorts them by time
+		if e.Subresource != "status" {
+			sum += digest.OfTexts([]byte(e.Manager), []byte(e.Operation), []byte(e.Subresource), []byte(e.APIVersion), e.Fields)
+		}
+	}
+	return sum
+}
