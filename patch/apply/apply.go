@@ -5,6 +5,8 @@
 // will not store as sent still settles.
 //
 // Apply never deletes. [Applier.Prune] and [Applier.Recreate] do, with care.
+//
+// An operator that stays on server-side apply needs no Applier. [SkipNoOps] spares it the requests that change nothing.
 package apply
 
 import (
