@@ -90,7 +90,7 @@ func mutate(behaviour string, object map[string]any) {
 	found, _, _ := unstructured.NestedFieldNoCopy(object, "spec", "template", "spec")
 	pod, _ := found.(map[string]any)
 	for _, container := range itemsAt(pod, "containers") {
-		switch image := container["image"].(string); {
+		switch image, _ := container["image"].(string); { // admission comes before validation
 		case behaviour == "mirror" && !strings.HasPrefix(image, "mirror."):
 			container["image"] = "mirror." + image
 		case strings.HasPrefix(behaviour, "digest") && !strings.Contains(image, "@"):
