@@ -11,7 +11,7 @@ FUZZTIME ?= 5m
 INTEGRATION_TEST := go test -vet=off
 
 .PHONY: quick test test-integration race race-server lint lint-library build matrix quiet histories fuzz bench schema recordings \
-	compatible scale sizes
+	compatible scale sizes skips
 
 # What finds most faults, and needs neither the server nor a tool.
 quick:
@@ -62,6 +62,10 @@ quiet:
 
 histories:
 	cd integration && $(INTEGRATION_TEST) -count=1 -timeout 2h -v -run TestRandomHistories ./server -steps $(STEPS) -seed $(SEED)
+
+skips:
+	@folder=$$(cd "$(MANIFESTS)" && pwd) && cd integration && \
+		MANIFESTS="$$folder" $(INTEGRATION_TEST) -count=1 -timeout 30m -v -run TestSkipsAgreeWithTheServer ./server -seed $(SEED)
 
 fuzz:
 	go test ./internal/jsondoc -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME)
