@@ -37,6 +37,8 @@ check() (
   cd "$work/$api"
   cp "$here/testdata/main.go" .
   mkdir quickstart && cp "$here/../quickstart/main.go" quickstart # the guide's operator, on this version's own manager
+  cp -R "$here/testdata/skip" .
+  if [ "$runtime" = v0.17.2 ]; then rm skip/apply_test.go; fi # its client has no Apply
   go mod init example.com/user 2>/dev/null
   go mod edit -replace "$module=$here/../.." -require "$module@v0.0.0" -require "sigs.k8s.io/controller-runtime@$runtime" \
     -require "k8s.io/api@$api" -require "k8s.io/apimachinery@$api" -require "k8s.io/client-go@$api"
@@ -46,7 +48,7 @@ check() (
   echo "$api $hashes" >>"$work/hashes"
   if [ "$api $runtime" = "v0.38.0 v0.25.3" ]; then mend_fake_client; fi
   # Vet would analyse all of client-go again for each version, and `make lint` has run it on our code.
-  go test -vet=off -mod=mod "$module/..." | grep -v 'no test files'
+  go test -vet=off -mod=mod ./skip "$module/..." | grep -v 'no test files'
   linked=$(go list -m -f '{{.Version}}' k8s.io/api k8s.io/apimachinery sigs.k8s.io/controller-runtime | xargs)
   [ "$linked" = "$api $api $runtime" ] || fail "asked for $api and $runtime, but the library forced $linked"
 )
