@@ -140,6 +140,7 @@ func rows() (all []row) {
 	}
 	all = append(all, templateRows("deployment", &load("deployment", true).desired.(*appsv1.Deployment).Spec.Template)...)
 	all = append(all, templateRows("statefulset", &load("statefulset", true).desired.(*appsv1.StatefulSet).Spec.Template)...)
+	all = append(all, skipRows()...)
 	first := func(r row) int { return slices.IndexFunc(all, func(o row) bool { return o.operation == r.operation }) }
 	return slices.SortedStableFunc(slices.Values(all), func(a, b row) int { return first(a) - first(b) })
 }
