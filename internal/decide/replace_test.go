@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
@@ -96,4 +97,14 @@ func TestWhenACanaryIsHeld(t *testing.T) {
 		story("OnDelete goes ahead", created, partition, underWay, desire("{spec: {updateStrategy: {type: OnDelete}}}"), heldAt(0)),
 		story("so does a rollout that is merely stuck", created, underWay, grown, heldAt(0)),
 	)
+}
+
+func TestAnObjectWhoseOwnerIsGoneIsNotReplaced(t *testing.T) {
+	w := newWorld(t, aSet)
+	for _, step := range []step{desire("{metadata: {ownerReferences: [{kind: A, name: a, uid: a}]}}"), created, writes("collector", "{metadata: {ownerReferences: null}}")} {
+		step(w)
+	}
+	plan, s := w.successor()
+	require.NoError(t, plan.OwnerIs(&metav1.ObjectMeta{UID: "another"}, nil))
+	require.ErrorContains(t, plan.CheckReplaceable(w.stored, s), "its owner is gone")
 }

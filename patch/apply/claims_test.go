@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -82,4 +83,13 @@ func TestGrowClaimsNeedsASet(t *testing.T) {
 	require.ErrorIs(t, err, patch.ErrNilObject)
 	_, err = a.GrowClaims(t.Context(), new(appsv1.StatefulSet))
 	require.ErrorContains(t, err, "needs a name")
+}
+
+func TestAClaimThatIsNotBoundCannotGrow(t *testing.T) {
+	s, claim := newServer(), &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data-db-0"}}
+	require.NoError(t, s.WithWatch.Create(t.Context(), claim))
+	a, _ := timed(t, s, Config{})
+	_, err := a.GrowClaims(t.Context(), database("2Gi"))
+	require.ErrorContains(t, err, "data-db-0: it is not bound yet")
+	require.Empty(t, s.taken())
 }

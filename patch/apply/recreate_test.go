@@ -1,14 +1,10 @@
 package apply
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
-	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,79 +14,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/objectmatcher/objectmatcher/internal/decide"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
-
-// server is a fake client that, like a real one, gives UIDs, answers dry runs, and refuses to change a set's claim templates.
-type server struct {
-	client.WithWatch
-	// requests lists the writes that were no dry runs. Fail gives the answer to some of them, by their names in that list.
-	requests []string
-	fail     map[string]error
-}
-
-func newServer() *server {
-	return &server{WithWatch: fake.NewClientBuilder().Build(), fail: map[string]error{}}
-}
-
-func (s *server) note(verb string, obj client.Object) error {
-	kind, _ := s.GroupVersionKindFor(obj)
-	s.requests = append(s.requests, verb+" "+kind.Kind)
-	return s.fail[verb+" "+kind.Kind]
-}
-
-// taken returns the requests since it was last called.
-func (s *server) taken() (requests []string) {
-	requests, s.requests = s.requests, nil
-	return requests
-}
-
-var uids atomic.Int64
-
-func (s *server) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
-	if slices.Contains(opts, client.CreateOption(client.DryRunAll)) {
-		return s.fail["dry run"]
-	}
-	if err := s.note("create", obj); err != nil {
-		return err
-	}
-	obj.SetUID(types.UID(fmt.Sprint(uids.Add(1))))
-	return s.WithWatch.Create(ctx, obj, opts...)
-}
-
-func (s *server) Patch(ctx context.Context, obj client.Object, p client.Patch, opts ...client.PatchOption) error {
-	if body, _ := p.Data(obj); bytes.Contains(body, []byte(`"volumeClaimTemplates":`)) {
-		return apierrors.NewInvalid(decide.StatefulSet, "db", field.ErrorList{field.Forbidden(field.NewPath("spec", "volumeClaimTemplates"), "field is immutable")})
-	}
-	if err := s.note("patch", obj); err != nil {
-		return err
-	}
-	return s.WithWatch.Patch(ctx, obj, p, opts...)
-}
-
-func (s *server) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
-	verb := "delete"
-	if policy := new(client.DeleteOptions).ApplyOptions(opts).PropagationPolicy; ptr.Deref(policy, "") == metav1.DeletePropagationOrphan {
-		verb = "orphan"
-	}
-	if err := s.note(verb, obj); err != nil {
-		return err
-	}
-	return s.WithWatch.Delete(ctx, obj, opts...)
-}
-
-// edit is another writer's merge patch of the set.
-func (s *server) edit(t *testing.T, body string) {
-	require.NoError(t, client.IgnoreNotFound(s.WithWatch.Patch(t.Context(), database("1Gi"), client.RawPatch(types.MergePatchType, []byte(body)))))
-}
 
 func database(size string) *appsv1.StatefulSet {
 	set, pods := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}}, map[string]string{"app": "db"}
@@ -294,4 +224,20 @@ func TestATemplateThatClaimsCannotFollowGetsAWarning(t *testing.T) {
 	mustKeepAll(t, a, desired, Recreated)
 	require.Equal(t, `Warning ClaimsDiffer StatefulSet shop/db: the size of data goes from 2Gi to 1Gi; `+
 		`the class of data goes from "" to "fast". Only new claims follow that.`, <-events.Events)
+}
+
+func TestAPreviewOfRecreateDoesNotWait(t *testing.T) {
+	s := running(t)
+	a, _ := timed(t, client.NewDryRunClient(s), Config{MaxWait: time.Millisecond})
+	mustKeepAll(t, a, database("2Gi"), Recreated)
+	mustKeepAll(t, a, database("1Gi"), Unchanged)
+}
+
+func TestTheRecordGoesWithTheOwner(t *testing.T) {
+	desired := database("2Gi")
+	desired.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "site", UID: "site", Controller: ptr.To(true)}}
+	s, _ := cutShort(t, desired, nil)
+	var records appsv1.ControllerRevisionList
+	require.NoError(t, s.List(t.Context(), &records))
+	require.Equal(t, []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "site", UID: "site"}}, records.Items[0].OwnerReferences)
 }
