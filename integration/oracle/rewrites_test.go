@@ -37,6 +37,7 @@ var listItems = regexp.MustCompile(`\[[^"\]][^\]]*\]`)
 // asCreated returns what the server stores for obj, validation and admission aside. It is nil if obj cannot be converted.
 func asCreated(t *testing.T, gvk schema.GroupVersionKind, obj runtime.Object) runtime.Object {
 	obj = obj.DeepCopyObject()
+	obj.(metav1.Object).SetUID("given by the server")
 	legacyscheme.Scheme.Default(obj)
 	internal, err := legacyscheme.Scheme.ConvertToVersion(obj, schema.GroupVersion{Group: gvk.Group, Version: runtime.APIVersionInternal})
 	if err != nil {
