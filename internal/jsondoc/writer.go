@@ -124,7 +124,8 @@ var EmptyObject = MustParse([]byte("{}"))
 
 // With returns a new document, as Writer.With writes it.
 func With(object Node, value []byte, path ...string) Node {
-	var w Writer
+	w := Writer{Buf: make([]byte, 0, len(object.Raw())+len(value)+64)}
 	w.With(object, value, path...)
-	return MustParse(w.Buf)
+	doc := &Doc{index: make([]entry, 0, 32)} // enough for a Secret, which goes through here several times in a comparison
+	return doc.Index(w.Buf)
 }

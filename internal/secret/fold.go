@@ -3,6 +3,7 @@
 package secret
 
 import (
+	"bytes"
 	"encoding/base64"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
@@ -91,6 +92,8 @@ func Refold(unfolded, filtered jsondoc.Node) jsondoc.Node {
 			kept.Member(entry)
 		}
 	}
-	kept.Close('}')
+	if kept.Close('}'); bytes.Equal(kept.Buf, filtered.Get(data).Raw()) {
+		return filtered
+	}
 	return jsondoc.With(filtered, kept.Buf, data)
 }
