@@ -64,37 +64,41 @@ func claimKey(claim client.Object) []string {
 	return nil
 }
 
-// ChildrenOf is List in an owner's namespace. It may leave out what the owner does not control. Like must not be a claim.
-func (s *Store) ChildrenOf(ctx context.Context, owner metav1.Object, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
-	return s.lookUp(ctx, like, []string{string(owner.GetUID())}, matches, append(opts, client.InNamespace(owner.GetNamespace())))
+// ChildrenOf returns copies of the cached objects in an owner's namespace that match. It may leave out what the owner
+// does not control, and what lacks the labels, which may be nil. Like must not be a claim.
+func (s *Store) ChildrenOf(ctx context.Context, owner metav1.Object, like client.Object, labels map[string]string, matches Matcher) ([]client.Object, error) {
+	return s.lookUp(ctx, like, owner.GetNamespace(), []string{string(owner.GetUID())}, labels, matches)
 }
 
-// ClaimsOf is List for the claims in a set's namespace. It may leave out those that are not named TEMPLATE-SET-ORDINAL.
+// ClaimsOf is ChildrenOf for the claims in a set's namespace. It may leave out those that are not named TEMPLATE-SET-ORDINAL.
 func (s *Store) ClaimsOf(ctx context.Context, set *appsv1.StatefulSet, matches Matcher) ([]client.Object, error) {
 	var keys []string
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		keys = append(keys, template.Name+"-"+set.Name)
 	}
 	slices.Sort(keys)
-	return s.lookUp(ctx, new(corev1.PersistentVolumeClaim), slices.Compact(keys), matches, []client.ListOption{client.InNamespace(set.Namespace)})
+	return s.lookUp(ctx, new(corev1.PersistentVolumeClaim), set.Namespace, slices.Compact(keys), nil, matches)
 }
 
-// lookUp lists what the index has under keys. Without the index it lists all.
-func (s *Store) lookUp(ctx context.Context, like client.Object, keys []string, matches Matcher, opts []client.ListOption) ([]client.Object, error) {
+// lookUp lists what the index has under keys. Without the index it lists all that has the labels.
+func (s *Store) lookUp(ctx context.Context, like client.Object, namespace string, keys []string, labels map[string]string, matches Matcher) ([]client.Object, error) {
 	id, err := s.informerOf(like)
 	if err != nil {
 		return nil, err
 	}
+	listAll := func() ([]client.Object, error) {
+		return s.listCached(ctx, id.kind, like, matches, client.InNamespace(namespace), client.MatchingLabels(labels))
+	}
 	if _, indexed := s.indexed.Load(id); !indexed {
-		return s.List(ctx, like, matches, opts...)
+		return listAll()
 	}
 	var all []client.Object
 	for _, key := range keys {
-		byKey := client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector(indexName, key)}
-		found, err := s.List(ctx, like, matches, append(opts, byKey)...)
+		byKey := &client.ListOptions{Namespace: namespace, FieldSelector: fields.OneTermEqualSelector(indexName, key)}
+		found, err := s.listCached(ctx, id.kind, like, matches, byKey)
 		if err != nil {
 			// The client may not read this kind from that cache, and the server knows no such field.
-			if all, err = s.List(ctx, like, matches, opts...); err == nil {
+			if all, err = listAll(); err == nil {
 				s.indexed.Delete(id)
 			}
 			return all, err

@@ -63,7 +63,7 @@ func TestTheIndexNarrowsAList(t *testing.T) {
 			seen = append(seen, obj.GetName())
 			return true
 		}
-		children, err := s.ChildrenOf(t.Context(), set, new(corev1.ConfigMap), note)
+		children, err := s.ChildrenOf(t.Context(), set, new(corev1.ConfigMap), nil, note)
 		require.NoError(t, err, test.reason)
 		claims, err := s.ClaimsOf(t.Context(), set, note)
 		require.NoError(t, err, test.reason)

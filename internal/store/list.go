@@ -16,23 +16,26 @@ import (
 // Matcher picks from a list. It must neither change nor keep what it is given, which may be the cache's own.
 type Matcher = func(client.Object) bool
 
-// List returns copies of the objects of like's kind that match. It lists them in like's Go type, so that they come
+// listCached returns copies of the objects of a kind that match. It lists them in like's Go type, so that they come
 // from the cache that the caller's own reads fill.
 // A kind that the cluster does not serve has no objects, and is looked for again after a minute.
-func (s *Store) List(ctx context.Context, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
-	kind, err := s.client.GroupVersionKindFor(like)
-	if err != nil || s.IsUnserved(kind) {
-		return nil, err
+func (s *Store) listCached(ctx context.Context, kind schema.GroupVersionKind, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
+	if s.IsUnserved(kind) {
+		return nil, nil
 	}
-	return s.list(ctx, s.client, like, matches, opts)
+	return s.list(ctx, s.client, kind, like, matches, opts)
 }
 
-// ListFromServer is List past the cache. Without a Reader it misses what the cache lacks, but what it returns is fresh.
+// ListFromServer lists past the cache. Without a Reader it misses what the cache lacks, but what it returns is fresh.
 func (s *Store) ListFromServer(ctx context.Context, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
-	if s.reader != nil {
-		return s.list(ctx, s.reader, like, matches, opts)
+	kind, err := s.client.GroupVersionKindFor(like)
+	if err != nil {
+		return nil, err
 	}
-	cached, err := s.list(ctx, s.client, like, matches, opts)
+	if s.reader != nil {
+		return s.list(ctx, s.reader, kind, like, matches, opts)
+	}
+	cached, err := s.list(ctx, s.client, kind, like, matches, opts)
 	var fresh []client.Object
 	for _, obj := range cached {
 		stored, _ := s.Object(obj) // which has a kind and a name
@@ -47,11 +50,7 @@ func (s *Store) ListFromServer(ctx context.Context, like client.Object, matches 
 	return fresh, err
 }
 
-func (s *Store) list(ctx context.Context, from client.Reader, like client.Object, matches Matcher, opts []client.ListOption) ([]client.Object, error) {
-	kind, err := s.client.GroupVersionKindFor(like)
-	if err != nil {
-		return nil, err
-	}
+func (s *Store) list(ctx context.Context, from client.Reader, kind schema.GroupVersionKind, like client.Object, matches Matcher, opts []client.ListOption) ([]client.Object, error) {
 	list, err := s.listOf(kind, like)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ func TestAKindThatIsNotServedIsListedOnceAMinute(t *testing.T) {
 	}}).Build(), nil, "us", time.Now)
 	for _, want := range []int{1, 2} {
 		for range 3 {
-			found, err := s.List(t.Context(), new(corev1.ConfigMap), anyObject)
+			found, err := s.ChildrenOf(t.Context(), new(corev1.Secret), new(corev1.ConfigMap), nil, anyObject)
 			require.True(t, err == nil && found == nil, err)
 		}
 		require.Equal(t, want, lists)

@@ -37,7 +37,7 @@ func (a *Applier) Prune(ctx context.Context, owner client.Object, keep []client.
 	for _, like := range kinds {
 		kind, _ := a.kindOf(like) // which newPruning has checked
 		isUnwanted := func(obj client.Object) bool { return rule.IsUnwanted(kind, obj) }
-		unwanted, err := a.store.ChildrenOf(ctx, owner, like, isUnwanted)
+		unwanted, err := a.store.ChildrenOf(ctx, owner, like, nil, isUnwanted)
 		if err != nil {
 			problems = append(problems, fmt.Errorf("prune: listing %s: %w", kind.Kind, err))
 		}
