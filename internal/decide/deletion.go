@@ -58,3 +58,40 @@ func (p *Pruning) IsUnwanted(kind Kind, obj metav1.Object) bool {
 		return namespace == obj.GetNamespace() || namespace == "" || obj.GetNamespace() == ""
 	})
 }
+
+// HasFarChild reports whether a stored object, or nil for none, is still the far child that the owner's list says it is.
+func (f *Family) HasFarChild(live metav1.Object) bool {
+	isThere := live != nil && live.GetDeletionTimestamp() == nil
+	return isThere && live.GetAnnotations()[f.ChildKey] == f.name && f.CheckOurs(live, nil) == nil
+}
+
+// MayPrune reports whether a stored object that was not named may be deleted while the owner lives.
+func (f *Family) MayPrune(child Ref, live metav1.Object) bool {
+	label := live.GetLabels()[f.ChildKey]
+	if f.IsFar(child) { // whose label has an older UID after a restore
+		return label != "" && f.GoesWithOwner(child, live)
+	}
+	return label == string(f.Owner.GetUID()) && f.IsNear(child) && metav1.IsControlledBy(live, f.Owner) && !IsKept(live)
+}
+
+// GoesWithOwner reports whether a listed far child is deleted when the owner is.
+func (f *Family) GoesWithOwner(child Ref, live metav1.Object) bool {
+	return f.IsFar(child) && f.HasFarChild(live) && !IsKept(live)
+}
+
+// AsksToOrphan reports whether the owner is being deleted without its children.
+func (f *Family) AsksToOrphan() bool {
+	return slices.Contains(f.Owner.GetFinalizers(), metav1.FinalizerOrphanDependents)
+}
+
+// WereOrphaned reports whether the labelled objects of the owner's namespace show that it
+// asked to orphan them. The garbage collector may remove that finalizer before we see it.
+func (f *Family) WereOrphaned(labelled []metav1.Object) (orphaned bool) {
+	for _, obj := range labelled {
+		if slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == f.Owner.GetUID() }) {
+			return false
+		}
+		orphaned = true
+	}
+	return orphaned
+}
