@@ -1,0 +1,123 @@
+package decide
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Progress is what one pass over an owner's children has found. It says what may be pruned, and what to report.
+type Progress struct {
+	// Complete is true if the operator has named all that it wants. Early are the kinds for which that holds anyway.
+	Complete bool
+	Early    []Kind
+	// Erred is true after any error, and BadInput after one in the operator's own arguments.
+	Erred, BadInput bool
+	// Stale is true if the owner was not as the server holds it.
+	Stale bool
+
+	named                      map[Ref]bool
+	hasFailedChild             bool
+	unready, going, superseded []string
+}
+
+// Name notes a child that the owner wants, and reports whether this is the first time.
+func (p *Progress) Name(child Ref) (first bool) {
+	if p.named == nil {
+		p.named = map[Ref]bool{}
+	}
+	first, p.named[child] = !p.named[child], true
+	return first
+}
+
+// IsNamed reports whether the owner wants a child. One whose scope was not known is wanted in any namespace.
+func (p *Progress) IsNamed(child Ref) bool {
+	return p.named[child] || p.named[Ref{Kind: child.Kind, Name: child.Name}]
+}
+
+func describe(child Ref) string {
+	return child.Kind.Kind + " " + path.Join(child.Namespace, child.Name)
+}
+
+// Note takes the health of a named child, and reports whether that is ready.
+func (p *Progress) Note(child Ref, health Health) (ready bool) {
+	if health.Reason != "" {
+		p.unready = append(p.unready, describe(child)+" ("+health.Reason+")")
+		p.hasFailedChild = p.hasFailedChild || health.Failed
+	}
+	return health.Reason == ""
+}
+
+// ServersReason returns the one word in which the server gave the reason for an error. A webhook may put a whole message there.
+func ServersReason(err error) string {
+	reason := string(apierrors.ReasonForError(err))
+	if reason == "" || strings.ContainsFunc(reason, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		return "error"
+	}
+	return reason
+}
+
+// NoteGoing takes a child that was not named, and is being deleted.
+func (p *Progress) NoteGoing(child Ref) { p.going = append(p.going, describe(child)) }
+
+// NoteSpared takes a child that was not named, and cannot be pruned yet.
+func (p *Progress) NoteSpared(child Ref) {
+	if p.Complete { // otherwise it may just not have had its turn
+		p.superseded = append(p.superseded, describe(child))
+	}
+}
+
+// MayLook reports whether what was named says anything about what the owner wants.
+func (p *Progress) MayLook() bool { return !p.BadInput && !p.Stale }
+
+// Prunes reports whether the children of a kind that were not named are deleted now.
+func (p *Progress) Prunes(kind Kind) bool {
+	// A broken workload must keep no access open.
+	revokesAccess := kind.Group == rbacv1.GroupName && p.Complete && !p.Erred
+	isDue := p.isReady() || revokesAccess || slices.Contains(p.Early, kind)
+	return p.MayLook() && isDue
+}
+
+func (p *Progress) isReady() bool {
+	return p.MayLook() && p.Complete && !p.Erred && len(p.unready) == 0
+}
+
+// Condition returns the Ready condition of an owner, which may be nil.
+func (p *Progress) Condition(owner metav1.Object) metav1.Condition {
+	c := metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse}
+	if owner != nil {
+		c.ObservedGeneration = owner.GetGeneration()
+	}
+	switch {
+	case owner != nil && owner.GetDeletionTimestamp() != nil:
+		c.Reason, c.Message = "Deleting", "The owner is being deleted."
+	case p.Erred:
+		c.Reason, c.Message = "Failed", "There was an error; see the events and the operator's log."
+	case p.hasFailedChild:
+		c.Reason, c.Message = "Failed", "A child has failed."
+	case p.isReady():
+		c.Status, c.Reason, c.Message = metav1.ConditionTrue, "Ready", "All children are ready."
+	default:
+		c.Reason, c.Message = "Progressing", "Work is under way."
+	}
+	c.Message += sentence("Not ready", p.unready) + sentence("Being deleted", p.going) + sentence("Waiting to be pruned", p.superseded)
+	const longest = 1024
+	if len(c.Message) > longest {
+		c.Message = strings.ToValidUTF8(c.Message[:longest-len("...")], "") + "..."
+	}
+	return c
+}
+
+// sentence sorts its items, since a message that differs causes a write of the status, and that another pass.
+func sentence(title string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	slices.Sort(items)
+	return " " + title + ": " + strings.Join(slices.Compact(slices.Clone(items)), ", ") + "."
+}

@@ -1,0 +1,78 @@
+package decide
+
+import (
+	"fmt"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func TestWhenAPassPrunes(t *testing.T) {
+	settings, role, ingress := Kind{Kind: "ConfigMap"}, Kind{Group: "rbac.authorization.k8s.io", Kind: "Role"}, Kind{Kind: "Ingress"}
+	for _, test := range []struct {
+		reason   string
+		progress Progress
+		child    Health
+		pruned   []Kind
+		status   string
+	}{
+		{"all is well", Progress{Complete: true}, Health{}, []Kind{settings, role, ingress}, "Ready"},
+		{"an early return", Progress{}, Health{}, []Kind{ingress}, "Progressing"},
+		{"old pods may still mount it", Progress{Complete: true}, Health{Reason: "pods"}, []Kind{role, ingress}, "Progressing"},
+		{"a broken workload keeps no access open", Progress{Complete: true}, Health{"Evicted", true}, []Kind{role, ingress}, "Failed"},
+		{"the new role may be what failed", Progress{Complete: true, Erred: true}, Health{}, []Kind{ingress}, "Failed"},
+		{"a child that was built wrongly may be any", Progress{Complete: true, Erred: true, BadInput: true}, Health{}, nil, "Failed"},
+		{"a newer owner may want it", Progress{Complete: true, Stale: true}, Health{}, nil, "Progressing"},
+	} {
+		p := test.progress
+		p.Early = []Kind{ingress}
+		require.Equal(t, test.child == Health{}, p.Note(Ref{Name: "a"}, test.child))
+		var pruned []Kind
+		for _, kind := range []Kind{settings, role, ingress} {
+			if p.Prunes(kind) {
+				pruned = append(pruned, kind)
+			}
+		}
+		require.Equal(t, test.pruned, pruned, test.reason)
+		ready := p.Condition(metadata(t, "generation: 3"))
+		require.Equal(t, test.status, ready.Reason, test.reason)
+		require.Equal(t, test.status == "Ready", ready.Status == "True", test.reason)
+		require.EqualValues(t, 3, ready.ObservedGeneration)
+		require.Equal(t, "Deleting", p.Condition(metadata(t, isGoing)).Reason)
+	}
+}
+
+func TestAChildOfUnknownScopeIsWantedAnywhere(t *testing.T) {
+	var p Progress
+	require.True(t, p.Name(Ref{Name: "a"}) && p.Name(Ref{Namespace: "x", Name: "b"}))
+	require.False(t, p.Name(Ref{Name: "a"}))
+	require.True(t, p.IsNamed(Ref{Namespace: "shop", Name: "a"}))
+	require.False(t, p.IsNamed(Ref{Namespace: "shop", Name: "b"}))
+}
+
+func TestOnlyOneWordOfARefusalIsReported(t *testing.T) {
+	for reason, want := range map[metav1.StatusReason]string{"Forbidden": "Forbidden", "": "error", "request 17 is denied": "error"} {
+		require.Equal(t, want, ServersReason(fmt.Errorf("apply: %w", &apierrors.StatusError{ErrStatus: metav1.Status{Reason: reason}})))
+	}
+}
+
+func TestTheMessageIsSortedAndBounded(t *testing.T) {
+	pod := func(name string) Ref { return Ref{Kind{Kind: "Pod"}, "shop", name} }
+	var p Progress
+	p.NoteSpared(pod("not-reached"))
+	p.Complete = true
+	p.Note(pod("b"), Health{Reason: "Unschedulable"})
+	p.Note(pod("a"), Health{Reason: "Forbidden"})
+	p.NoteGoing(pod("c"))
+	p.NoteSpared(pod("d"))
+	const start = "Work is under way. Not ready: Pod shop/a (Forbidden), Pod shop/b (Unschedulable). Being deleted: Pod shop/c. "
+	require.Equal(t, start+"Waiting to be pruned: Pod shop/d.", p.Condition(nil).Message)
+	for i := range 200 {
+		p.NoteSpared(pod(fmt.Sprint("ééé", i)))
+		message := p.Condition(nil).Message
+		require.True(t, len(message) <= 1024 && utf8.ValidString(message) && message[:len(start)] == start, message)
+	}
+}
