@@ -33,7 +33,7 @@ func (a *Applier) Apply(ctx context.Context, desired client.Object, opts ...patc
 }
 
 func (a *Applier) applyOnce(ctx context.Context, c *call, pastCache bool) (Result, error) {
-	live, err := c.stored.Read(ctx, pastCache)
+	live, err := c.read(ctx, pastCache)
 	if err != nil {
 		return Result{}, err
 	}

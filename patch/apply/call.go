@@ -29,6 +29,9 @@ type call struct {
 	stored *store.Object
 	// maxWait is Config.MaxWait.
 	maxWait time.Duration
+	// A pass sets these. Admit may refuse what an attempt has read, and onBehalfOf is as in subject.
+	admit      func(context.Context, store.Reading) error
+	onBehalfOf client.Object
 }
 
 // attempt is one try of a verb: it reads the object, past the cache if asked to, and makes the writes that it needs.
@@ -55,7 +58,16 @@ func (a *Applier) run(ctx context.Context, desired client.Object, opts []patch.C
 	return result, err
 }
 
-func (c *call) subject() subject { return subject{stored: c.stored, object: c.object} }
+func (c *call) subject() subject { return subject{c.stored, c.object, c.onBehalfOf} }
+
+// read is how each attempt begins.
+func (c *call) read(ctx context.Context, pastCache bool) (store.Reading, error) {
+	live, err := c.stored.Read(ctx, pastCache)
+	if err == nil && c.admit != nil {
+		err = c.admit(ctx, live)
+	}
+	return live, err
+}
 
 // compare merges desired into a live object. The dropped blocks at goWhole go whoever else has written in them.
 func (c *call) compare(live client.Object, goWhole ...string) (*compare.Outcome, error) {

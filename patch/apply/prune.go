@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/decide"
@@ -24,6 +25,9 @@ import (
 // skipped, and looked for again after a minute. With a cached client and nothing to delete
 // there is no request.
 //
+// It sees only the owner's namespace, deletes whether or not the other children are ready, and does
+// not spare a Secret that holds a patch.SetOnce value. Children.Reconcile takes care of all three.
+//
 // Claims, volumes, Namespaces and CRDs among kinds are an error, and so are an owner without a
 // UID and a nil or nameless entry in keep. Nothing is deleted then. After any other error the
 // result still lists what was.
@@ -36,13 +40,13 @@ func (a *Applier) Prune(ctx context.Context, owner client.Object, keep []client.
 	var problems []error
 	for _, like := range kinds {
 		kind, _ := a.kindOf(like) // which newPruning has checked
-		isUnwanted := func(obj client.Object) bool { return rule.IsUnwanted(kind, obj) }
+		isUnwanted := func(obj client.Object) bool { return rule.IsUnwanted(kind.GroupKind(), obj) }
 		unwanted, err := a.store.ChildrenOf(ctx, owner, like, nil, isUnwanted)
 		if err != nil {
 			problems = append(problems, fmt.Errorf("prune: listing %s: %w", kind.Kind, err))
 		}
 		for _, obj := range unwanted {
-			gone, err := a.remove(ctx, obj, isUnwanted)
+			gone, err := a.remove(ctx, obj, isUnwanted, nil)
 			if problems = append(problems, err); gone != nil {
 				deleted = append(deleted, gone)
 			}
@@ -53,11 +57,8 @@ func (a *Applier) Prune(ctx context.Context, owner client.Object, keep []client.
 
 // newPruning checks all of Prune's arguments, so that nothing is deleted on bad input.
 func (a *Applier) newPruning(owner client.Object, keep, kinds []client.Object) (*decide.Pruning, error) {
-	if gotype.IsNil(owner) {
-		return nil, fmt.Errorf("owner %w", patch.ErrNilObject)
-	}
-	if owner.GetUID() == "" {
-		return nil, errors.New("the owner has no UID; pass the object as it was read from the cluster")
+	if err := checkOwner(owner); err != nil {
+		return nil, err
 	}
 	rule := &decide.Pruning{Owner: owner, Annotation: string(a.key)}
 	for i, obj := range keep {
@@ -68,11 +69,11 @@ func (a *Applier) newPruning(owner client.Object, keep, kinds []client.Object) (
 		if err != nil {
 			return nil, fmt.Errorf("keep[%d]: %w", i, err)
 		}
-		rule.Keep(kind, obj)
+		rule.Keep(kind.GroupKind(), obj)
 	}
 	for i, obj := range kinds {
 		kind, err := a.kindOf(obj)
-		if err == nil && decide.HoldsData(kind) {
+		if err == nil && decide.HoldsData(kind.GroupKind()) {
 			err = fmt.Errorf("a %s is never pruned, since data would go with it", kind.Kind)
 		}
 		if err != nil {
@@ -82,16 +83,25 @@ func (a *Applier) newPruning(owner client.Object, keep, kinds []client.Object) (
 	return rule, nil
 }
 
-func (a *Applier) kindOf(obj client.Object) (decide.Kind, error) {
-	if gotype.IsNil(obj) {
-		return decide.Kind{}, patch.ErrNilObject
+func checkOwner(owner client.Object) error {
+	if gotype.IsNil(owner) {
+		return fmt.Errorf("owner %w", patch.ErrNilObject)
 	}
-	gvk, err := a.client.GroupVersionKindFor(obj)
-	return gvk.GroupKind(), err
+	if owner.GetUID() == "" {
+		return errors.New("the owner has no UID; pass the object as it was read from the cluster")
+	}
+	return nil
 }
 
-// remove deletes an object, and returns it unless it turns out to be gone or wanted.
-func (a *Applier) remove(ctx context.Context, listed client.Object, isUnwanted func(client.Object) bool) (client.Object, error) {
+func (a *Applier) kindOf(obj client.Object) (schema.GroupVersionKind, error) {
+	if gotype.IsNil(obj) {
+		return schema.GroupVersionKind{}, patch.ErrNilObject
+	}
+	return a.client.GroupVersionKindFor(obj)
+}
+
+// remove deletes an object, and returns it unless it turns out to be gone or wanted. OnBehalfOf is as in subject.
+func (a *Applier) remove(ctx context.Context, listed client.Object, isUnwanted store.Matcher, onBehalfOf client.Object) (client.Object, error) {
 	stored, err := a.store.Object(listed)
 	if err != nil || a.store.HasDeleted(listed) {
 		return nil, err
@@ -111,9 +121,9 @@ func (a *Applier) remove(ctx context.Context, listed client.Object, isUnwanted f
 	})
 	if err != nil {
 		err = fmt.Errorf("prune %s: %w", stored.Name, err)
-		a.reporter.report(subject{stored: stored, object: listed}, Result{}, err)
+		a.reporter.report(subject{stored, listed, onBehalfOf}, Result{}, err)
 	} else if gone != nil {
-		a.reporter.report(subject{stored: stored, object: listed}, Result{Action: pruned, Object: gone}, nil)
+		a.reporter.report(subject{stored, listed, onBehalfOf}, Result{Action: pruned, Object: gone}, nil)
 	}
 	return gone, err
 }

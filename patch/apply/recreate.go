@@ -33,7 +33,7 @@ func (a *Applier) Recreate(ctx context.Context, desired client.Object, opts ...p
 }
 
 func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Result, error) {
-	live, err := c.stored.Read(ctx, pastCache)
+	live, err := c.read(ctx, pastCache)
 	if err != nil {
 		return Result{}, err
 	}

@@ -49,7 +49,7 @@ func (r reporter) report(s subject, result Result, err error) {
 		return
 	}
 	if err != nil {
-		if errors.Is(err, ErrOwned) || errors.Is(err, errNotBound) || errors.As(err, new(apierrors.APIStatus)) {
+		if isRefusal(err) {
 			r.event(s, corev1.EventTypeWarning, "Refused", err.Error())
 		}
 		return
@@ -68,6 +68,10 @@ func (r reporter) claimsDiffer(s subject, differences []string) {
 		message := fmt.Sprintf("%s: %s. Only new claims follow that.", s.stored.Name, strings.Join(differences, "; "))
 		r.event(s, corev1.EventTypeWarning, "ClaimsDiffer", message)
 	}
+}
+
+func isRefusal(err error) bool {
+	return errors.Is(err, ErrOwned) || errors.Is(err, errNotBound) || errors.As(err, new(apierrors.APIStatus))
 }
 
 func why(result Result) (text string) {
@@ -106,7 +110,9 @@ func (r reporter) event(s subject, severity, reason, message string) {
 	obj := s.object
 	about := &corev1.ObjectReference{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
 	about.SetGroupVersionKind(s.stored.Name.Kind)
-	if owner := metav1.GetControllerOf(cmp.Or(s.onBehalfOf, obj)); owner != nil {
+	child := cmp.Or(s.onBehalfOf, obj)
+	if owner := metav1.GetControllerOf(child); owner != nil {
+		about.Namespace = child.GetNamespace()
 		about.APIVersion, about.Kind, about.Name, about.UID = owner.APIVersion, owner.Kind, owner.Name, owner.UID
 		kind := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: owner.APIVersion, Kind: owner.Kind}}
 		if namespaced, err := r.client.IsObjectNamespaced(kind); err == nil && !namespaced {
