@@ -21,9 +21,17 @@ func AsksSetOnce(live jsondoc.Node) bool { return live.At("metadata", "selfLink"
 // HoldsSetOnce reports whether the live object has a value that patch.SetOnce guards.
 func (o *Outcome) HoldsSetOnce() bool {
 	live, desired := o.forFilters(o.Live, o.Desired)
-	for _, filter := range o.Call.Filters {
+	return anySaysYes(o.Call.Filters, live, desired) // each has just run without an error
+}
+
+// HasSetOnce reports whether the filters hold patch.SetOnce, or another option that fails on d.
+// SetOnce fails either way: it guards a value of d, or its path selects nothing.
+func (d *Desired) HasSetOnce(filters []Filter) bool { return anySaysYes(filters, d.Text, d.Text) }
+
+// anySaysYes puts the question to each filter. Any error is a yes, however a wrapper words it.
+func anySaysYes(filters []Filter, live, desired jsondoc.Node) bool {
+	for _, filter := range filters {
 		question := jsondoc.With(live, []byte(setOnceQuestion), "metadata", "selfLink")
-		// Each has just run without an error. So any error is the answer, however a wrapper words it.
 		if _, _, err := filter(question.Raw(), bytes.Clone(desired.Raw())); err != nil {
 			return true
 		}
