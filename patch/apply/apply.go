@@ -4,7 +4,10 @@
 // With a cached client an unchanged object costs no request, and an object that the server
 // will not store as sent still settles.
 //
-// Apply never deletes. [Applier.Prune] and [Applier.Recreate] do, with care.
+// [Children] keeps all the objects of one owner in one pass: it marks them as the owner's, works out
+// whether they are ready, and prunes the rest once that is safe.
+//
+// Apply never deletes. [Children], [Applier.Prune] and [Applier.Recreate] do, with care.
 //
 // An operator that stays on server-side apply needs no Applier. [SkipNoOps] spares it the requests that change nothing.
 package apply

@@ -1,0 +1,107 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/internal/encode"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/store"
+	"github.com/objectmatcher/objectmatcher/patch"
+)
+
+// child is a desired object as a pass writes it.
+type child struct {
+	// object is a copy of the caller's, with its namespace and the owner's marks.
+	object client.Object
+	kind   schema.GroupVersionKind
+	ref    decide.Ref
+	// scopeErr says why the cluster could not be asked whether the kind has namespaces.
+	scopeErr error
+}
+
+// newChild names a desired object in this pass. Its errors are faults of the operator.
+func (p *Pass) newChild(ctx context.Context, desired client.Object, opts []patch.CalculateOption) (c child, err error) {
+	if gotype.IsNil(desired) {
+		return c, fmt.Errorf("desired %w", patch.ErrNilObject)
+	}
+	a := p.children.Applier
+	stored, err := a.store.Object(desired)
+	if err != nil {
+		return c, fmt.Errorf("%T %s: %w", desired, desired.GetName(), err)
+	}
+	c.kind = stored.Name.Kind
+	c.ref = decide.Ref{Kind: c.kind.GroupKind(), Name: desired.GetName()}
+	namespaced, scopeErr := a.store.IsNamespaced(c.kind, desired.GetNamespace() != "")
+	if c.scopeErr = scopeErr; namespaced {
+		c.ref.Namespace = cmp.Or(desired.GetNamespace(), p.owner.GetNamespace())
+	}
+	switch {
+	case namespaced && c.ref.Namespace == "":
+		err = errors.New("it needs a namespace, since its owner has none")
+	case p.likeOf(c.ref.Kind) == nil && !decide.HoldsData(c.ref.Kind):
+		err = errors.New("its kind is not in Children.Kinds, so it could never be pruned")
+	case !p.progress.Name(c.ref) && scopeErr == nil:
+		err = errors.New("it is named twice in one pass")
+	default:
+		c.object, err = copyOf(stored, desired)
+	}
+	if err == nil {
+		c.object.SetNamespace(c.ref.Namespace)
+		err = p.family.Mark(c.ref, c.object, a.holdsGeneratedSecret(ctx, c.kind, desired, opts))
+	}
+	if err != nil {
+		p.progress.Note(c.ref, decide.Health{Reason: "the operator built it wrongly"})
+		return c, fmt.Errorf("%s: %w", stored.Name, err)
+	}
+	return c, nil
+}
+
+// copyOf returns a copy of desired whose metadata can be read and set. It may share maps and slices with desired.
+func copyOf(stored *store.Object, desired client.Object) (client.Object, error) {
+	if _, ok := desired.(runtime.Unstructured); !ok {
+		obj := stored.Blank()
+		reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(desired).Elem())
+		return obj, nil
+	}
+	// Its DeepCopy would panic on an int or a []string, and its GetLabels hides all labels if one is not a string.
+	arena := jsondoc.NewArena()
+	defer arena.Release()
+	text, err := encode.ParseExact(arena, desired)
+	if err != nil {
+		return nil, err
+	}
+	var meta metav1.ObjectMeta
+	if err := utiljson.Unmarshal(text.Get("metadata").Raw(), &meta); err != nil {
+		return nil, fmt.Errorf("metadata: %w", err)
+	}
+	obj, _ := stored.Decode(text) // which cannot fail without a Go type
+	obj.SetLabels(meta.Labels)
+	obj.SetAnnotations(meta.Annotations)
+	return obj, nil
+}
+
+// holdsGeneratedSecret reports whether desired is a Secret that is applied with patch.SetOnce.
+func (a *Applier) holdsGeneratedSecret(ctx context.Context, kind schema.GroupVersionKind, desired client.Object, opts []patch.CalculateOption) bool {
+	if len(opts) == 0 || kind.GroupKind() != (decide.Kind{Kind: "Secret"}) {
+		return false
+	}
+	d, err := a.schemas.For(ctx, kind, desired).Comparer.Read(desired)
+	if err != nil {
+		return true // and the call fails
+	}
+	defer d.Release()
+	return d.HasSetOnce(compare.Filters(opts))
+}

@@ -1,0 +1,130 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/internal/gotype"
+)
+
+// Children keeps all the children of an owner: it writes them, marks them as the owner's, works out whether they
+// are ready, and deletes those that are no longer wanted once that is safe. It is safe for concurrent use.
+type Children struct {
+	Applier *Applier
+	// Domain, such as "sites.example.com", begins the keys of the label, the annotations and the finalizer.
+	// Two controllers of one owner need two. It is stored in the cluster, so it may never change.
+	Domain string
+	// Kinds has an empty object, such as &corev1.Service{}, for every kind that the operator can create.
+	// Keep a kind here after the operator has stopped creating it, or those objects are left behind.
+	// Claims, volumes, Namespaces and CRDs may be left out, since they are never deleted.
+	Kinds []client.Object
+	// Adopt, if set, says whether to take an existing object that has no controller and
+	// is not annotated as anyone's child. Otherwise that is ErrOwned. It must change neither argument.
+	Adopt func(owner, live client.Object) bool
+}
+
+// Report is the outcome of a pass.
+type Report struct {
+	// Ready is for meta.SetStatusCondition. Its reason is Ready, Progressing, Failed or Deleting. Its message
+	// names the children that are waited for. It holds no error's text, so it stays the same while the cause does.
+	Ready metav1.Condition
+	// RequeueAfter is ten seconds while Ready is false and there is no error, and otherwise 0.
+	RequeueAfter time.Duration
+}
+
+// Reconcile runs one pass for an owner, as it was read from the cluster. Name passes each child that the
+// owner wants to Pass.Apply or Pass.Recreate, and returns true if it has named them all.
+//
+// The other children are deleted only if name returned true, there was no error, and every named child is ready.
+// RBAC objects do not wait for readiness. Claims, volumes, Namespaces, CRDs, a Secret applied with patch.SetOnce,
+// and an object annotated objectmatcher/keep: "true" are never pruned.
+//
+// A child that cannot have an owner reference, such as a ClusterRole, is listed in an annotation of the owner, which
+// also gets a finalizer. Reconcile patches those and updates them, with the resourceVersion, in owner. Call it for
+// an owner that is being deleted too: it then deletes those children and removes the finalizer, without calling name.
+//
+// The error joins those of all calls with that of name. The Report is valid with an error too.
+func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(*Pass) (complete bool, err error)) (Report, error) {
+	p := &Pass{children: c, owner: owner}
+	switch err := p.begin(); {
+	case err != nil:
+		p.reject(err)
+	case name == nil:
+		p.reject(errors.New("the function that names the children is nil"))
+	case owner.GetDeletionTimestamp() != nil:
+		p.finalize(ctx)
+	default:
+		if p.progress.Complete, err = name(p); err != nil {
+			p.warn(err)
+		}
+		p.prune(ctx)
+	}
+	report := Report{Ready: p.progress.Condition(orNil(owner))}
+	if report.Ready.Status != metav1.ConditionTrue && len(p.problems) == 0 {
+		report.RequeueAfter = 10 * time.Second // not all that is waited for can be watched
+	}
+	return report, errors.Join(p.problems...)
+}
+
+// Owner returns the request for a child's owner, or none. Unlike Owns, it also
+// serves the children that have no owner reference:
+//
+//	Watches(&rbacv1.ClusterRole{}, handler.EnqueueRequestsFromMapFunc(children.Owner))
+func (c Children) Owner(_ context.Context, child client.Object) []reconcile.Request {
+	if gotype.IsNil(child) {
+		return nil
+	}
+	owner, ok := decide.ParseRef(child.GetAnnotations()[decide.ChildKey(c.Domain)])
+	if !ok {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}}}
+}
+
+// prunableKind is one of Children.Kinds that may be listed and deleted.
+type prunableKind struct {
+	schema.GroupVersionKind
+	like client.Object
+}
+
+// begin checks the owner and the settings, so that nothing is written on bad input.
+func (p *Pass) begin() (err error) {
+	c := p.children
+	if c.Applier == nil {
+		return errors.New("the Applier is nil")
+	}
+	if err = checkOwner(p.owner); err != nil {
+		return err
+	}
+	if p.storedOwner, err = c.Applier.store.Object(p.owner); err != nil {
+		return fmt.Errorf("owner: %w", err)
+	}
+	p.family = decide.NewFamily(c.Domain, p.storedOwner.Name.Kind, p.owner)
+	p.onBehalfOf = &metav1.PartialObjectMetadata{
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.owner.GetNamespace(), OwnerReferences: []metav1.OwnerReference{p.family.Reference}},
+	}
+	if problems := validation.IsDNS1123Subdomain(c.Domain); len(problems) > 0 {
+		return fmt.Errorf("the Domain %q is not like sites.example.com: %s", c.Domain, strings.Join(problems, "; "))
+	}
+	for i, like := range c.Kinds {
+		kind, err := c.Applier.kindOf(like)
+		if err != nil {
+			return fmt.Errorf("in Kinds[%d]: %w", i, err)
+		}
+		if !decide.HoldsData(kind.GroupKind()) {
+			p.kinds = append(p.kinds, prunableKind{kind, like})
+		}
+	}
+	p.far = p.family.FarChildren()
+	return nil
+}

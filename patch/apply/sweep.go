@@ -1,0 +1,156 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/internal/store"
+)
+
+// This file holds the two ways in which a pass deletes: pruning, and the owner's end.
+
+// prune deals with the children that were not named.
+func (p *Pass) prune(ctx context.Context) {
+	if !p.progress.MayLook() {
+		return
+	}
+	found := p.progress // so that trouble with one kind does not hold up the others
+	for _, kind := range p.kinds {
+		isUnwanted := func(obj client.Object) bool {
+			child := decide.RefOf(kind.GroupKind(), obj)
+			return !found.IsNamed(child) && p.family.IsNear(child) && p.family.MayPrune(child, obj)
+		}
+		for _, obj := range p.listNear(ctx, kind, false, isUnwanted) {
+			switch child := decide.RefOf(kind.GroupKind(), obj); {
+			case obj.GetDeletionTimestamp() != nil:
+				p.progress.NoteGoing(child)
+			case found.Prunes(child.Kind):
+				p.remove(ctx, child, obj, p.family.MayPrune)
+			default:
+				p.progress.NoteSpared(child)
+			}
+		}
+	}
+	p.updateFar(ctx, slices.DeleteFunc(slices.Clone(p.far), func(child decide.Ref) bool {
+		return !found.IsNamed(child) && p.pruneFar(ctx, child, found.Prunes(child.Kind))
+	}))
+}
+
+// pruneFar deals with a listed child that was not named, and reports whether it is to be taken off the list.
+func (p *Pass) pruneFar(ctx context.Context, child decide.Ref, now bool) (unlist bool) {
+	switch live, ok := p.readFar(ctx, child, false); {
+	case live == nil:
+		return ok
+	case !p.family.MayPrune(child, live): // it stays listed, to go with the owner
+		return false
+	case now:
+		return p.remove(ctx, child, live, p.family.MayPrune)
+	default:
+		p.progress.NoteSpared(child)
+		return false
+	}
+}
+
+// finalize deletes the far children of an owner that is being deleted, and lets the owner go.
+func (p *Pass) finalize(ctx context.Context) {
+	if len(p.far) > 0 && !p.family.AsksToOrphan() {
+		var labelled []metav1.Object
+		for _, kind := range p.kinds {
+			for _, obj := range p.listNear(ctx, kind, true, func(client.Object) bool { return true }) {
+				labelled = append(labelled, obj)
+			}
+		}
+		if !p.progress.Erred && !p.family.WereOrphaned(labelled) {
+			for _, child := range p.far {
+				if live, _ := p.readFar(ctx, child, true); live != nil && p.family.GoesWithOwner(child, live) {
+					p.remove(ctx, child, live, p.family.GoesWithOwner)
+				}
+			}
+		}
+	}
+	if !p.progress.Erred {
+		p.updateFar(ctx, nil)
+	}
+}
+
+// listNear returns the objects of a kind in the owner's namespace that have its label, and match.
+// With the cache index it is left to matches to look at the label.
+func (p *Pass) listNear(ctx context.Context, kind prunableKind, pastCache bool, matches store.Matcher) (found []client.Object) {
+	s, namespace := p.children.Applier.store, p.owner.GetNamespace()
+	if !pastCache && s.IsUnserved(kind.GroupVersionKind) { // asking for its scope would cost requests
+		return nil
+	}
+	namespaced, err := s.IsNamespaced(kind.GroupVersionKind, true)
+	switch allAreFar := namespace != "" && !namespaced; {
+	case err != nil || allAreFar:
+	case pastCache:
+		found, err = s.ListFromServer(ctx, kind.like, matches, client.MatchingLabels(p.family.Label), client.InNamespace(namespace))
+	default:
+		found, err = s.ChildrenOf(ctx, p.owner, kind.like, p.family.Label, matches)
+	}
+	if err != nil {
+		p.warn(fmt.Errorf("listing %s: %w", kind.Kind, err))
+	}
+	return found
+}
+
+// readFar returns a listed child, or nil if there is no such child any more. Only the server can say that.
+func (p *Pass) readFar(ctx context.Context, child decide.Ref, pastCache bool) (_ client.Object, ok bool) {
+	like := p.likeOf(child.Kind)
+	if like == nil {
+		return nil, true
+	}
+	live, err := p.children.Applier.store.ReadListed(ctx, like, client.ObjectKey{Namespace: child.Namespace, Name: child.Name}, pastCache)
+	switch {
+	case p.family.HasFarChild(live):
+		return live, true
+	case !pastCache:
+		return p.readFar(ctx, child, true)
+	case err != nil && !store.SaysUnserved(err):
+		p.warn(fmt.Errorf("far child %s: %w", child, err))
+		p.progress.Note(child, decide.Health{Reason: reasonFor(err)})
+		return nil, false
+	default:
+		return nil, true
+	}
+}
+
+// remove deletes a child, unless a fresh read finds that the rule no longer allows it. It reports whether it did.
+func (p *Pass) remove(ctx context.Context, child decide.Ref, obj client.Object, rule func(decide.Ref, metav1.Object) bool) bool {
+	gone, err := p.children.Applier.remove(ctx, obj, func(live client.Object) bool { return rule(child, live) }, p.onBehalfOf)
+	if err != nil {
+		p.fail(err)
+		p.progress.Note(child, decide.Health{Reason: "not deleted: " + reasonFor(err)})
+	}
+	return gone != nil
+}
+
+// updateFar is saveFar at the end of a pass.
+func (p *Pass) updateFar(ctx context.Context, far []decide.Ref) {
+	if err := p.saveFar(ctx, far); errors.Is(err, errStaleOwner) {
+		p.progress.Stale = true
+	} else if err != nil {
+		p.warn(err)
+	}
+}
+
+// saveFar makes the owner list these far children, and hold the finalizer while there are any.
+func (p *Pass) saveFar(ctx context.Context, far []decide.Ref) error {
+	if listing, differs := p.family.Listing(far); differs {
+		reply, err := p.storedOwner.PatchListing(ctx, p.owner.GetResourceVersion(), listing.Finalizers, p.family.ListKey, listing.List)
+		if store.LostRace(err) {
+			return errStaleOwner
+		} else if err != nil {
+			return fmt.Errorf("listing the far children on the owner: %w", err)
+		}
+		p.family.NoteListing(reply)
+	}
+	p.far = far
+	return nil
+}
