@@ -1,0 +1,405 @@
+package apply_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/meta/testrestmapper"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/objectmatcher/objectmatcher/patch"
+	"github.com/objectmatcher/objectmatcher/patch/apply"
+)
+
+// household is an owner on a fake client that can refuse requests.
+type household struct {
+	*testing.T
+	client.Client
+	parent   *appsv1.Deployment
+	children apply.Children
+	// refuse holds errors by verb and name, as in "create a". A list has the name of its Go type.
+	refuse map[string]error
+	events []string
+}
+
+type naming = func(*apply.Pass) (bool, error)
+
+var errForbidden = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("request 17 is denied"))
+
+func newHousehold(t *testing.T) *household {
+	h := &household{T: t, parent: &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "uid"}}}
+	unless := func(request string, send func() error) error {
+		if err := h.refuse[request]; err != nil {
+			return err
+		}
+		return send()
+	}
+	h.Client = fake.NewClientBuilder().WithRESTMapper(testrestmapper.TestOnlyStaticRESTMapper(scheme.Scheme)).WithObjects(h.parent).Build()
+	refusing := interceptor.NewClient(h.Client.(client.WithWatch), interceptor.Funcs{
+		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+			return unless("get "+key.Name, func() error { return c.Get(ctx, key, obj) })
+		},
+		List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
+			return unless(fmt.Sprintf("list %T", list), func() error { return c.List(ctx, list, opts...) })
+		},
+		Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
+			return unless("create "+obj.GetName(), func() error { return c.Create(ctx, obj, opts...) })
+		},
+		Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, p client.Patch, opts ...client.PatchOption) error {
+			return unless("patch "+obj.GetName(), func() error { return c.Patch(ctx, obj, p, opts...) })
+		},
+		Delete: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.DeleteOption) error {
+			return unless("delete "+obj.GetName(), func() error { return c.Delete(ctx, obj, opts...) })
+		},
+	})
+	applier, err := apply.NewWithConfig(refusing, apply.Config{Recorder: h})
+	require.NoError(t, err)
+	h.children = apply.Children{Applier: applier, Domain: "example.com", Kinds: []client.Object{
+		&corev1.ConfigMap{}, &corev1.Secret{}, &batchv1.Job{}, &rbacv1.ClusterRole{}, &corev1.PersistentVolumeClaim{},
+	}}
+	return h
+}
+
+func (h *household) Event(on runtime.Object, _, _, message string) {
+	about := on.(*corev1.ObjectReference)
+	require.Equal(h, "Deployment shop/web", about.Kind+" "+about.Namespace+"/"+about.Name, message)
+	h.events = append(h.events, message)
+}
+
+func (*household) Eventf(runtime.Object, string, string, string, ...any) {}
+
+func (*household) AnnotatedEventf(runtime.Object, map[string]string, string, string, string, ...any) {
+}
+
+func (h *household) all(children ...client.Object) naming {
+	return func(pass *apply.Pass) (bool, error) {
+		for _, desired := range children {
+			pass.Apply(h.Context(), desired)
+		}
+		return true, nil
+	}
+}
+
+// pass runs one, and requires its reason.
+func (h *household) pass(reason string, name naming) (message string, err error) {
+	h.Helper()
+	report, err := h.children.Reconcile(h.Context(), h.parent, name)
+	require.Equal(h, reason, report.Ready.Reason, "%s: %v", report.Ready.Message, err)
+	require.Equal(h, reason != "Ready" && err == nil, report.RequeueAfter == 10*time.Second)
+	return report.Ready.Message, err
+}
+
+func (h *household) must(reason string, name naming) string {
+	h.Helper()
+	message, err := h.pass(reason, name)
+	require.NoError(h, err)
+	return message
+}
+
+func (h *household) stored(like client.Object) client.Object {
+	obj := like.DeepCopyObject().(client.Object)
+	if err := h.Get(h.Context(), client.ObjectKeyFromObject(obj), obj); err != nil {
+		require.True(h, apierrors.IsNotFound(err), err)
+		return nil
+	}
+	return obj
+}
+
+func (h *household) has(want bool, objects ...client.Object) {
+	h.Helper()
+	for _, obj := range objects {
+		require.Equal(h, want, h.stored(obj) != nil, obj.GetName())
+	}
+}
+
+func (h *household) edit(like client.Object, change func(client.Object)) {
+	obj := h.stored(like)
+	change(obj)
+	require.NoError(h, h.Update(h.Context(), obj))
+}
+
+func (h *household) deleteParent() {
+	require.NoError(h, h.Delete(h.Context(), h.parent))
+	h.parent = h.stored(h.parent).(*appsv1.Deployment)
+}
+
+func clusterRole(name string) client.Object {
+	return &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}}
+}
+
+func plainSecret(name string) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name}, StringData: map[string]string{"a": "1"}}
+}
+
+func TestAPassPrunesOnlyOnceThatIsSafe(t *testing.T) {
+	h := newHousehold(t)
+	old, role, early := configMap("old", ""), clusterRole("role"), plainSecret("early")
+	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "job"}}
+	h.must("Ready", h.all(old, role, early))
+	h.must("Progressing", func(*apply.Pass) (bool, error) { return false, nil })
+	h.has(true, old, role, early)
+
+	h.refuse = map[string]error{"create new": errForbidden}
+	message, err := h.pass("Failed", func(pass *apply.Pass) (bool, error) {
+		pass.PruneEarly(&corev1.Secret{})
+		result, ready := pass.Apply(t.Context(), configMap("new", ""))
+		require.True(t, result.Object == nil && !ready)
+		pass.Recreate(t.Context(), job)
+		return true, context.Canceled
+	})
+	require.True(t, apierrors.IsForbidden(err) && errors.Is(err, context.Canceled), err)
+	require.Contains(t, message, "ConfigMap shop/new (Forbidden), Job shop/job (not complete). Waiting to be pruned: ClusterRole role, ConfigMap shop/old.")
+	require.NotContains(t, message, "17")
+	require.Subset(t, h.events, strings.Split(err.Error(), "\n"), "each error's text is in an event")
+	h.has(true, old, role, job)
+	h.has(false, early)
+
+	h.must("Progressing", h.all(job))
+	h.has(true, old)
+	h.has(false, role)
+	require.Empty(t, h.stored(h.parent).GetFinalizers())
+
+	h.edit(old, func(obj client.Object) { obj.SetFinalizers([]string{"example.com/slow"}) })
+	h.refuse = map[string]error{"delete old": errForbidden}
+	message, _ = h.pass("Failed", h.all())
+	require.Contains(t, message, "ConfigMap shop/old (not deleted: Forbidden)")
+	h.has(false, job)
+	h.refuse = nil
+	h.must("Ready", h.all())
+	require.Equal(t, "All children are ready. Being deleted: ConfigMap shop/old.", h.must("Ready", h.all()))
+	require.Contains(t, h.events, "Pruned ClusterRole role: it is no longer wanted")
+}
+
+func TestAPassSparesAGeneratedPassword(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(plainSecret("later")))
+	h.must("Ready", func(pass *apply.Pass) (bool, error) {
+		pass.Apply(t.Context(), plainSecret("password"), patch.SetOnce("stringData.a"))
+		pass.Apply(t.Context(), &corev1.Secret{ObjectMeta: plainSecret("later").ObjectMeta}, patch.SetOnce("data.a"))
+		pass.Apply(t.Context(), plainSecret("plain"), patch.IgnorePaths("stringData.a"))
+		return true, nil
+	})
+	h.must("Ready", h.all())
+	h.has(true, plainSecret("password"), plainSecret("later"))
+	h.has(false, plainSecret("plain"))
+}
+
+func TestBadInputStopsAllPruning(t *testing.T) {
+	foreign := configMap("foreign", "")
+	foreign.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))}
+	numbered := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": "a", "labels": map[string]any{"version": 1}},
+	}}
+	applying := func(children ...client.Object) func(*household, *apply.Pass) {
+		return func(h *household, pass *apply.Pass) { _, _ = h.all(children...)(pass) }
+	}
+	for want, fault := range map[string]func(*household, *apply.Pass){
+		"is nil":                 applying((*corev1.Secret)(nil)),
+		"needs a name":           applying(&corev1.Secret{}),
+		"named twice":            applying(configMap("a", ""), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "a"}}),
+		"not in Children.Kinds,": applying(&corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "a"}}),
+		"another controller":     applying(foreign),
+		"labels":                 applying(numbered),
+		"holds data":             func(_ *household, pass *apply.Pass) { pass.PruneEarly(&corev1.PersistentVolumeClaim{}) },
+	} {
+		h := newHousehold(t)
+		h.must("Ready", h.all(configMap("old", ""), clusterRole("old")))
+		_, err := h.pass("Failed", func(pass *apply.Pass) (bool, error) {
+			pass.PruneEarly(&corev1.ConfigMap{}, &rbacv1.ClusterRole{})
+			fault(h, pass)
+			return true, nil
+		})
+		require.ErrorContains(t, err, want)
+		require.Contains(t, h.events, err.Error())
+		h.has(true, configMap("old", ""), clusterRole("old"))
+	}
+	for want, fault := range map[string]func(*household){
+		"Applier":      func(h *household) { h.children.Applier = nil },
+		"Domain":       func(h *household) { h.children.Domain = "example.com/sites" },
+		"Kinds[1]":     func(h *household) { h.children.Kinds[1] = nil },
+		"no UID":       func(h *household) { h.parent.UID = "" },
+		"needs a name": func(h *household) { h.parent.Name = "" },
+		"is nil":       func(h *household) { h.parent = nil },
+	} {
+		h := newHousehold(t)
+		fault(h)
+		_, err := h.pass("Failed", func(*apply.Pass) (bool, error) { panic("it must not be called") })
+		require.ErrorContains(t, err, want)
+	}
+	_, err := newHousehold(t).pass("Failed", nil)
+	require.ErrorContains(t, err, "nil")
+}
+
+func TestAPassWritesACopyInTheRightNamespace(t *testing.T) {
+	h := newHousehold(t)
+	build := func() []client.Object {
+		return []client.Object{
+			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+				Name: "a", Labels: map[string]string{"a": "b"}, Annotations: map[string]string{"a": "b"},
+				OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "Deployment", Name: "web", UID: "older"}},
+			}},
+			&unstructured.Unstructured{Object: map[string]any{
+				"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "rules": []any{map[string]any{"verbs": []string{"get"}}},
+				"metadata": map[string]any{"namespace": "shop", "name": "a", "labels": map[string]string{"a": "b"}, "annotations": nil},
+			}},
+		}
+	}
+	desired := build()
+	h.must("Ready", h.all(desired...))
+	require.Equal(t, build(), desired)
+	for _, child := range []client.Object{h.stored(configMap("a", "")), h.stored(clusterRole("a"))} {
+		require.Equal(t, map[string]string{"a": "b", "example.com/child-of": "uid"}, child.GetLabels())
+		require.Equal(t, []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(h.parent)}}, h.children.Owner(t.Context(), child))
+	}
+	require.Empty(t, h.children.Owner(t.Context(), desired[0]))
+	require.Empty(t, h.children.Owner(t.Context(), nil))
+}
+
+func TestWhatIsOnlyAReasonToWait(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(configMap("a", ""), configMap("old", "")))
+	for _, unserved := range []error{&meta.NoKindMatchError{}, apierrors.NewNotFound(schema.GroupResource{}, "")} {
+		h.refuse = map[string]error{"create login": unserved, "list *v1.SecretList": unserved}
+		require.Contains(t, h.must("Progressing", h.all(plainSecret("login"))), "its kind is not served")
+	}
+	h.refuse = nil
+	h.must("Ready", h.all(configMap("a", ""), configMap("old", ""), plainSecret("login")))
+	h.must("Ready", h.all(configMap("a", ""), configMap("old", "")))
+	h.has(false, plainSecret("login")) // applying it has shown that the kind is served
+
+	h.edit(h.parent, func(obj client.Object) { obj.SetFinalizers([]string{"orphan"}) })
+	require.Contains(t, h.must("Progressing", h.all(clusterRole("a"))), "the owner has changed")
+	h.has(false, clusterRole("a"))
+
+	require.NoError(t, h.Delete(t.Context(), h.parent))
+	h.edit(configMap("a", ""), func(obj client.Object) { obj.SetOwnerReferences(nil) })
+	h.must("Progressing", h.all(configMap("a", "")))
+	require.Empty(t, h.stored(configMap("a", "")).GetOwnerReferences())
+	h.has(true, configMap("old", ""))
+}
+
+func TestAnOldObjectThatLingersIsOnlyAReasonToWait(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(configMap("a", "1"), configMap("old", "")))
+	h.edit(configMap("a", ""), func(obj client.Object) { obj.SetFinalizers([]string{"example.com/slow"}) })
+	h.refuse = map[string]error{"patch a": apierrors.NewInvalid(schema.GroupKind{Kind: "ConfigMap"}, "a", field.ErrorList{
+		field.Forbidden(field.NewPath("data"), "field is immutable when `immutable` is set"),
+	})}
+	_, err := h.pass("Failed", h.all(configMap("a", "2")))
+	require.ErrorIs(t, err, apply.ErrImmutable)
+
+	require.NoError(t, h.Delete(t.Context(), configMap("a", "")))
+	message := h.must("Progressing", func(pass *apply.Pass) (bool, error) {
+		pass.Recreate(t.Context(), configMap("a", "2")) // the plain Recreate of this Applier would wait for ever
+		return true, nil
+	})
+	require.Contains(t, message, "example.com/slow")
+	h.has(true, configMap("old", ""))
+}
+
+func TestAPassTakesOnlyWhatAdoptAllows(t *testing.T) {
+	h := newHousehold(t)
+	require.NoError(t, h.Create(t.Context(), clusterRole("users")))
+	_, err := h.pass("Failed", h.all(clusterRole("users")))
+	require.ErrorIs(t, err, apply.ErrOwned)
+	h.refuse = map[string]error{"get secret": errForbidden}
+	_, err = h.pass("Failed", h.all(clusterRole("secret")))
+	require.True(t, apierrors.IsForbidden(err))
+	require.Empty(t, h.stored(h.parent).GetAnnotations(), "neither is listed")
+
+	h.children.Adopt = func(owner, live client.Object) bool {
+		return owner == client.Object(h.parent) && live.GetName() == "users"
+	}
+	h.must("Ready", h.all(clusterRole("users")))
+	require.Equal(t, `["ClusterRole.rbac.authorization.k8s.io//users"]`, h.stored(h.parent).GetAnnotations()["example.com/children"])
+}
+
+func TestFarChildrenGoWithTheirOwner(t *testing.T) {
+	h := newHousehold(t)
+	h.refuse = map[string]error{"patch web": errForbidden}
+	_, err := h.pass("Failed", h.all(clusterRole("a")))
+	require.ErrorContains(t, err, "on the owner")
+	h.has(false, clusterRole("a"))
+
+	h.refuse = nil
+	h.must("Ready", h.all(configMap("near", ""), clusterRole("a"), clusterRole("taken")))
+	h.edit(clusterRole("taken"), func(obj client.Object) { obj.SetAnnotations(nil) })
+	h.deleteParent()
+	for _, request := range []string{"list *v1.ConfigMapList", "get a", "delete a"} {
+		h.refuse = map[string]error{request: errForbidden}
+		_, err := h.pass("Deleting", h.all())
+		require.True(t, apierrors.IsForbidden(err), request)
+		h.has(true, h.parent, clusterRole("a"))
+	}
+	h.refuse = nil
+	h.must("Deleting", h.all(configMap("new", "")))
+	h.has(false, h.parent, clusterRole("a"), configMap("new", ""))
+	h.has(true, clusterRole("taken"))
+}
+
+func TestEntriesThatNameNoFarChildAreDropped(t *testing.T) {
+	const role = `"ClusterRole.rbac.authorization.k8s.io//a"`
+	h := newHousehold(t)
+	h.must("Ready", h.all(clusterRole("a")))
+	h.refuse = map[string]error{"get misfit": errForbidden}
+	h.parent.Annotations["example.com/children"] = `[` + role + `,"ClusterRole.rbac.authorization.k8s.io/x/misfit","ConfigMap//misfit","Node//misfit","Secret/x/gone"]`
+	h.must("Ready", h.all(clusterRole("a")))
+	require.Equal(t, `[`+role+`]`, h.stored(h.parent).GetAnnotations()["example.com/children"])
+}
+
+func TestFarChildrenAreOrphanedToo(t *testing.T) {
+	for _, collectorWasFirst := range []bool{false, true} {
+		h := newHousehold(t)
+		h.must("Ready", h.all(configMap("near", ""), clusterRole("a")))
+		if collectorWasFirst {
+			h.edit(configMap("near", ""), func(obj client.Object) { obj.SetOwnerReferences(nil) })
+		} else {
+			h.edit(h.parent, func(obj client.Object) { obj.SetFinalizers(append(obj.GetFinalizers(), "orphan")) })
+		}
+		h.deleteParent()
+		h.must("Deleting", h.all())
+		h.has(true, clusterRole("a"))
+		h.has(!collectorWasFirst, h.parent)
+	}
+}
+
+func ExampleChildren() {
+	ctx := context.Background()
+	owner := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "1234"}}
+	applier, _ := apply.New(fake.NewClientBuilder().WithObjects(owner).Build()) // in an operator, apply.ForManager(manager)
+	children := apply.Children{Applier: applier, Domain: "sites.example.com", Kinds: []client.Object{&corev1.ConfigMap{}, &batchv1.Job{}}}
+
+	report, err := children.Reconcile(ctx, owner, func(pass *apply.Pass) (complete bool, err error) {
+		migration := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "migrate"}}
+		if _, ready := pass.Apply(ctx, migration); !ready {
+			return false, nil // nothing is pruned
+		}
+		pass.Apply(ctx, configMap("settings", "one"))
+		return true, nil
+	})
+	fmt.Println(report.Ready.Reason, report.RequeueAfter, err)
+	fmt.Println(report.Ready.Message)
+	// Output:
+	// Progressing 10s <nil>
+	// Work is under way. Not ready: Job shop/migrate (not complete).
+}
