@@ -10,6 +10,7 @@ spec:
   - name: v1
     served: true
     storage: true
+    subresources: {status: {}}
     schema:
       openAPIV3Schema:
         type: object
@@ -20,6 +21,16 @@ spec:
             properties:
               image: {type: string}
               greeting: {type: string, default: hello}
-              gibibytes: {type: integer, minimum: 1, default: 1}
+              gibibytes:
+                type: integer
+                minimum: 1
+                default: 1
+                x-kubernetes-validations: [{rule: self >= oldSelf, message: a disk cannot shrink}]
               parallel: {type: boolean}
               host: {type: string}
+          status:
+            type: object
+            properties:
+              conditions:
+                type: array
+                items: {type: object, x-kubernetes-preserve-unknown-fields: true}

@@ -4,9 +4,11 @@ import (
 	"crypto/rand"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -14,11 +16,10 @@ import (
 )
 
 // These objects say only what the operator cares about. Defaults are left to the
-// server, and the number of replicas to an autoscaler.
+// server, the number of replicas to an autoscaler, and owner references to the pass.
 
 func (s *Site) child(suffix string) metav1.ObjectMeta {
-	owner := metav1.NewControllerRef(s, version.WithKind("Site"))
-	return metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name + suffix, OwnerReferences: []metav1.OwnerReference{*owner}}
+	return metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name + suffix}
 }
 
 func (s *Site) selector() *metav1.LabelSelector {
@@ -33,6 +34,22 @@ func (s *Site) Settings() *corev1.ConfigMap {
 // Password returns a Secret with a password that is new on every call.
 func (s *Site) Password() *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: s.child(""), StringData: map[string]string{"PASSWORD": rand.Text()}}
+}
+
+// Migration returns the Job that must have run with the Site's image before the servers get that image.
+func (s *Site) Migration() *batchv1.Job {
+	return &batchv1.Job{ObjectMeta: s.child("-migrate"), Spec: batchv1.JobSpec{Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+		RestartPolicy: corev1.RestartPolicyNever,
+		Containers:    []corev1.Container{{Name: "main", Image: s.Spec.Image, Args: []string{"migrate"}}},
+	}}}}
+}
+
+// ClusterRole returns a role for whoever monitors the Site. It has no namespace, so its name holds the Site's.
+func (s *Site) ClusterRole() *rbacv1.ClusterRole {
+	return &rbacv1.ClusterRole{
+		ObjectMeta: metav1.ObjectMeta{Name: "site:" + s.Namespace + ":" + s.Name},
+		Rules:      []rbacv1.PolicyRule{{NonResourceURLs: []string{"/sites/" + s.Namespace + "/" + s.Name}, Verbs: []string{"get"}}},
+	}
 }
 
 // Servers returns the Site's StatefulSet. Its pods restart when configDigest changes.

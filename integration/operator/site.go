@@ -20,7 +20,8 @@ var version = schema.GroupVersion{Group: "example.com", Version: "v1"}
 type Site struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
-	Spec              SiteSpec `json:"spec"`
+	Spec              SiteSpec   `json:"spec"`
+	Status            SiteStatus `json:"status,omitzero"`
 }
 
 // SiteSpec is what a user asks for.
@@ -35,6 +36,11 @@ type SiteSpec struct {
 	Host string `json:"host,omitempty"`
 }
 
+// SiteStatus is what the operator reports.
+type SiteStatus struct {
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
 // SiteList is a list of Sites.
 type SiteList struct {
 	metav1.TypeMeta `json:",inline"`
@@ -44,14 +50,14 @@ type SiteList struct {
 
 // DeepCopyObject implements runtime.Object.
 func (s *Site) DeepCopyObject() runtime.Object {
-	return &Site{s.TypeMeta, *s.DeepCopy(), s.Spec}
+	return &Site{s.TypeMeta, *s.DeepCopy(), s.Spec, SiteStatus{slices.Clone(s.Status.Conditions)}}
 }
 
 // DeepCopyObject implements runtime.Object.
 func (l *SiteList) DeepCopyObject() runtime.Object {
 	items := slices.Clone(l.Items)
 	for i := range items {
-		items[i].ObjectMeta = *items[i].DeepCopy()
+		items[i] = *items[i].DeepCopyObject().(*Site)
 	}
 	return &SiteList{l.TypeMeta, *l.DeepCopy(), items}
 }

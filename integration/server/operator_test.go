@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -58,7 +59,10 @@ func (s *site) has(obj client.Object) bool {
 
 // scaleTo3 plays the autoscaler.
 func (s *site) scaleTo3() {
-	eventually(s.t, "the set", func() bool { return s.has(new(appsv1.StatefulSet)) })
+	eventually(s.t, "the set", func() bool {
+		s.finishMigration()
+		return s.has(new(appsv1.StatefulSet))
+	})
 	require.NoError(s.t, s.SubResource("scale").Patch(ctx, object(s.t, "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: shop, namespace: %s}}", s.meta.Namespace),
 		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":3}}`)), client.FieldOwner("autoscaler")))
 	s.precious = s.inventory()
@@ -88,7 +92,7 @@ func (s *site) inventory() map[string]string {
 
 var errKilled = errors.New("the operator was killed")
 
-// live runs a new operator process until it has nothing left to do, or has made limit writes. It returns how many it made.
+// live runs a new operator process until it has nothing left to do, or has made limit writes other than of its status. It returns how many it made.
 func (s *site) live(limit int64) int64 {
 	var writes atomic.Int64
 	config := rest.CopyConfig(s.config)
@@ -97,7 +101,7 @@ func (s *site) live(limit int64) int64 {
 			if writes.Load() == limit {
 				return nil, errKilled
 			}
-			if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
+			if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") && !strings.HasSuffix(r.URL.Path, "/status") {
 				writes.Add(1)
 			}
 			return next.RoundTrip(r)
@@ -109,9 +113,21 @@ func (s *site) live(limit int64) int64 {
 	require.NoError(s.t, err)
 	bounded, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	_, err = (&operator.Reconciler{Client: mortal, Applier: applier}).Reconcile(bounded, ctrl.Request{NamespacedName: types.NamespacedName{Namespace: s.meta.Namespace, Name: "shop"}})
-	require.True(s.t, err == nil || errors.Is(err, errKilled), "%v", err)
+	reconciler, request := operator.New(mortal, applier), ctrl.Request{NamespacedName: types.NamespacedName{Namespace: s.meta.Namespace, Name: "shop"}}
+	eventually(s.t, "the operator to finish or die", func() bool {
+		result, err := reconciler.Reconcile(bounded, request)
+		require.True(s.t, err == nil || errors.Is(err, errKilled), "%v", err)
+		s.finishMigration()
+		return err != nil || result.IsZero()
+	})
 	return writes.Load()
+}
+
+// finishMigration plays the Job controller.
+func (s *site) finishMigration() {
+	s.mergePatch(s.t, (&operator.Site{ObjectMeta: s.meta}).Migration(), "status", `{"status":{
+		"startTime":"2026-01-01T00:00:00Z","completionTime":"2026-01-01T00:00:00Z",
+		"conditions":[{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`)
 }
 
 // killAfterEachWrite takes a step once for each write in it, kills the operator after that write, and lets a new one finish.
@@ -173,13 +189,14 @@ func TestExampleOperator(t *testing.T) {
 				}
 			}
 		})
+		shrink := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"gibibytes":1}}`))
+		require.ErrorContains(t, c.Patch(ctx, &operator.Site{ObjectMeta: s.meta}, shrink), "a disk cannot shrink")
 	})
 	t.Run("objects made by kubectl are adopted", func(t *testing.T) {
 		killAfterEachWrite(t, func(int64) (*site, func()) {
 			s, resource := c.newSite(t)
 			byKubectl := func(obj client.Object) client.Object {
-				obj.SetOwnerReferences(nil)
-				obj.SetLabels(map[string]string{"made-by": "hand"})
+				obj.SetLabels(map[string]string{"example.com/adopt": "shop"})
 				require.NoError(t, c.Create(ctx, obj, client.FieldOwner("kubectl-client-side-apply")))
 				return obj
 			}
@@ -192,9 +209,19 @@ func TestExampleOperator(t *testing.T) {
 			return s, func() {
 				set := s.read(t, &appsv1.StatefulSet{ObjectMeta: s.meta})
 				require.True(t, metav1.IsControlledBy(set, resource))
-				require.Empty(t, set.GetLabels())
+				require.Equal(t, map[string]string{"sites.example.com/child-of": string(resource.UID)}, set.GetLabels())
 			}
 		})
+	})
+	t.Run("the Site is deleted", func(t *testing.T) {
+		for limit := range int64(3) {
+			s, resource := c.newSite(t)
+			s.live(-1)
+			require.NoError(t, c.Delete(ctx, resource))
+			s.live(limit)
+			s.live(-1)
+			require.False(t, s.has(resource) || c.exists(t, resource.ClusterRole()), "killed after write %d", limit)
+		}
 	})
 	t.Run("under a manager", c.testManagedOperator)
 }
@@ -217,9 +244,9 @@ func runManager(t *testing.T, manager ctrl.Manager) {
 func (c *cluster) testManagedOperator(t *testing.T) {
 	counted, seen := c.counted()
 	manager := newManager(t, c, counted)
-	reconciler, err := operator.New(manager)
+	reconciler, err := operator.ForManager(ctx, manager)
 	require.NoError(t, err)
-	require.NoError(t, operator.Watches(manager).Complete(reconciler))
+	require.NoError(t, reconciler.Watch(manager))
 	runManager(t, manager)
 	s, resource := c.newSite(t)
 	idle := func() {
@@ -231,10 +258,11 @@ func (c *cluster) testManagedOperator(t *testing.T) {
 	}
 	s.scaleTo3()
 	idle()
-	requests := seen.reads.Load() + seen.writes.Load()
+	require.True(t, s.has(resource) && meta.IsStatusConditionTrue(resource.Status.Conditions, "Ready"), "%v", resource.Status)
+	requests := seen.all.Load()
 	_, err = reconciler.Reconcile(ctx, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(resource)})
 	require.NoError(t, err)
-	require.Equal(t, requests, seen.reads.Load()+seen.writes.Load(), "a reconcile with nothing to do sends no request")
+	require.Equal(t, requests, seen.all.Load(), "a reconcile with nothing to do sends no request")
 
 	s.set("greeting", `"welcome"`)
 	eventually(t, "an event on the Site", func() bool {
@@ -251,6 +279,7 @@ func (c *cluster) testManagedOperator(t *testing.T) {
 	require.NoError(t, c.Delete(ctx, resource, client.PropagationPolicy(metav1.DeletePropagationForeground)))
 	eventually(t, "the Site to go", func() bool { return !s.has(new(operator.Site)) })
 	idle()
-	require.LessOrEqual(t, seen.writes.Load()-writes, int64(2), "only a cache that lags may make it create anything")
+	require.False(t, c.exists(t, resource.ClusterRole()))
+	require.LessOrEqual(t, seen.writes.Load()-writes, int64(10), "it must not fight the garbage collector")
 	require.Nil(t, c.read(t, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: s.meta.Namespace, Name: "data-shop-0"}}).GetDeletionTimestamp())
 }

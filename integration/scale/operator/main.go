@@ -67,7 +67,7 @@ func run(ctx context.Context, way string) error {
 	}
 	var reconciler reconcile.Reconciler = rival{manager.GetClient(), rivals[way]}
 	if way == "objectmatcher" {
-		if reconciler, err = operator.New(manager); err != nil {
+		if reconciler, err = operator.ForManager(ctx, manager); err != nil {
 			return err
 		}
 	}
