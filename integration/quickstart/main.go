@@ -1,4 +1,4 @@
-// Command quickstart is the smallest operator: it gives every Deployment a disruption budget.
+// Command quickstart is the smallest operator: it gives every Deployment of several pods a disruption budget.
 package main
 
 import (
@@ -19,24 +19,24 @@ import (
 
 type reconciler struct {
 	client.Client
-	applier *apply.Applier // from apply.ForManager(manager)
+	children apply.Children // an Applier, a domain of yours, and the kinds that you create
 }
 
 func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	var owner appsv1.Deployment
-	if err := r.Get(ctx, request.NamespacedName, &owner); err != nil || owner.DeletionTimestamp != nil {
+	owner := new(appsv1.Deployment)
+	if err := r.Get(ctx, request.NamespacedName, owner); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	one := intstr.FromInt32(1)
-	desired := &policyv1.PodDisruptionBudget{
-		ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: owner.Name},
-		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: owner.Spec.Selector, MaxUnavailable: &one},
-	}
-	if err := ctrl.SetControllerReference(&owner, desired, r.Scheme()); err != nil {
-		return ctrl.Result{}, err
-	}
-	_, err := r.applier.Apply(ctx, desired) // creates, patches or leaves alone
-	return ctrl.Result{}, err
+	report, err := r.children.Reconcile(ctx, owner, func(pass *apply.Pass) (complete bool, err error) {
+		if one := intstr.FromInt32(1); *owner.Spec.Replicas > 1 {
+			pass.Apply(ctx, &policyv1.PodDisruptionBudget{ // creates, patches or leaves alone
+				ObjectMeta: metav1.ObjectMeta{Name: owner.Name},
+				Spec:       policyv1.PodDisruptionBudgetSpec{Selector: owner.Spec.Selector, MaxUnavailable: &one},
+			})
+		}
+		return true, nil // what was not named is pruned
+	})
+	return ctrl.Result{RequeueAfter: report.RequeueAfter}, err
 }
 
 func main() {
@@ -50,8 +50,9 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	children := apply.Children{Applier: applier, Domain: "budgets.example.com", Kinds: []client.Object{&policyv1.PodDisruptionBudget{}}}
 	err = ctrl.NewControllerManagedBy(manager).For(&appsv1.Deployment{}).Owns(&policyv1.PodDisruptionBudget{}).
-		Complete(reconciler{manager.GetClient(), applier})
+		Complete(reconciler{manager.GetClient(), children})
 	if err == nil {
 		err = manager.Start(ctrl.SetupSignalHandler())
 	}

@@ -2,26 +2,26 @@ package server
 
 import (
 	"context"
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	kubeconfig "k8s.io/client-go/tools/clientcmd/api"
-	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
@@ -30,7 +30,7 @@ import (
 // The code that the docs show is run here.
 
 const webDeployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: %s},
-  spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "web:1"}]}}}}`
+  spec: {replicas: 2, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "web:1"}]}}}}`
 
 func TestTheGuide(t *testing.T) {
 	c := start(t)
@@ -48,6 +48,8 @@ func TestTheGuide(t *testing.T) {
 		eventually(t, "the budget is created", isAsDesired)
 		require.NoError(t, c.Patch(ctx, budget, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"maxUnavailable":5}}`))))
 		eventually(t, "the budget is repaired", isAsDesired)
+		c.edit(t, object(t, webDeployment, namespace), "replace", "/spec/replicas", "1")
+		eventually(t, "the budget is pruned", func() bool { return !c.exists(t, budget) })
 	})
 
 	t.Run("without controller-runtime", func(t *testing.T) {
@@ -64,26 +66,16 @@ func TestTheGuide(t *testing.T) {
 		require.Len(t, versions, 2, "the third call writes nothing")
 	})
 
-	t.Run("readiness", func(t *testing.T) {
-		desired := inForm(t, "typed", object(t, webDeployment, c.namespace(t)))
-		ready := func() bool {
-			result, err := applier.Apply(ctx, desired)
-			require.NoError(t, err)
-			ready, err := isReady(result.Object, c.Scheme())
-			require.NoError(t, err)
-			return ready
+	t.Run("children from YAML", func(t *testing.T) {
+		owner := c.newOwner(t, c.namespace(t), "owner")
+		children := apply.Children{Applier: applier, Domain: "example.com", Kinds: []client.Object{&corev1.Secret{}, &corev1.Service{}}}
+		const login = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: login\n  labels:\n"
+		const service = "---\n# nothing\n---\n{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}\n"
+		for _, manifest := range []string{login + service, login + "---\n[", login} {
+			_, err := children.Reconcile(ctx, owner, func(pass *apply.Pass) (bool, error) { return applyAll(ctx, pass, manifest) })
+			require.Equal(t, strings.HasSuffix(manifest, "["), err != nil, "%v", err)
+			require.Equal(t, manifest != login, c.exists(t, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: "web"}}))
 		}
-		require.False(t, ready())
-		live := c.read(t, desired).(*appsv1.Deployment)
-		live.Status = appsv1.DeploymentStatus{
-			ObservedGeneration: live.Generation, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1,
-			Conditions: []appsv1.DeploymentCondition{
-				{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue},
-				{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable"},
-			},
-		}
-		require.NoError(t, c.Status().Update(ctx, live))
-		require.True(t, ready())
 	})
 
 	t.Run("a webhook selector that a platform enforces", func(t *testing.T) {
@@ -152,16 +144,17 @@ func ensure(ctx context.Context, clients kubernetes.Interface, desired *corev1.C
 	return err // after a Conflict, reconcile again
 }
 
-func isReady(stored client.Object, scheme *runtime.Scheme) (bool, error) {
-	kind, err := apiutil.GVKForObject(stored, scheme) // typed clients clear it, and kstatus needs it
-	if err != nil {
-		return false, err
+func applyAll(ctx context.Context, pass *apply.Pass, manifest string) (complete bool, err error) {
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(manifest), 4096) // k8s.io/apimachinery/pkg/util/yaml
+	for {
+		var desired *unstructured.Unstructured
+		if err := decoder.Decode(&desired); errors.Is(err, io.EOF) {
+			return true, nil
+		} else if err != nil {
+			return false, err // half a manifest prunes nothing
+		}
+		if desired != nil { // an empty document
+			pass.Apply(ctx, desired)
+		}
 	}
-	u := new(unstructured.Unstructured)
-	if u.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(stored); err != nil {
-		return false, err
-	}
-	u.SetGroupVersionKind(kind)
-	result, err := status.Compute(u)
-	return err == nil && result.Status == status.CurrentStatus, err
 }
