@@ -10,7 +10,7 @@ var measures = []struct {
 	of            func(cost) float64
 }{
 	{"Requests", "%.0f", func(c cost) float64 { return c.Requests }},
-	{"CPU time", "%.1f s", func(c cost) float64 { return c.CPUSeconds }},
+	{"CPU time", "%.2f s", func(c cost) float64 { return c.CPUSeconds }},
 	{"Peak memory", "%.0f MiB", func(c cost) float64 { return c.PeakMiB }},
 }
 
@@ -24,7 +24,7 @@ func draw(costs map[string][]cost) []byte {
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12">`+"\n",
 		left+column*len(measures), top+group*len(phases))
 	svg.WriteString(`<rect width="100%" height="100%" fill="white"/>` + "\n")
-	text(10, 22, "bold", fmt.Sprintf("What the operator's process spends on %d owners of 7 objects each, when nothing has changed", *owners))
+	text(10, 22, "bold", fmt.Sprintf("What the operator's process spends on %d owners of 9 objects each, when nothing has changed", *owners))
 	for m, measure := range measures {
 		x, most := left+m*column, 0.0
 		text(x, top-10, "bold", measure.title)

@@ -13,7 +13,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,8 +28,9 @@ import (
 )
 
 var (
-	owners = flag.Int("owners", 2000, "how many Sites there are")
-	chart  = flag.String("chart", "", "the file to draw the chart in")
+	owners   = flag.Int("owners", 2000, "how many Sites there are")
+	chart    = flag.String("chart", "", "the file to draw the chart in")
+	profiles = flag.String("profiles", "", "a folder for each operator's CPU and heap profile")
 )
 
 var (
@@ -43,9 +47,15 @@ func BenchmarkScale(b *testing.B) {
 	costs := map[string][]cost{}
 	for _, way := range ways {
 		b.Run(way, func(b *testing.B) {
-			access := clusterWithSites(b)
-			runOperator(b, program, way, access) // the operator's first life, which creates everything
-			costs[way] = runOperator(b, program, way, access)
+			c, access := clusterWithSites(b)
+			operate := func(flags ...string) []byte { return runOperator(b, program, access, append(flags, "-way", way)) }
+			for _, afterwards := range []func(*testing.B, client.Client){completeJobs, runSets, requireReady} {
+				operate("-once")
+				afterwards(b, c)
+			}
+			var measured []cost
+			require.NoError(b, json.Unmarshal(operate("-profiles", *profiles), &measured))
+			costs[way] = measured
 			b.Logf("%s: %+v", way, costs[way])
 		})
 	}
@@ -54,8 +64,8 @@ func BenchmarkScale(b *testing.B) {
 	}
 }
 
-// clusterWithSites returns what the operator needs to reach a new control plane.
-func clusterWithSites(b *testing.B) []byte {
+// clusterWithSites returns a client of a new control plane, and what the operator needs to reach that.
+func clusterWithSites(b *testing.B) (client.Client, []byte) {
 	config, scheme := controlplane.Start(b), kinds.NewScheme()
 	operator.AddToScheme(scheme)
 	c, err := client.New(config, client.Options{Scheme: scheme})
@@ -65,25 +75,55 @@ func clusterWithSites(b *testing.B) []byte {
 	require.NoError(b, c.Create(b.Context(), crd))
 	require.Eventually(b, func() bool { return c.List(b.Context(), new(operator.SiteList)) == nil }, time.Minute, 100*time.Millisecond)
 	for i := range *owners {
-		meta := metav1.ObjectMeta{Namespace: fmt.Sprint("team-", i/100), Name: fmt.Sprint("site-", i)}
+		name := metav1.ObjectMeta{Namespace: fmt.Sprint("team-", i/100), Name: fmt.Sprint("site-", i)}
 		if i%100 == 0 {
-			require.NoError(b, c.Create(b.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: meta.Namespace}}))
+			require.NoError(b, c.Create(b.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name.Namespace}}))
 		}
-		require.NoError(b, c.Create(b.Context(), &operator.Site{ObjectMeta: meta, Spec: operator.SiteSpec{Image: "shop:1", Host: "example.com"}}))
+		require.NoError(b, c.Create(b.Context(), &operator.Site{ObjectMeta: name, Spec: operator.SiteSpec{Image: "shop:1", Host: "example.com"}}))
 	}
 	access, err := json.Marshal(map[string]any{"Host": config.Host, "Token": config.BearerToken, "CA": config.CAData, "ServerName": config.ServerName})
 	require.NoError(b, err)
-	return access
+	return c, access
 }
 
-func runOperator(b *testing.B, program, way string, access []byte) []cost {
-	command := exec.Command(program, "-way", way)
+func completeJobs(b *testing.B, c client.Client) {
+	var jobs batchv1.JobList
+	require.NoError(b, c.List(b.Context(), &jobs))
+	for _, job := range jobs.Items {
+		job.Status = batchv1.JobStatus{StartTime: &job.CreationTimestamp, CompletionTime: &job.CreationTimestamp, Conditions: []batchv1.JobCondition{
+			{Type: batchv1.JobSuccessCriteriaMet, Status: corev1.ConditionTrue}, {Type: batchv1.JobComplete, Status: corev1.ConditionTrue},
+		}}
+		require.NoError(b, c.Status().Update(b.Context(), &job))
+	}
+}
+
+// runSets gives each StatefulSet its claim, and the status of one ready pod.
+func runSets(b *testing.B, c client.Client) {
+	var sets appsv1.StatefulSetList
+	require.NoError(b, c.List(b.Context(), &sets))
+	for _, set := range sets.Items {
+		require.NoError(b, c.Create(b.Context(), &corev1.PersistentVolumeClaim{
+			ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: "data-" + set.Name + "-0", Labels: set.Spec.Selector.MatchLabels},
+			Spec:       set.Spec.VolumeClaimTemplates[0].Spec,
+		}))
+		set.Status = appsv1.StatefulSetStatus{ObservedGeneration: set.Generation, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
+		require.NoError(b, c.Status().Update(b.Context(), &set))
+	}
+}
+
+// requireReady makes sure that the operator that is measured goes through all its steps.
+func requireReady(b *testing.B, c client.Client) {
+	var sites operator.SiteList
+	require.NoError(b, c.List(b.Context(), &sites))
+	for _, site := range sites.Items {
+		require.True(b, meta.IsStatusConditionTrue(site.Status.Conditions, "Ready"), "%s: %v", site.Name, site.Status)
+	}
+}
+
+func runOperator(b *testing.B, program string, access []byte, flags []string) []byte {
+	command := exec.Command(program, flags...)
 	command.Stdin, command.Stderr = bytes.NewReader(access), os.Stderr
 	output, err := command.Output()
 	require.NoError(b, err)
-	costs, decoder := make([]cost, len(phases)), json.NewDecoder(bytes.NewReader(output))
-	for i := range costs {
-		require.NoError(b, decoder.Decode(&costs[i]))
-	}
-	return costs
+	return output
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,9 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/pprof"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -39,65 +43,107 @@ func (c counter) RoundTrip(r *http.Request) (*http.Response, error) {
 	return c.RoundTripper.RoundTrip(r)
 }
 
+var (
+	way      = flag.String("way", "", "objectmatcher, server-side apply or CreateOrUpdate")
+	once     = flag.Bool("once", false, "set up: reconcile each Site once, and report nothing")
+	profiles = flag.String("profiles", "", "a folder for profiles of the resyncs' CPU time and of the heap after them")
+)
+
 func main() {
-	way := flag.String("way", "", "objectmatcher, server-side apply or CreateOrUpdate")
 	flag.Parse()
 	ctrl.SetLogger(logr.Discard())
-	if err := run(context.Background(), *way); err != nil {
+	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// run reads the way to the server from standard input, and prints the cost of starting and of a resync.
-func run(ctx context.Context, way string) error {
+// run prints the cost of starting, and the mean cost of a resync.
+func run(ctx context.Context) error {
+	var requests atomic.Int64
+	resync, err := start(ctx, &requests)
+	if err == nil {
+		err = resync()
+	}
+	if err != nil || *once {
+		return err
+	}
+	cold := spent(&requests)
+	endProfiles := beginProfiles()
+	// One quick resync may or may not meet a garbage collection, so they are repeated for three seconds of CPU time.
+	total, rounds := cold, 0.0
+	for ; total.CPUSeconds < cold.CPUSeconds+3; total, rounds = spent(&requests), rounds+1 {
+		if err := resync(); err != nil {
+			return err
+		}
+	}
+	if err := endProfiles(); err != nil {
+		return err
+	}
+	mean := cost{(total.Requests - cold.Requests) / rounds, (total.CPUSeconds - cold.CPUSeconds) / rounds, total.PeakMiB}
+	return json.NewEncoder(os.Stdout).Encode([]cost{cold, mean})
+}
+
+// start reads the way to the server from standard input. Resync reconciles each Site exactly once, which a work queue would not promise.
+func start(ctx context.Context, requests *atomic.Int64) (resync func() error, _ error) {
 	var access struct {
 		Host, Token, ServerName string
 		CA                      []byte
 	}
 	if err := json.NewDecoder(os.Stdin).Decode(&access); err != nil {
-		return err
+		return nil, err
 	}
-	var requests atomic.Int64
 	config := &rest.Config{Host: access.Host, BearerToken: access.Token, TLSClientConfig: rest.TLSClientConfig{CAData: access.CA, ServerName: access.ServerName}, QPS: -1}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return counter{next, &requests} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return counter{next, requests} })
 	operator.AddToScheme(scheme.Scheme)
 	manager, err := ctrl.NewManager(config, ctrl.Options{Metrics: server.Options{BindAddress: "0"}})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var reconciler reconcile.Reconciler = rival{manager.GetClient(), rivals[way]}
-	if way == "objectmatcher" {
-		if reconciler, err = operator.ForManager(ctx, manager); err != nil {
-			return err
-		}
+	var reconciler reconcile.Reconciler
+	if *way == "objectmatcher" {
+		reconciler, err = operator.ForManager(ctx, manager)
+	} else {
+		reconciler, err = newRival(ctx, manager, writers[*way])
+	}
+	if err != nil {
+		return nil, err
 	}
 	go func() { log.Fatal(manager.Start(ctx)) }()
 	if !manager.GetCache().WaitForCacheSync(ctx) {
-		return errors.New("the cache did not start")
+		return nil, errors.New("the cache did not start")
 	}
-	var before cost
-	for range 2 {
-		// Each Site is reconciled exactly once in a phase, which a work queue would not promise.
-		var sites operator.SiteList
-		if err := manager.GetClient().List(ctx, &sites); err != nil {
-			return err
-		}
+	var sites operator.SiteList
+	err = manager.GetClient().List(ctx, &sites, client.UnsafeDisableDeepCopy)
+	return func() error {
 		for i := range sites.Items {
 			if _, err := reconciler.Reconcile(ctx, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&sites.Items[i])}); err != nil {
 				return err
 			}
 		}
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-			return err
-		}
-		now := cost{float64(requests.Load()), time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds(), peakMiB()}
-		if err := json.NewEncoder(os.Stdout).Encode(cost{now.Requests - before.Requests, now.CPUSeconds - before.CPUSeconds, now.PeakMiB}); err != nil {
-			return err
-		}
-		before = now
+		return nil
+	}, err
+}
+
+// beginProfiles returns the function that writes them, if they are asked for.
+func beginProfiles() (end func() error) {
+	if *profiles == "" {
+		return func() error { return nil }
 	}
-	return nil
+	var cpu, heap bytes.Buffer
+	err := pprof.StartCPUProfile(&cpu)
+	return func() error {
+		pprof.StopCPUProfile()
+		runtime.GC()
+		name := filepath.Join(*profiles, *way)
+		return errors.Join(err, pprof.WriteHeapProfile(&heap), os.WriteFile(name+".cpu", cpu.Bytes(), 0o644), os.WriteFile(name+".heap", heap.Bytes(), 0o644))
+	}
+}
+
+// spent returns the cost of the process so far.
+func spent(requests *atomic.Int64) cost {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // which cannot fail for this process
+	return cost{float64(requests.Load()), time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds(), peakMiB()}
 }
 
 // peakMiB reads Linux's high-water mark. The one in Rusage would start at that of the parent, which holds a control plane.

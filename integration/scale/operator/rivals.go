@@ -2,88 +2,152 @@ package main
 
 import (
 	"context"
+	"errors"
 	"reflect"
+	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/objectmatcher/objectmatcher/hash"
 	"github.com/objectmatcher/objectmatcher/integration/operator"
 )
 
-type writer func(ctx context.Context, c client.Client, desired client.Object) error
-
-var rivals = map[string]writer{"server-side apply": serverSideApply, "CreateOrUpdate": createOrUpdate}
-
-// rival is the example operator with another way of writing. It does less: it neither prunes nor grows claims.
+// rival is the example operator as a careful author writes it without the library. It keeps the same objects, caches the
+// same kinds, and prunes through an index. It leaves out the steps that only a change or a deletion needs.
 type rival struct {
-	client client.Client
-	write  writer
+	client.Client
+	write writer
+	// lists has an empty list for each kind that is pruned.
+	lists []client.ObjectList
 }
 
-func (r rival) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	site := new(operator.Site)
-	if err := r.client.Get(ctx, request.NamespacedName, site); err != nil {
-		return ctrl.Result{}, err
+const ownerIndex = "owner"
+
+func newRival(ctx context.Context, manager ctrl.Manager, write writer) (*rival, error) {
+	r := &rival{Client: manager.GetClient(), write: write}
+	for _, like := range operator.New(nil, nil).Children.Kinds {
+		if _, far := like.(*rbacv1.ClusterRole); far { // its name never changes, so there is none to prune
+			continue
+		}
+		kind, err := r.GroupVersionKindFor(like)
+		if err != nil {
+			return nil, err
+		}
+		list, err := r.Scheme().New(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		if err = errors.Join(err, manager.GetFieldIndexer().IndexField(ctx, like, ownerIndex, controllerName)); err != nil {
+			return nil, err
+		}
+		r.lists = append(r.lists, list.(client.ObjectList))
 	}
-	password := site.Password()
-	err := r.client.Get(ctx, request.NamespacedName, password)
-	if client.IgnoreNotFound(err) == nil && err != nil {
-		err = r.client.Create(ctx, password)
+	siteName := func(claim client.Object) []string { return []string{claim.GetLabels()["site"]} }
+	return r, manager.GetFieldIndexer().IndexField(ctx, &corev1.PersistentVolumeClaim{}, ownerIndex, siteName)
+}
+
+func controllerName(obj client.Object) []string {
+	if owner := metav1.GetControllerOfNoCopy(obj); owner != nil {
+		return []string{owner.Name}
+	}
+	return nil
+}
+
+func (r *rival) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	site := new(operator.Site)
+	err := r.Get(ctx, request.NamespacedName, site)
+	if err == nil && controllerutil.AddFinalizer(site, "sites.example.com/role") {
+		err = r.Update(ctx, site)
 	}
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	password.StringData = nil
-	digest, err := hash.Config(site.Settings(), password)
-	for _, desired := range append(site.Surroundings(), site.Settings(), site.Servers(digest)) {
-		if err == nil {
-			err = r.write(ctx, r.client, desired)
-		}
+	ready, err := r.keepChildren(ctx, site)
+	condition := metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse, Reason: "Progressing", ObservedGeneration: site.Generation}
+	if ready {
+		condition.Status, condition.Reason = metav1.ConditionTrue, "Ready"
+	}
+	if meta.SetStatusCondition(&site.Status.Conditions, condition) {
+		err = errors.Join(err, r.Status().Update(ctx, site))
 	}
 	return ctrl.Result{}, err
 }
 
-func serverSideApply(ctx context.Context, c client.Client, desired client.Object) error {
-	gvk, err := c.GroupVersionKindFor(desired)
+func (r *rival) keepChildren(ctx context.Context, site *operator.Site) (ready bool, err error) {
+	var wanted []client.Object
+	keep := func(write writer, desired client.Object) client.Object {
+		wanted = append(wanted, desired)
+		if desired.GetNamespace() != "" {
+			err = errors.Join(err, ctrl.SetControllerReference(site, desired, r.Scheme()))
+		}
+		stored, writeErr := write(ctx, r.Client, desired)
+		err = errors.Join(err, writeErr)
+		return stored
+	}
+	for _, desired := range append(site.Surroundings(), site.ClusterRole()) {
+		keep(r.write, desired)
+	}
+	settings := keep(r.write, site.Settings())
+	// What becomes of these two depends on the stored object, so either rival reads that first.
+	password, migration := keep(createOrUpdate, site.Password()), keep(createOrUpdate, site.Migration()).(*batchv1.Job)
+	if err != nil || migration.Status.CompletionTime == nil {
+		return false, err
+	}
+	digest, err := hash.Config(settings, password)
 	if err != nil {
-		return err
+		return false, err
 	}
-	// A controller watches what it owns whichever way it writes, so this one fills its cache too.
-	if err := c.Get(ctx, client.ObjectKeyFromObject(desired), emptyLike(desired)); client.IgnoreNotFound(err) != nil {
-		return err
+	desired := site.Servers(digest)
+	err = r.growClaims(ctx, site, desired.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests)
+	set := keep(r.write, desired).(*appsv1.StatefulSet)
+	if err != nil || set.Status.ObservedGeneration != set.Generation || set.Status.AvailableReplicas == 0 {
+		return false, err
 	}
-	u := new(unstructured.Unstructured)
-	if u.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(desired); err != nil {
-		return err
-	}
-	u.SetGroupVersionKind(gvk)
-	delete(u.Object, "status")
-	return c.Apply(ctx, client.ApplyConfigurationFromUnstructured(u), client.FieldOwner("operator"), client.ForceOwnership)
+	return true, r.prune(ctx, site, wanted)
 }
 
-// createOrUpdate assigns the spec, as is usual. That undoes the server's defaults, and so makes an Update of most objects.
-func createOrUpdate(ctx context.Context, c client.Client, desired client.Object) error {
-	live := emptyLike(desired)
-	_, err := ctrl.CreateOrUpdate(ctx, c, live, func() error {
-		live.SetOwnerReferences(desired.GetOwnerReferences())
-		if settings, ok := live.(*corev1.ConfigMap); ok {
-			settings.Data = desired.(*corev1.ConfigMap).Data
-			return nil
+// listOf fills a list with a Site's objects.
+func (r *rival) listOf(ctx context.Context, site *operator.Site, list client.ObjectList) error {
+	return r.List(ctx, list, client.InNamespace(site.Namespace), client.MatchingFields{ownerIndex: site.Name})
+}
+
+func (r *rival) growClaims(ctx context.Context, site *operator.Site, wanted corev1.ResourceList) error {
+	var claims corev1.PersistentVolumeClaimList
+	err := r.listOf(ctx, site, &claims)
+	for i := range claims.Items {
+		if claim := &claims.Items[i]; claim.Spec.Resources.Requests.Storage().Cmp(*wanted.Storage()) < 0 {
+			claim.Spec.Resources.Requests = wanted
+			err = errors.Join(err, r.Update(ctx, claim))
 		}
-		spec := func(obj client.Object) reflect.Value { return reflect.ValueOf(obj).Elem().FieldByName("Spec") }
-		spec(live).Set(spec(desired))
-		return nil
-	})
+	}
 	return err
 }
 
-func emptyLike(desired client.Object) client.Object {
-	obj := reflect.New(reflect.TypeOf(desired).Elem()).Interface().(client.Object)
-	obj.SetNamespace(desired.GetNamespace())
-	obj.SetName(desired.GetName())
-	return obj
+func (r *rival) prune(ctx context.Context, site *operator.Site, wanted []client.Object) error {
+	for _, empty := range r.lists {
+		list := empty.DeepCopyObject().(client.ObjectList)
+		if err := r.listOf(ctx, site, list); err != nil {
+			return err
+		}
+		err := meta.EachListItem(list, func(item runtime.Object) error {
+			obj := item.(client.Object)
+			isThis := func(w client.Object) bool {
+				return w.GetName() == obj.GetName() && reflect.TypeOf(w) == reflect.TypeOf(obj)
+			}
+			if slices.ContainsFunc(wanted, isThis) {
+				return nil
+			}
+			return r.Delete(ctx, obj)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
