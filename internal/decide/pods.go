@@ -11,6 +11,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 
+	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 )
 
@@ -40,13 +42,20 @@ func (s *Successor) adoptsPods() bool {
 }
 
 // RestartsPods reports whether running pods are replaced along with the old object, or by its successor.
-func (s *Successor) RestartsPods() bool {
+// Stored is that as the server has created it, and is missing in a preview.
+func (s *Successor) RestartsPods(stored jsondoc.Node) bool {
 	if s.Propagation() == metav1.DeletePropagationOrphan {
-		return s.merge.RestartsPods()
+		return compare.Between(s.merge.Root, s.merge.Live, stored.Or(s.merge.Merged)).RestartsPods()
 	}
-	old := s.merge.Live
-	hasPods := slices.ContainsFunc([]string{"replicas", "currentNumberScheduled", "active"}, func(count string) bool { return !old.At("status", count).IsBlank() })
-	return s.kind == pod || (s.merge.Root.BuiltIn && hasPods)
+	return s.stopsPods()
+}
+
+// stopsPods reports whether deleting the old object takes running pods with it.
+func (s *Successor) stopsPods() bool {
+	hasPods := slices.ContainsFunc([]string{"replicas", "currentNumberScheduled", "active"}, func(count string) bool {
+		return !s.merge.Live.At("status", count).IsBlank()
+	})
+	return s.kind == pod || (s.merge.Root.BuiltIn && hasPods && s.Propagation() != metav1.DeletePropagationOrphan)
 }
 
 // HeldPartition returns the partition at which a StatefulSet holds a rollout, or 0. Such a set must not be

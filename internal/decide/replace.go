@@ -30,6 +30,8 @@ func (p *Plan) CheckReplaceable(live metav1.Object, s *Successor) error {
 		return errors.New("it holds the only copy of a SetOnce value, which a crash half way would lose")
 	case kind == service:
 		return checkAddresses(o.Live.Get("spec"), s.Object.Get("spec"))
+	case kind == deployment && s.Object.At("spec", "paused").Is("true") && s.stopsPods():
+		return errors.New("it is paused, so its pods would go and none would take their place")
 	case kind == StatefulSet:
 		return s.checkPodsFit()
 	default:

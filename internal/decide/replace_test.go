@@ -17,7 +17,7 @@ func replacing(want string) step {
 		if err := plan.CheckReplaceable(w.stored, s); err != nil {
 			require.ErrorContains(w, err, want)
 		} else {
-			require.Equal(w, want, fmt.Sprint(s.Propagation(), " restarts=", s.RestartsPods()))
+			require.Equal(w, want, fmt.Sprint(s.Propagation(), " restarts=", s.RestartsPods(jsondoc.Node{})))
 		}
 	}
 }
@@ -70,6 +70,8 @@ func TestWhichOtherWorkloadsKeepTheirPods(t *testing.T) {
 		story("the new selector selects them all", created, running, narrowed, orphans),
 		story("it would leave them behind", created, running, desire("{spec: {selector: {matchLabels: {c: c}}}}"), restarts),
 		story("some run an older template", created, status("replicas: 2, updatedReplicas: 1"), narrowed, restarts),
+		story("a paused one would start no others", created, running, writes("admin", "{spec: {paused: true}}"), narrowed, orphans,
+			desire("{spec: {selector: {matchLabels: {c: c}}}}"), replacing("it is paused")),
 		story("there are none, and perhaps no collector", created, narrowed, replacing("Background restarts=false")),
 	)
 	play(t, of("DaemonSet"), story("a DaemonSet would not update them", created, status("currentNumberScheduled: 2"), narrowed, restarts))

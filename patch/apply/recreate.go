@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/store"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
@@ -79,9 +80,10 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 		}
 		a.reporter.claimsDiffer(c.subject(), successor.ClaimsDiffer())
 	}
-	result := Result{RestartsPods: successor.RestartsPods()}
+	var result Result
 	if c.stored.DryRun { // in which the object never goes
 		a.predecessors.Forget(c.stored.Name)
+		result.RestartsPods = successor.RestartsPods(jsondoc.Node{})
 		result.Object, err = c.stored.InGoType(c.untyped(successor.Object))
 	} else if err = c.awaitGone(ctx, old); err == nil {
 		result, err = a.createSuccessor(ctx, c, successor)
@@ -125,14 +127,21 @@ func (a *Applier) resume(ctx context.Context, c *call) (Result, error) {
 }
 
 func (a *Applier) createSuccessor(ctx context.Context, c *call, successor *decide.Successor) (Result, error) {
-	result, err := a.create(ctx, c, c.untyped(successor.Object))
+	obj := c.untyped(successor.Object)
+	result, err := a.create(ctx, c, obj)
 	if successor.Refused(err) {
-		result, err = a.create(ctx, c, c.untyped(successor.Object))
+		obj = c.untyped(successor.Object)
+		result, err = a.create(ctx, c, obj)
 	}
 	if err != nil {
 		return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
 	}
-	result.Object, result.RestartsPods = a.complete(ctx, c, result.Object, successor.GivesBack), successor.RestartsPods()
+	result.Object = a.complete(ctx, c, result.Object, successor.GivesBack)
+	reply, err := c.compare(obj) // admission may have changed the pod template
+	if err != nil {
+		return Result{}, err
+	}
+	result.RestartsPods = successor.RestartsPods(reply.Live)
 	return result, nil
 }
 
