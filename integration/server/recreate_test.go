@@ -69,13 +69,22 @@ func (c *cluster) testWhatIsCarried(t *testing.T) {
 	t.Run("a webhook adds its sidecar on each create", func(t *testing.T) {
 		namespace, r := c.namespace(t), c.reconciler(t, nil)
 		c.serveAdmission(t, namespace, "{matchLabels: {kubernetes.io/metadata.name: "+namespace+"}}", func(request *admissionv1.AdmissionRequest) []byte {
-			return []byte("[" + unless(request.Operation != admissionv1.Create, operation("add", "/spec/template/spec/containers/-", `{"name":"proxy","image":"proxy"}`)) + "]")
+			if request.Operation != admissionv1.Create {
+				return nil
+			}
+			image := at(request.Object, imagePointer)
+			if image == "app" {
+				image = fmt.Sprint("app@", names.Add(1))
+			}
+			sidecar := operation("add", "/spec/template/spec/containers/-", `{"name":"proxy","image":"proxy"}`)
+			return fmt.Appendf(nil, "[%s,%s]", sidecar, operation("replace", imagePointer, fmt.Sprintf("%q", image)))
 		})
 		of := func(size string) client.Object {
 			return named(t, setKind, namespace, setWith("data", size, "replicas: 0"))
 		}
-		r.settle(t, of("1Gi"), apply.Created)
+		old := r.settle(t, of("1Gi"), apply.Created).Object
 		set := recreated(t, r.Applier, of("2Gi"))
+		require.Equal(t, at(old, "/spec/template"), at(set, "/spec/template"))
 		c.edit(t, set, "add", "/metadata/annotations/dns", `"a"`)
 		_, err := r.Recreate(ctx, of("3Gi"))
 		require.ErrorContains(t, err, "so would a new object")

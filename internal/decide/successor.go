@@ -62,7 +62,7 @@ func (p *Plan) Successor() (*Successor, error) {
 		return s, nil
 	}
 	if !mayHaveOtherWriters(o) {
-		s.fromDesired = fromDesired
+		s.fromDesired = withPinnedValues(fromDesired, o)
 	}
 	merged := s.fromMerged()
 	if s.kind == StatefulSet && s.GivesBack {
@@ -84,6 +84,17 @@ func (s *Successor) Refused(err error) bool {
 
 func mayHaveOtherWriters(o *compare.Outcome) bool {
 	return o.Owners() == nil || o.Owners().TouchedBy(func(w *ownership.Writer) bool { return ownership.Other(w) && !w.BySubresource })
+}
+
+// withPinnedValues gives an object that is made from desired the scalars that the merge keeps in the pod template: a
+// pinned tag, and the defaults that came with it. Anything larger may be the very item that a webhook adds on each create.
+func withPinnedValues(object jsondoc.Node, o *compare.Outcome) jsondoc.Node {
+	anew, merged := *o, schema.NewFinder(o.Merged)
+	anew.Merged = object
+	return anew.Without(slices.DeleteFunc(anew.Changes(), func(c compare.Change) bool {
+		isScalar := c.Old.Exists() && !c.Old.IsContainer()
+		return !isScalar || partOf(c.Path) != "spec.template" || !merged.At(c.Path).Equal(c.Old)
+	})).Merged
 }
 
 // withScale adds to an object what was written through the old one's scale subresource, wherever its CRD puts that.

@@ -99,6 +99,12 @@ func TestWhenDesiredStandsInForTheMergedObject(t *testing.T) {
 	injected, labelled := webhook("{spec: {paused: true}}"), writes("other", "{metadata: {labels: {a: a}}}")
 	play(t, aSet,
 		story("nobody else has written", injected, created, refusedWith(twice, true)),
+		story("a pinned tag does not move even then", webhook("{spec: {template: {spec: {schedulerName: pinned}}}}"),
+			desire("{spec: {template: {spec: {schedulerName: tag}}}}"), created, func(w *world) {
+				_, s := w.successor()
+				require.True(w, s.Refused(twice))
+				require.Equal(w, "pinned", s.Object.At("spec", "template", "spec", "schedulerName").Text())
+			}),
 		story("only through a subresource", injected, created, labelled, through("status", "other"), refusedWith(twice, true)),
 		story("another writer's field would be lost", injected, created, labelled, refusedWith(twice, false)),
 		story("nothing says who has written", injected, created, func(w *world) { w.stored.SetManagedFields(nil) }, refusedWith(twice, false)),
