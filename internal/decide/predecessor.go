@@ -52,3 +52,12 @@ func (p Predecessor) AtCall(desired, live metav1.Object, now time.Time) Predeces
 func (p Predecessor) Is(live metav1.Object) bool {
 	return p.Object != nil && live != nil && live.GetUID() == p.Object.GetUID()
 }
+
+// IsBehind reports whether someone has changed the spec of the old object, such as its size, while it is being deleted.
+func (p Predecessor) IsBehind(lingering metav1.Object) bool {
+	known := p.Object.GetGeneration()
+	if p.Object.GetDeletionTimestamp() == nil {
+		known++ // the delete itself counts as a change
+	}
+	return lingering.GetGeneration() > known
+}

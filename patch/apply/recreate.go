@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,7 +42,10 @@ func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Re
 		return a.resume(ctx, c)
 	case kept.Is(live.Object):
 		if live.Object.GetDeletionTimestamp() != nil && c.maxWait > 0 {
-			return Result{}, stillDeleting(live.Object)
+			if kept.IsBehind(live.Object) {
+				_, err = a.lookAtOld(ctx, c)
+			}
+			return Result{}, cmp.Or(err, stillDeleting(live.Object))
 		}
 	case kept.Object != nil || decide.IsIncomplete(live.Object):
 		live.Object = a.complete(ctx, c, live.Object, true)
@@ -85,8 +87,8 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 		a.predecessors.Forget(c.stored.Name)
 		result.RestartsPods = successor.RestartsPods(jsondoc.Node{})
 		result.Object, err = c.stored.InGoType(c.untyped(successor.Object))
-	} else if err = c.awaitGone(ctx, old); err == nil {
-		result, err = a.createSuccessor(ctx, c, successor)
+	} else if err = a.awaitGone(ctx, c, old); err == nil {
+		result, err = a.resume(ctx, c)
 	}
 	result.Action, result.Changes = Recreated, blocked.Changes()
 	return result, err
@@ -179,33 +181,4 @@ func (a *Applier) successorOf(c *call, old client.Object) (*decide.Successor, er
 		return nil, err
 	}
 	return plan.Successor()
-}
-
-// awaitGone waits for a deleted object to go. Only the call that has deleted it waits, unless there is no maxWait.
-func (c *call) awaitGone(ctx context.Context, old client.Object) error {
-	var timeUp <-chan time.Time
-	if c.maxWait > 0 {
-		if old.GetDeletionTimestamp() != nil {
-			return stillDeleting(old)
-		}
-		timeUp = time.After(c.maxWait)
-	}
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		switch now, err := c.stored.Read(ctx, true); {
-		case err != nil && ctx.Err() == nil:
-			return fmt.Errorf("waiting for the deleted object to go: %w", err)
-		case err != nil: // the context has ended
-		case now.Object == nil || now.Object.GetUID() != old.GetUID():
-			return nil
-		default:
-			old = now.Object
-		}
-		select {
-		case <-time.After(pause):
-		case <-timeUp:
-			return stillDeleting(old)
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", stillDeleting(old), ctx.Err())
-		}
-	}
 }

@@ -223,7 +223,7 @@ func TestATemplateThatClaimsCannotFollowGetsAWarning(t *testing.T) {
 	desired.Spec.VolumeClaimTemplates[0].Spec.StorageClassName = ptr.To("fast")
 	mustKeepAll(t, a, desired, Recreated)
 	require.Equal(t, `Warning ClaimsDiffer StatefulSet shop/db: the size of data goes from 2Gi to 1Gi; `+
-		`the class of data goes from "" to "fast". Only new claims follow that.`, <-events.Events)
+		`the class of data goes from "" to "fast". The claims that exist may differ from that.`, <-events.Events)
 }
 
 func TestAPreviewOfRecreateDoesNotWait(t *testing.T) {
@@ -240,4 +240,17 @@ func TestTheRecordGoesWithTheOwner(t *testing.T) {
 	var records appsv1.ControllerRevisionList
 	require.NoError(t, s.List(t.Context(), &records))
 	require.Equal(t, []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "site", UID: "site"}}, records.Items[0].OwnerReferences)
+}
+
+func TestASetThatIsScaledWhileItLingersKeepsThatSize(t *testing.T) {
+	s := running(t)
+	s.edit(t, `{"metadata":{"generation":1,"finalizers":["example.com/hold"]},"spec":{"replicas":3}}`)
+	a, _ := timed(t, s, Config{MaxWait: time.Millisecond})
+	for _, edit := range []string{`{"metadata":{"generation":3},"spec":{"replicas":7}}`, `{"metadata":{"finalizers":null}}`} {
+		_, err := a.Recreate(t.Context(), database("2Gi"))
+		require.ErrorIs(t, err, ErrPending)
+		s.edit(t, edit)
+	}
+	mustKeepAll(t, a, database("2Gi"), Created)
+	require.Contains(t, s.taken(), "delete ControllerRevision")
 }

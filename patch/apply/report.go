@@ -65,7 +65,7 @@ func (r reporter) report(s subject, result Result, err error) {
 
 func (r reporter) claimsDiffer(s subject, differences []string) {
 	if len(differences) > 0 && r.recorder != nil && !s.stored.DryRun {
-		message := fmt.Sprintf("%s: %s. Only new claims follow that.", s.stored.Name, strings.Join(differences, "; "))
+		message := fmt.Sprintf("%s: %s. The claims that exist may differ from that.", s.stored.Name, strings.Join(differences, "; "))
 		r.event(s, corev1.EventTypeWarning, "ClaimsDiffer", message)
 	}
 }

@@ -1,0 +1,54 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/internal/decide"
+)
+
+// awaitGone waits for a deleted object to go. Only the call that has deleted it waits, unless there is no maxWait.
+func (a *Applier) awaitGone(ctx context.Context, c *call, old client.Object) error {
+	var timeUp <-chan time.Time
+	if c.maxWait > 0 {
+		if old.GetDeletionTimestamp() != nil {
+			return stillDeleting(old)
+		}
+		timeUp = time.After(c.maxWait)
+	}
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		switch now, err := a.lookAtOld(ctx, c); {
+		case err != nil && ctx.Err() == nil:
+			return fmt.Errorf("waiting for the deleted object to go: %w", err)
+		case err != nil: // the context has ended
+		case now == nil:
+			return nil
+		default:
+			old = now
+		}
+		select {
+		case <-time.After(pause):
+		case <-timeUp:
+			return stillDeleting(old)
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", stillDeleting(old), ctx.Err())
+		}
+	}
+}
+
+// lookAtOld returns the object that is being deleted, or nil once it is gone. The successor is to have its latest spec.
+func (a *Applier) lookAtOld(ctx context.Context, c *call) (client.Object, error) {
+	now, err := c.stored.Untyped().Read(ctx, true)
+	kept := a.predecessors.Get(c.stored.Name)
+	if err != nil || !kept.Is(now.Object) {
+		return nil, err
+	}
+	if kept.IsBehind(now.Object) {
+		a.remember(c, decide.NewPredecessor(now.Object.(*unstructured.Unstructured), false, c.object, a.now()))
+	}
+	return now.Object, nil
+}
