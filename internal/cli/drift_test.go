@@ -74,6 +74,14 @@ func TestDriftDoesNotGuessAtValuesThatTheAnnotationLacks(t *testing.T) {
 	}
 }
 
+func TestDriftIgnoresASecretsKeyByEitherPath(t *testing.T) {
+	live := core("Secret", recorded("a", `{"stringData":{"binary":"redacted","gone":"redacted"}}`), "data: {binary: /w==}")
+	run(t, 1, live, "drift", "-")
+	for _, path := range []string{"stringData.gone", "data.gone"} {
+		run(t, 0, live, "drift", "-", "--ignore", path)
+	}
+}
+
 func TestABlankThatTheOlderLibraryDidNotRecordIsNoDrift(t *testing.T) {
 	const applied = `{"spec":{"ingress":[{"from":[{"podSelector":{"matchLabels":{"a":"b"}}}]}]}}`
 	older := base64.StdEncoding.EncodeToString([]byte(applied))

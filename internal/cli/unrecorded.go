@@ -18,11 +18,20 @@ var foldedPlaceholder = base64.StdEncoding.EncodeToString([]byte(secret.Placehol
 // A placeholder stays where live is known to differ: it has no value there, or one with another digest.
 func fillUnrecorded(root *schema.Root, applied, live jsondoc.Node) (filled jsondoc.Node, paths []string) {
 	f := filler{isSecret: root.IsSecret()}
+	givenAsData := secret.EncodedKeys(jsondoc.Node{}, applied)
 	if f.isSecret {
 		applied, live = secret.Fold(applied), secret.Fold(live)
 	}
 	f.value(&schema.Field{Type: root.Type}, "", applied, live)
-	return new(jsondoc.Doc).Index(f.w.Buf), f.paths
+	filled = new(jsondoc.Doc).Index(f.w.Buf)
+	if !f.isSecret {
+		return filled, f.paths
+	}
+	// A key that differs goes back under stringData, where --ignore may look for it. Live's own values may be no text.
+	for j := jsondoc.NewJoin(filled.Get("data"), live.Get("data")); j.Next(); {
+		givenAsData[string(j.Key)] = givenAsData[string(j.Key)] || j.A.Equal(j.B)
+	}
+	return secret.Unfold(filled, givenAsData), f.paths
 }
 
 type filler struct {
