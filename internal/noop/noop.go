@@ -96,7 +96,9 @@ func (a Apply) topMember(w walk, parent, p place) bool {
 		return walk{builtIn: true}.members(p, metadataMember)
 	case key == "status" && p.field.ServerIgnores(a.Body):
 		kindHasStatus := p.live.Exists() || !a.Root.BuiltIn
-		return p.ours == nil && kindHasStatus
+		// The server checks a status before it drops it. The zeros of a Go type pass.
+		hasValue := p.sent.Any(func(n jsondoc.Node) bool { return !isMissing(n) && !n.IsContainer() && !n.IsBlank() })
+		return p.ours == nil && kindHasStatus && !hasValue
 	case key == "stringData" && a.Root.IsSecret() && p.sent.First().Exists():
 		// It is never stored, so to the server each apply adds it, in conflict with any other owner.
 		return p.others == nil && w.members(p, a.plainSecretValue)
@@ -110,7 +112,8 @@ var neverOwned = []string{"name", "namespace", "uid", "creationTimestamp"}
 
 func metadataMember(w walk, parent, p place) bool {
 	if slices.Contains(neverOwned, string(p.sent.Key())) {
-		return p.ours == nil
+		mayBeMalformed := string(p.sent.Key()) == "creationTimestamp" && !isMissing(p.sent) && !p.sent.Equal(p.live)
+		return p.ours == nil && !mayBeMalformed
 	}
 	return w.member(parent, p)
 }

@@ -106,6 +106,8 @@ func TestTheFieldsMustBeExactlyOurs(t *testing.T) {
 	})
 	check(t, deployment, "", []row{
 		{"the server drops a status", "spec: {replicas: 2}, status: {replicas: 0}", "spec: {replicas: 2}, status: {replicas: 2}", "spec/replicas", "", skips},
+		{"but may refuse it first", "spec: {replicas: 2}, status: {bogus: 1}", "spec: {replicas: 2}, status: {replicas: 2}", "spec/replicas", "", sends},
+		{"and a time too", "metadata: {creationTimestamp: bad}", "metadata: {creationTimestamp: x}", "", "spec/paused", sends},
 		{"a null time is nobody's", "metadata: {creationTimestamp: null}", "metadata: {creationTimestamp: x}", "", "spec/paused", skips},
 		{"an empty map is not stored", "metadata: {labels: {}}", "metadata: {}", "metadata/labels", "", skips},
 		{"an empty label is stored", "metadata: {labels: {a: ''}}", "metadata: {}", "metadata/labels/a", "", sends},
