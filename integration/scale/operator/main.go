@@ -1,4 +1,4 @@
-// Command operator runs the example operator in one of three ways, and reports what that cost. BenchmarkScale drives it.
+// Command operator runs the example operator in one of four ways, and reports what that cost. BenchmarkScale drives it.
 package main
 
 import (
@@ -44,7 +44,7 @@ func (c counter) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 var (
-	way      = flag.String("way", "", "objectmatcher, server-side apply or CreateOrUpdate")
+	way      = flag.String("way", "", "objectmatcher, SkipNoOps, server-side apply or CreateOrUpdate")
 	once     = flag.Bool("once", false, "set up: reconcile each Site once, and report nothing")
 	profiles = flag.String("profiles", "", "a folder for profiles of the resyncs' CPU time and of the heap after them")
 )

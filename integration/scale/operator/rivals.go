@@ -19,6 +19,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/hash"
 	"github.com/objectmatcher/objectmatcher/integration/operator"
+	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
 
 // rival is the example operator as a careful author writes it without the library. It keeps the same objects, caches the
@@ -33,8 +34,14 @@ type rival struct {
 const ownerIndex = "owner"
 
 func newRival(ctx context.Context, manager ctrl.Manager, write writer) (*rival, error) {
-	r := &rival{Client: manager.GetClient(), write: write}
-	for _, like := range operator.New(nil, nil).Children.Kinds {
+	r, kinds := &rival{Client: manager.GetClient(), write: write}, operator.New(nil, nil).Children.Kinds
+	if *way == "SkipNoOps" {
+		var err error
+		if r.Client, err = apply.SkipNoOps(r.Client, apply.SkipConfig{Kinds: kinds}); err != nil {
+			return nil, err
+		}
+	}
+	for _, like := range kinds {
 		if _, far := like.(*rbacv1.ClusterRole); far { // its name never changes, so there is none to prune
 			continue
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -20,7 +22,7 @@ import (
 // writer makes an object be as desired. It returns one of the same Go type, with the stored status and data.
 type writer func(ctx context.Context, c client.Client, desired client.Object) (client.Object, error)
 
-var writers = map[string]writer{"server-side apply": serverSideApply, "CreateOrUpdate": createOrUpdate}
+var writers = map[string]writer{"SkipNoOps": applyTyped, "server-side apply": serverSideApply, "CreateOrUpdate": createOrUpdate}
 
 func serverSideApply(ctx context.Context, c client.Client, desired client.Object) (client.Object, error) {
 	kind, err := c.GroupVersionKindFor(desired)
@@ -42,6 +44,20 @@ func serverSideApply(ctx context.Context, c client.Client, desired client.Object
 	u.SetGroupVersionKind(kind)
 	delete(u.Object, "status")
 	return live, c.Apply(ctx, client.ApplyConfigurationFromUnstructured(u), client.FieldOwner("operator"), client.ForceOwnership)
+}
+
+// applyTyped is for a client from SkipNoOps, which reads the cache itself and fills desired.
+func applyTyped(ctx context.Context, c client.Client, desired client.Object) (client.Object, error) {
+	kind, err := c.GroupVersionKindFor(desired)
+	if err != nil {
+		return desired, err
+	}
+	desired.GetObjectKind().SetGroupVersionKind(kind)
+	body, err := json.Marshal(desired)
+	if err != nil {
+		return desired, err
+	}
+	return desired, c.Patch(ctx, desired, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner("operator"), client.ForceOwnership)
 }
 
 func createOrUpdate(ctx context.Context, c client.Client, desired client.Object) (client.Object, error) {
