@@ -12,11 +12,8 @@ import (
 
 // CalculateOption filters the JSON of both objects before they are compared.
 //
-// Options decide only what is compared. What one removes or rewrites keeps its live
-// value in Patch, Request and Into, even when another change forces a write. There
-// are two exceptions. A list item that is new is sent whole. And where an option
-// rewrites the live value and the two still differ, the desired value is sent as
-// the caller wrote it.
+// Options decide only what is compared. What one removes or rewrites keeps its live value in Patch,
+// Request and Into, even when another change forces a write. docs/merge.md has the two exceptions.
 //
 // Both documents have all of a Secret's keys under data. Those that you do not give there
 // are under stringData too, and removing a key from either place ignores it.

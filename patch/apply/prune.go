@@ -15,22 +15,12 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 
-// Prune deletes what owner no longer wants, and returns those objects. They are the objects
-// of these kinds that owner controls, by UID, that carry the last-applied annotation, and that
-// are not in keep. Kinds are empty objects, such as &corev1.Service{}. Pass all that the
-// operator can create, and in keep all that it wants now.
+// Prune deletes what owner no longer wants, and returns those objects. Kinds are empty objects, such as
+// &corev1.Service{}. Pass all that the operator can create, and in keep all of those that it wants now.
+// It deletes only what owner controls and an Applier has written. All the rules are in docs/day-two.md.
 //
-// It spares an object annotated objectmatcher/keep: "true". The garbage collector then takes
-// what a deleted object owns, such as a Job's pods. A kind that the cluster does not serve is
-// skipped, and looked for again after a minute. With a cached client and nothing to delete
-// there is no request.
-//
-// It sees only the owner's namespace, deletes whether or not the other children are ready, and does
-// not spare a Secret that holds a patch.SetOnce value. Children.Reconcile takes care of all three.
-//
-// Claims, volumes, Namespaces and CRDs among kinds are an error, and so are an owner without a
-// UID and a nil or nameless entry in keep. Nothing is deleted then. After any other error the
-// result still lists what was.
+// It does not wait for anything to be ready, as [Children] does. On bad input, such as a kind that
+// holds data, nothing is deleted. After any other error the result still lists what was.
 func (a *Applier) Prune(ctx context.Context, owner client.Object, keep []client.Object, kinds ...client.Object) ([]client.Object, error) {
 	rule, err := a.newPruning(owner, keep, kinds)
 	if err != nil {
