@@ -310,12 +310,21 @@ func (c *cluster) skipManifests(t *testing.T, tally *skipTally) {
 	for _, o := range objects[len(crds):] {
 		u := o.Unstructured()
 		u.SetNamespace(cmp.Or(o.Namespace, "default"))
-		for _, exported := range []string{"resourceVersion", "uid", "generation", "managedFields"} {
-			unstructured.RemoveNestedField(u.Object, "metadata", exported)
-		}
+		removeWhatAnExportAdds(u)
 		if o.Name != "" {
 			c.applyInEachStyle(t, u, schemas, tally)
 		}
+	}
+}
+
+// removeWhatAnExportAdds makes a manifest of what kubectl get printed. A status that someone typed stays.
+func removeWhatAnExportAdds(u *unstructured.Unstructured) {
+	if created := u.GetCreationTimestamp(); !created.IsZero() || u.GetResourceVersion() != "" {
+		unstructured.RemoveNestedField(u.Object, "metadata", "creationTimestamp")
+		delete(u.Object, "status")
+	}
+	for _, exported := range []string{"resourceVersion", "uid", "generation", "managedFields"} {
+		unstructured.RemoveNestedField(u.Object, "metadata", exported)
 	}
 }
 
