@@ -14,6 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/kubernetes/scheme"
+	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -31,7 +33,12 @@ type server struct {
 }
 
 func newServer() *server {
-	return &server{WithWatch: fake.NewClientBuilder().Build(), fail: map[string]error{}}
+	// Newer fakes rewrite managedFields and hide them. These two steps have them stored and shown as they are given.
+	builder := fake.NewClientBuilder().WithObjectTracker(clienttesting.NewObjectTracker(scheme.Scheme, scheme.Codecs.UniversalDecoder()))
+	if newer, ok := any(builder).(interface{ WithReturnManagedFields() *fake.ClientBuilder }); ok {
+		builder = newer.WithReturnManagedFields()
+	}
+	return &server{WithWatch: builder.Build(), fail: map[string]error{}}
 }
 
 func (s *server) note(verb string, obj client.Object) error {
