@@ -124,7 +124,7 @@ type Meter struct {
 
 func (m *Meter) DeepCopyObject() runtime.Object {
 	copied := *m
-	copied.ObjectMeta = *m.ObjectMeta.DeepCopy()
+	copied.ObjectMeta = *m.DeepCopy()
 	return &copied
 }
 

@@ -47,7 +47,7 @@ func (applyPatch) Type() types.PatchType                  { return types.ApplyPa
 func (applyPatch) Data(obj client.Object) ([]byte, error) { return json.Marshal(obj) }
 
 // typedOr converts u to its Go type, if it has one.
-func (c *cluster) typedOr(t *testing.T, form string, u *unstructured.Unstructured) client.Object {
+func (c *cluster) typedOr(form string, u *unstructured.Unstructured) client.Object {
 	converted, err := patchcase.InForm(c.Scheme(), form, u)
 	if obj, ok := converted.(client.Object); ok && err == nil {
 		return obj
@@ -58,7 +58,7 @@ func (c *cluster) typedOr(t *testing.T, form string, u *unstructured.Unstructure
 // applyAs sends u in a style, and returns the caller's value as the call has left it.
 func (c *cluster) applyAs(t *testing.T, through client.Client, s style, u *unstructured.Unstructured, options client.ApplyOptions) (any, error) {
 	if !strings.HasSuffix(s.body, "configuration") {
-		obj := c.typedOr(t, s.body, u)
+		obj := c.typedOr(s.body, u)
 		return obj, through.Patch(ctx, obj, applyPatch{}, &client.PatchOptions{FieldManager: options.FieldManager, Force: options.Force})
 	}
 	configuration := client.ApplyConfigurationFromUnstructured(u.DeepCopy())
@@ -124,7 +124,7 @@ func (c *cluster) newTrial(t *testing.T, s style, u *unstructured.Unstructured, 
 	kind := new(unstructured.Unstructured)
 	kind.SetGroupVersionKind(u.GroupVersionKind())
 	r := &trial{cluster: c, t: t, style: s, gate: &gate{Client: c.Client}, tally: tally}
-	r.config = apply.SkipConfig{Kinds: []client.Object{c.typedOr(t, s.cache, kind)}, OpenAPI: schemas}
+	r.config = apply.SkipConfig{Kinds: []client.Object{c.typedOr(s.cache, kind)}, OpenAPI: schemas}
 	r.running = r.wrap(r.gate)
 	return r
 }
@@ -163,7 +163,7 @@ func (r *trial) asCached(value any) map[string]any {
 	if r.style.body == r.style.cache {
 		return timeless(value)
 	}
-	content := timeless(r.typedOr(r.t, r.style.cache, &unstructured.Unstructured{Object: plain(value).(map[string]any)}))
+	content := timeless(r.typedOr(r.style.cache, &unstructured.Unstructured{Object: plain(value).(map[string]any)}))
 	for _, claim := range itemsAt(content, "spec", "volumeClaimTemplates") { // protobuf does not carry these
 		delete(claim, "apiVersion")
 		delete(claim, "kind")
