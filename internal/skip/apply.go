@@ -44,7 +44,7 @@ func (s *Skipper) apply(ctx context.Context, r request) error {
 		}
 		next.inputs = inputs
 	}
-	return s.send(k, r, live, next)
+	return s.send(ctx, k, r, live, next)
 }
 
 // kindOf returns no kind for an object that the inner client will refuse.
@@ -112,7 +112,7 @@ func parse(arena *jsondoc.Arena, text []byte) jsondoc.Node {
 }
 
 // send passes a request on, and remembers what its reply can prove. Live is the trusted object from before, or nil.
-func (s *Skipper) send(k *kind, r request, live client.Object, next verdict) error {
+func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Object, next verdict) error {
 	seen := new(seenOptions)
 	err := s.write(r.value, true, func(store.Probe) error { return r.send(seen) })
 	sent, reply := seen.or(r.options), subjectOf(r.value)
@@ -121,14 +121,32 @@ func (s *Skipper) send(k *kind, r request, live client.Object, next verdict) err
 		return err
 	}
 	next.until, next.awaits = s.now().Add(verdictLife), reply.GetResourceVersion()
+	if err == nil && next.awaits == "" {
+		// This may be a later version than the reply's, so it proves something only if it is the one from before.
+		if next.awaits = s.readVersion(ctx, k, reply); live == nil || live.GetResourceVersion() != next.awaits {
+			next.inputs = 0
+		}
+	}
+	hasVersion := next.awaits != ""
 	if live != nil && live.GetResourceVersion() == next.awaits {
 		next.confirm()
 	}
 	s.verdicts.Update(s.store.StoredName(reply, verdictName(k, reply, sent.FieldManager)), func(v *verdict) {
-		if err != nil || reply.GetResourceVersion() == "" {
+		if err != nil || !hasVersion {
 			next = verdict{sweeps: v.sweeps}
 		}
 		*v = next
 	})
 	return err
+}
+
+// readVersion asks the server for the resourceVersion that a reply did not give, without which the cache would never be
+// trusted again. Controller-runtime v0.22 and v0.23 do not fill a typed apply configuration.
+func (s *Skipper) readVersion(ctx context.Context, k *kind, subject client.Object) string {
+	if object, err := s.store.Object(k.named(client.ObjectKeyFromObject(subject))); err == nil {
+		if stored, _ := object.Read(ctx, true); stored.Object != nil { // without an answer the next request is sent
+			return stored.Object.GetResourceVersion()
+		}
+	}
+	return ""
 }

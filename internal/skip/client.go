@@ -34,6 +34,9 @@ func (s *Skipper) write(value any, fills bool, send func(store.Probe) error) err
 	if gotype.IsNil(value) || s.sweepsOf(subjectOf(value)) == nil {
 		return send(store.NewProbe())
 	}
+	if _, isObject := value.(client.Object); !isObject && subjectOf(value).GetResourceVersion() != "" {
+		fills = false // not every client fills a configuration, and its own version must not pass for the reply's
+	}
 	return s.store.Observe(store.Observed{Subject: func() client.Object { return subjectOf(value) }, Fills: fills, Send: send})
 }
 

@@ -154,6 +154,11 @@ type part struct {
 	cluster *cluster
 }
 
+// Get is how the library reads past the cache.
+func (p part) Get(_ context.Context, _, into client.Object, _ ...client.SubResourceGetOption) error {
+	return convert(p.cluster.stored, into)
+}
+
 func (p part) Create(context.Context, client.Object, client.Object, ...client.SubResourceCreateOption) error {
 	return p.cluster.write(nil)
 }

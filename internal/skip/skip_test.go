@@ -309,6 +309,39 @@ func TestApplyTakesConfigurations(t *testing.T) {
 	}
 }
 
+func TestAClientThatDoesNotFillAConfiguration(t *testing.T) {
+	r := newRig(t)
+	c := WithApply(r.skipper, func(context.Context, any, ...applyOption) error { return r.write(nil) })
+	sends := func(replicas int32, version string) bool {
+		before := r.writes
+		configuration := appsv1apply.Deployment("web", "shop").WithSpec(appsv1apply.DeploymentSpec().WithReplicas(replicas))
+		if version != "" {
+			configuration.WithResourceVersion(version)
+		}
+		require.NoError(t, c.Apply(ctx, configuration, applyAs("us")))
+		return r.writes > before
+	}
+	scaleTo := func(replicas int32) {
+		r.editOnWrite(func(d *appsv1.Deployment) { d.Spec.Replicas = &replicas })
+	}
+	scaleTo(3)
+	require.True(t, sends(3, ""))
+	require.True(t, sends(2, ""), "the cache is behind")
+	r.sync()
+	require.False(t, sends(3, ""), "it has caught up")
+
+	require.True(t, sends(4, ""))
+	require.False(t, sends(4, ""), "that request changed nothing, as under a webhook")
+	r.editOnWrite(nothing)
+	require.True(t, sends(5, ""))
+	r.sync()
+	require.True(t, sends(5, ""), "someone may have undone it before our read")
+
+	scaleTo(6)
+	require.True(t, sends(6, r.stored.ResourceVersion))
+	require.True(t, sends(3, ""), "the version that the caller gave is not the reply's")
+}
+
 // applier has the method that newer clients and their subresources have.
 type applier struct{ cluster *cluster }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch/apply"
@@ -15,7 +16,7 @@ func TestApply(t *testing.T) {
 		func(c client.Client, value string) string {
 			configuration := corev1apply.ConfigMap("settings", "shop").WithData(map[string]string{"key": value})
 			require.NoError(t, c.Apply(t.Context(), configuration, operator))
-			return string(*configuration.UID)
+			return string(ptr.Deref(configuration.UID, unfilled))
 		},
 		func(c client.Client, value string) string {
 			obj := plain(value)
