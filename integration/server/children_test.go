@@ -129,6 +129,7 @@ func TestChildren(t *testing.T) {
 		"whose an object is":                      (*family).testOwnership,
 		"moving from Apply":                       (*family).testMoving,
 		"orphans are not taken back":              (*family).testOrphans,
+		"an outdated owner deletes nothing":       (*family).testOutdated,
 		"the list of far children":                (*family).testFarList,
 		"an old object that lingers":              (*family).testPending,
 		"a kind that comes and goes":              (*family).testUnserved,
@@ -317,6 +318,16 @@ func (f *family) testOrphans() {
 	require.True(f.t, metav1.IsControlledBy(f.read(f.t, near), f.owner), "a restored owner finds its children")
 	f.until("Ready", naming())
 	f.requireExist(false, near, far)
+}
+
+func (f *family) testOutdated() {
+	older, newer := f.read(f.t, f.owner), f.settings("newer")
+	f.mergePatch(f.t, older.DeepCopyObject().(client.Object), "", `{"metadata":{"labels":{"wants":"more"}}}`)
+	f.until("Ready", naming(newer))
+	report, err := f.children.Reconcile(ctx, older, naming())
+	require.NoError(f.t, err)
+	require.Equal(f.t, "Progressing", report.Ready.Reason)
+	f.requireExist(true, newer)
 }
 
 func (f *family) testFarList() {

@@ -154,6 +154,12 @@ func (f *Family) IsStale(stored metav1.Object) bool {
 	return stored == nil || stored.GetUID() != f.Owner.GetUID() || stored.GetDeletionTimestamp() != nil
 }
 
+// IsBehind reports whether the server holds another version of the owner, which may want other children.
+func (f *Family) IsBehind(stored metav1.Object) bool {
+	version := f.Owner.GetResourceVersion() // which a test's owner lacks if it was never stored
+	return version != "" && (f.IsStale(stored) || stored.GetResourceVersion() != version)
+}
+
 // FarChildren returns the far children that the owner lists. Anyone who may edit the owner may have written the list.
 func (f *Family) FarChildren() (far []Ref) {
 	var entries []string

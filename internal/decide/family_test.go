@@ -95,7 +95,13 @@ func TestWhenTheOwnerIsReadAndStale(t *testing.T) {
 	require.True(t, f.IsStale(nil), "it is gone")
 	require.True(t, f.IsStale(metadata(t, "uid: newer")), "it was made anew")
 	require.True(t, f.IsStale(metadata(t, isGoing+"uid: uid")), "it is going")
-	require.False(t, f.IsStale(metadata(t, "uid: uid, generation: 9")), "an edit harms no child")
+	require.False(t, f.IsStale(metadata(t, "uid: uid, generation: 9")), "an edit is no reason to withhold the reference")
+
+	require.False(t, f.IsBehind(nil), "it was never stored")
+	f = siteFamily(t, "resourceVersion: '1'")
+	require.False(t, f.IsBehind(metadata(t, "uid: uid, resourceVersion: '1'")))
+	require.True(t, f.IsBehind(metadata(t, "uid: uid, resourceVersion: '2'")), "its labels or its status may name children too")
+	require.True(t, f.IsBehind(nil), "its children may have been orphaned")
 }
 
 func TestWhichChildrenMayBeDeleted(t *testing.T) {

@@ -190,6 +190,26 @@ func TestAPassPrunesOnlyOnceThatIsSafe(t *testing.T) {
 	require.Contains(t, h.events, "Pruned ClusterRole role: it is no longer wanted")
 }
 
+func TestAnOutdatedOwnerPrunesNothing(t *testing.T) {
+	h := newHousehold(t)
+	newer := []client.Object{configMap("newer", ""), clusterRole("newer")}
+	h.must("Ready", h.all(newer...))
+	none := func(pass *apply.Pass) (bool, error) {
+		pass.PruneEarly(&corev1.ConfigMap{})
+		return true, nil
+	}
+	h.refuse = map[string]error{"get web": errForbidden}
+	_, err := h.pass("Failed", none)
+	require.True(t, apierrors.IsForbidden(err), err)
+	h.refuse = nil
+	h.edit(h.parent, func(obj client.Object) { obj.SetLabels(map[string]string{"wants": "more"}) })
+	h.must("Progressing", none)
+	h.has(true, newer...)
+	h.parent = h.stored(h.parent).(*appsv1.Deployment)
+	h.must("Ready", none)
+	h.has(false, newer...)
+}
+
 func TestAPassSparesAGeneratedPassword(t *testing.T) {
 	h := newHousehold(t)
 	h.must("Ready", h.all(plainSecret("later")))

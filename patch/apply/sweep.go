@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +22,8 @@ func (p *Pass) prune(ctx context.Context) {
 		return
 	}
 	found := p.progress // so that trouble with one kind does not hold up the others
+	isCurrent := sync.OnceValue(func() bool { return p.ownerIsCurrent(ctx) })
+	isDue := func(child decide.Ref) bool { return found.Prunes(child.Kind) && isCurrent() }
 	for _, kind := range p.kinds {
 		isUnwanted := func(obj client.Object) bool {
 			child := decide.RefOf(kind.GroupKind(), obj)
@@ -30,7 +33,7 @@ func (p *Pass) prune(ctx context.Context) {
 			switch child := decide.RefOf(kind.GroupKind(), obj); {
 			case obj.GetDeletionTimestamp() != nil:
 				p.progress.NoteGoing(child)
-			case found.Prunes(child.Kind):
+			case isDue(child):
 				p.remove(ctx, child, obj, p.family.MayPrune)
 			default:
 				p.progress.NoteSpared(child)
@@ -38,18 +41,29 @@ func (p *Pass) prune(ctx context.Context) {
 		}
 	}
 	p.updateFar(ctx, slices.DeleteFunc(slices.Clone(p.far), func(child decide.Ref) bool {
-		return !found.IsNamed(child) && p.pruneFar(ctx, child, found.Prunes(child.Kind))
+		return !found.IsNamed(child) && p.pruneFar(ctx, child, isDue)
 	}))
 }
 
+// ownerIsCurrent asks the server. The cache of the children may be ahead of the owner's, and show what a newer owner wants.
+func (p *Pass) ownerIsCurrent(ctx context.Context) bool {
+	stored, err := p.storedOwner.Read(ctx, true)
+	if err != nil {
+		p.warn(fmt.Errorf("the owner: %w", err))
+		return false
+	}
+	p.progress.Stale = p.family.IsBehind(stored.Object)
+	return !p.progress.Stale
+}
+
 // pruneFar deals with a listed child that was not named, and reports whether it is to be taken off the list.
-func (p *Pass) pruneFar(ctx context.Context, child decide.Ref, now bool) (unlist bool) {
+func (p *Pass) pruneFar(ctx context.Context, child decide.Ref, isDue func(decide.Ref) bool) (unlist bool) {
 	switch live, ok := p.readFar(ctx, child, false); {
 	case live == nil:
 		return ok
 	case !p.family.MayPrune(child, live): // it stays listed, to go with the owner
 		return false
-	case now:
+	case isDue(child):
 		return p.remove(ctx, child, live, p.family.MayPrune)
 	default:
 		p.progress.NoteSpared(child)
