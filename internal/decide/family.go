@@ -144,9 +144,13 @@ func (f *Family) CheckOurs(live metav1.Object, adopt func() bool) error {
 	}
 }
 
-// GainsReference reports whether writing a child would tie an existing object to the owner, and so to its deletion.
-func (f *Family) GainsReference(child Ref, live metav1.Object) bool {
-	return live != nil && f.IsNear(child) && !metav1.IsControlledBy(live, f.Owner)
+// NeedsLivingOwner reports whether writing a child does harm if the owner is gone or going. An existing object would
+// be tied to its deletion, though it may have been orphaned. A new far one would have nobody to delete it.
+func (f *Family) NeedsLivingOwner(child Ref, live metav1.Object) bool {
+	if live == nil {
+		return f.IsFar(child) && slices.Contains(f.FarChildren(), child) // listing it would show a stale owner
+	}
+	return f.IsNear(child) && !metav1.IsControlledBy(live, f.Owner)
 }
 
 // IsStale reports whether the owner is gone or going, given what the server holds under its name.

@@ -88,10 +88,13 @@ func TestWhoseAnObjectIs(t *testing.T) {
 
 func TestWhenTheOwnerIsReadAndStale(t *testing.T) {
 	f := siteFamily(t, "namespace: shop")
-	require.True(t, f.GainsReference(childAt(t, "ConfigMap/shop/a", siteAnnotation)), "an orphan")
-	require.True(t, f.GainsReference(childAt(t, "ConfigMap/shop/a", olderReference)), "the cached owner may be the older one")
-	require.False(t, f.GainsReference(childAt(t, "ConfigMap/shop/a", siteReference)), "an idle pass sends no request")
-	require.False(t, f.GainsReference(childAt(t, "ConfigMap/x/a", siteAnnotation)), "a far child never gets it")
+	require.True(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/shop/a", siteAnnotation)), "an orphan")
+	require.True(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/shop/a", olderReference)), "the cached owner may be the older one")
+	require.False(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/shop/a", siteReference)), "an idle pass sends no request")
+	require.False(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/x/a", siteAnnotation)), "a far child never gets it")
+	listing, far := siteFamily(t, `namespace: shop, annotations: {d/children: '["Node//a"]'}`), Ref{Kind: Kind{Kind: "Node"}, Name: "a"}
+	require.True(t, listing.NeedsLivingOwner(far, nil), "it may have gone with its owner")
+	require.False(t, f.NeedsLivingOwner(far, nil), "the patch of the list is that check")
 	require.True(t, f.IsStale(nil), "it is gone")
 	require.True(t, f.IsStale(metadata(t, "uid: newer")), "it was made anew")
 	require.True(t, f.IsStale(metadata(t, isGoing+"uid: uid")), "it is going")

@@ -364,6 +364,7 @@ func TestFarChildrenGoWithTheirOwner(t *testing.T) {
 	h.refuse = nil
 	h.must("Ready", h.all(configMap("near", ""), clusterRole("a"), clusterRole("taken")))
 	h.edit(clusterRole("taken"), func(obj client.Object) { obj.SetAnnotations(nil) })
+	cached := h.parent.DeepCopy()
 	h.deleteParent()
 	for _, request := range []string{"list *v1.ConfigMapList", "get a", "delete a"} {
 		h.refuse = map[string]error{request: errForbidden}
@@ -375,6 +376,10 @@ func TestFarChildrenGoWithTheirOwner(t *testing.T) {
 	h.must("Deleting", h.all(configMap("new", "")))
 	h.has(false, h.parent, clusterRole("a"), configMap("new", ""))
 	h.has(true, clusterRole("taken"))
+
+	h.parent = cached
+	h.must("Progressing", h.all(clusterRole("a")))
+	h.has(false, clusterRole("a"))
 }
 
 func TestEntriesThatNameNoFarChildAreDropped(t *testing.T) {

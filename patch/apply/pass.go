@@ -132,7 +132,7 @@ func (p *Pass) admit(ctx context.Context, child decide.Ref, live store.Reading) 
 			return err
 		}
 	}
-	if p.family.GainsReference(child, live.Object) { // it may have been orphaned by a deletion that our cache does not show yet
+	if p.family.NeedsLivingOwner(child, live.Object) {
 		owner, err := p.storedOwner.Read(ctx, true)
 		if err != nil {
 			return fmt.Errorf("the owner: %w", err)
