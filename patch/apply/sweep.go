@@ -74,13 +74,13 @@ func (p *Pass) pruneFar(ctx context.Context, child decide.Ref, isDue func(decide
 // finalize deletes the far children of an owner that is being deleted, and lets the owner go.
 func (p *Pass) finalize(ctx context.Context) {
 	if len(p.far) > 0 && !p.family.AsksToOrphan() {
-		var labelled []metav1.Object
+		var near []metav1.Object
 		for _, kind := range p.kinds {
-			for _, obj := range p.listNear(ctx, kind, true, func(client.Object) bool { return true }) {
-				labelled = append(labelled, obj)
+			for _, obj := range p.listNear(ctx, kind, true, func(obj client.Object) bool { return p.family.IsMarked(obj) }) {
+				near = append(near, obj)
 			}
 		}
-		if !p.progress.Erred && !p.family.WereOrphaned(labelled) {
+		if !p.progress.Erred && !p.family.WereOrphaned(near) {
 			for _, child := range p.far {
 				if live, _ := p.readFar(ctx, child, true); live != nil && p.family.GoesWithOwner(child, live) {
 					p.remove(ctx, child, live, p.family.GoesWithOwner)
@@ -94,7 +94,7 @@ func (p *Pass) finalize(ctx context.Context) {
 }
 
 // listNear returns the objects of a kind in the owner's namespace that have its label, and match.
-// With the cache index it is left to matches to look at the label.
+// With the cache index, and for Secrets past the cache, it is left to matches to look at the label.
 func (p *Pass) listNear(ctx context.Context, kind prunableKind, pastCache bool, matches store.Matcher) (found []client.Object) {
 	s, namespace := p.children.Applier.store, p.owner.GetNamespace()
 	if !pastCache && s.IsUnserved(kind.GroupVersionKind) { // asking for its scope would cost requests
@@ -103,6 +103,8 @@ func (p *Pass) listNear(ctx context.Context, kind prunableKind, pastCache bool, 
 	namespaced, err := s.IsNamespaced(kind.GroupVersionKind, true)
 	switch allAreFar := namespace != "" && !namespaced; {
 	case err != nil || allAreFar:
+	case pastCache && kind.GroupKind() == (decide.Kind{Kind: "Secret"}): // a generated one has no label
+		found, err = s.ListFromServer(ctx, kind.like, matches, client.InNamespace(namespace))
 	case pastCache:
 		found, err = s.ListFromServer(ctx, kind.like, matches, client.MatchingLabels(p.family.Label), client.InNamespace(namespace))
 	default:
