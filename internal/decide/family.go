@@ -130,7 +130,11 @@ func (f *Family) CheckOurs(live metav1.Object, adopt func() bool) error {
 		if controller.UID != f.Owner.GetUID() && !hasOwnersName {
 			return fmt.Errorf("%w: %s %s", ErrOwned, controller.Kind, controller.Name)
 		}
-		return nil
+		// The annotation of any other owner may be one that the operator has copied from this owner.
+		return f.checkOtherDomains(live, func(parent string) bool { return parent == f.name })
+	}
+	if err := f.checkOtherDomains(live, func(string) bool { return true }); err != nil {
+		return err
 	}
 	switch parent := live.GetAnnotations()[f.ChildKey]; {
 	case parent == f.name:
@@ -142,6 +146,21 @@ func (f *Family) CheckOurs(live metav1.Object, adopt func() bool) error {
 	default:
 		return nil
 	}
+}
+
+// checkOtherDomains gives ErrOwned for an object that another controller's pass has marked for a parent that counts, and ours has not.
+func (f *Family) checkOtherDomains(live metav1.Object, counts func(parent string) bool) error {
+	annotations := live.GetAnnotations()
+	if annotations[f.ChildKey] != "" {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		domain, isChildKey := strings.CutSuffix(key, ChildKey(""))
+		if _, isRef := ParseRef(annotations[key]); isChildKey && isRef && counts(annotations[key]) {
+			return fmt.Errorf("%w: %s, under the Domain %s", ErrOwned, annotations[key], domain)
+		}
+	}
+	return nil
 }
 
 // NeedsLivingOwner reports whether writing a child does harm if the owner is gone or going. An existing object would

@@ -75,6 +75,10 @@ func TestWhoseAnObjectIs(t *testing.T) {
 		{"a controller counts for more than the annotation", "ConfigMap/shop/a", otherReference + siteAnnotation, true, false},
 		{"it was orphaned", "ConfigMap/shop/a", siteAnnotation, false, true},
 		{"it is another owner's far child", "ConfigMap/shop/a", "annotations: {d/child-of: Site.example.com/x/web}", true, false},
+		{"the owner's other controller keeps it", "ConfigMap/shop/a", siteReference + "annotations: {e/child-of: Site.example.com/shop/web}", true, false},
+		{"the owner's own annotations were copied to it", "ConfigMap/shop/a", siteReference + "annotations: {e/child-of: Shop/shop/a}", false, true},
+		{"it is a far child under another Domain", "ConfigMap/x/a", "annotations: {e/child-of: Shop/shop/a}", true, false},
+		{"that key is another tool's", "ConfigMap/x/a", "annotations: {e/child-of: a}", true, true},
 		{"a label proves nothing", "ConfigMap/shop/a", siteLabel, false, false},
 		{"nobody claims it, and the operator takes it", "ConfigMap/shop/a", "", true, true},
 	} {
