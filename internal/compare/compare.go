@@ -27,6 +27,8 @@ type Call struct {
 	Manager string
 	// GoWhole lists the paths of dropped blocks that go whoever else has written in them.
 	GoWhole []string
+	// Mark is the key of a label and an annotation that the filters cannot hide.
+	Mark string
 }
 
 // Outcome is the result of one comparison. Its documents are as the server reads

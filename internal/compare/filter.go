@@ -37,11 +37,24 @@ func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
 	if wanted, err = o.reread(desired, modified); err != nil {
 		return seen, wanted, fmt.Errorf("after the options: modified: %w", err)
 	}
+	if o.Call.Mark != "" {
+		seen, wanted = withMark(o.Call.Mark, live, seen), withMark(o.Call.Mark, desired, wanted)
+	}
 	if o.Current, o.Modified = current, modified; o.Root.IsSecret() {
 		seen, wanted = secret.Refold(live, seen), secret.Refold(desired, wanted)
 		o.Current, o.Modified = seen.Raw(), wanted.Raw()
 	}
 	return seen, wanted, nil
+}
+
+// withMark gives back to a filtered object the label and the annotation that the full one has under a key.
+func withMark(key string, full, filtered node) node {
+	for _, entries := range []string{"labels", "annotations"} {
+		if mark := full.At("metadata", entries, key); mark.Exists() && !mark.Equal(filtered.At("metadata", entries, key)) {
+			filtered = jsondoc.With(filtered, mark.Raw(), "metadata", entries, key)
+		}
+	}
+	return filtered
 }
 
 // forFilters returns two folded objects as options are to see them.

@@ -224,6 +224,34 @@ func TestAPassSparesAGeneratedPassword(t *testing.T) {
 	h.has(false, plainSecret("plain"))
 }
 
+func TestNoOptionHidesThePassesMarks(t *testing.T) {
+	for _, hiding := range []patch.CalculateOption{
+		patch.IgnorePaths("metadata.labels", "metadata.annotations"), patch.SetOnce("metadata.labels", "metadata.annotations"),
+	} {
+		h := newHousehold(t)
+		h.children.Adopt = func(_, _ client.Object) bool { return true }
+		role, password := clusterRole("adopted"), plainSecret("password")
+		role.SetLabels(map[string]string{"team": "theirs"})
+		role.SetAnnotations(map[string]string{"team": "theirs"})
+		require.NoError(t, h.Create(t.Context(), role.DeepCopyObject().(client.Object)))
+		password.Labels = map[string]string{"team": "ours"}
+		role.SetLabels(password.Labels)
+		h.must("Ready", h.all(password))
+		for _, want := range []apply.Action{apply.Patched, apply.Unchanged} {
+			h.must("Ready", func(pass *apply.Pass) (bool, error) {
+				adopted, _ := pass.Apply(t.Context(), role, hiding)
+				generated, _ := pass.Apply(t.Context(), password, hiding, patch.SetOnce("stringData.a"))
+				require.Equal(t, []apply.Action{want, want}, []apply.Action{adopted.Action, generated.Action}, h.events)
+				return true, nil
+			})
+		}
+		require.Equal(t, map[string]string{"team": "theirs", "example.com/child-of": "uid"}, h.stored(role).GetLabels())
+		h.must("Ready", h.all())
+		h.has(false, role)
+		h.has(true, password)
+	}
+}
+
 func TestBadInputStopsAllPruning(t *testing.T) {
 	foreign := configMap("foreign", "")
 	foreign.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))}

@@ -81,6 +81,7 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 	}
 	result, err := a.run(ctx, child.object, opts, func(ctx context.Context, c *call, pastCache bool) (Result, error) {
 		c.onBehalfOf, c.maxWait = p.onBehalfOf, cmp.Or(c.maxWait, 5*time.Second)
+		c.how.Mark = p.family.ChildKey
 		c.admit = func(ctx context.Context, live store.Reading) error { return p.admit(ctx, child.ref, live) }
 		if child.scopeErr != nil {
 			return Result{}, child.scopeErr
