@@ -154,6 +154,12 @@ func (f *family) testRollout() {
 	old := version("one", "default")
 	f.until("Ready", naming(old...))
 
+	f.until("Ready", func(pass *apply.Pass) (bool, error) {
+		pass.Apply(ctx, version("held", "default")[3], patch.IgnorePaths("spec.template"))
+		return naming(old[1:3]...)(pass)
+	})
+	f.requireExist(true, old...)
+
 	message := f.until("Failed", naming(version("two", "missing")...))
 	require.Equal(f.t, fmt.Sprintf("A child has failed. Not ready: Deployment %[1]s/web (ProgressDeadlineExceeded). "+
 		"Waiting to be pruned: ConfigMap %[1]s/one.", f.owner.Namespace), message)

@@ -22,6 +22,7 @@ type Progress struct {
 	Stale bool
 
 	named                      map[Ref]bool
+	withOptions                []withOptions
 	hasFailedChild             bool
 	unready, going, superseded []string
 }

@@ -224,6 +224,24 @@ func TestAPassSparesAGeneratedPassword(t *testing.T) {
 	h.has(false, plainSecret("plain"))
 }
 
+func TestAHeldRestartKeepsWhatThePodsMount(t *testing.T) {
+	h := newHousehold(t)
+	h.children.Kinds = append(h.children.Kinds, &appsv1.DaemonSet{})
+	version := func(name string, hold ...patch.CalculateOption) naming {
+		agent := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: "agent"}} // which is ready, since it has no node
+		agent.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "login", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}}}}
+		return func(pass *apply.Pass) (bool, error) {
+			pass.Apply(t.Context(), agent, hold...)
+			return h.all(plainSecret(name))(pass)
+		}
+	}
+	h.must("Ready", version("one"))
+	require.Contains(t, h.must("Ready", version("two", patch.IgnorePaths("spec.template"))), "Waiting to be pruned: Secret shop/one.")
+	h.has(true, plainSecret("one"))
+	h.must("Ready", version("two"))
+	h.has(false, plainSecret("one"))
+}
+
 func TestNoOptionHidesThePassesMarks(t *testing.T) {
 	for _, hiding := range []patch.CalculateOption{
 		patch.IgnorePaths("metadata.labels", "metadata.annotations"), patch.SetOnce("metadata.labels", "metadata.annotations"),

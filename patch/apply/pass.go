@@ -93,6 +93,9 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 	switch {
 	case err == nil:
 		a.store.NoteServed(child.kind)
+		if len(opts) > 0 {
+			p.progress.NoteOptions(child.object, result.Object)
+		}
 		return result, p.progress.Note(child.ref, decide.HealthOf(child.ref.Kind, result.Object))
 	case errors.As(err, &wait):
 		p.progress.Stale = p.progress.Stale || wait == errStaleOwner

@@ -23,7 +23,7 @@ func (p *Pass) prune(ctx context.Context) {
 	}
 	found := p.progress // so that trouble with one kind does not hold up the others
 	isCurrent := sync.OnceValue(func() bool { return p.ownerIsCurrent(ctx) })
-	isDue := func(child decide.Ref) bool { return found.Prunes(child.Kind) && isCurrent() }
+	isDue := func(child decide.Ref) bool { return found.Prunes(child.Kind) && !found.IsInUse(child) && isCurrent() }
 	for _, kind := range p.kinds {
 		isUnwanted := func(obj client.Object) bool {
 			child := decide.RefOf(kind.GroupKind(), obj)

@@ -1,0 +1,32 @@
+package decide
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestWhatAHeldChildStillUses(t *testing.T) {
+	const mounting = "volumes: [{configMap: {name: a}}]"
+	for _, test := range []struct {
+		reason, child, stored, desired string
+		inUse                          bool
+	}{
+		{"the pods still mount it", "ConfigMap/shop/a", mounting, "volumes: [{configMap: {name: b}}]", true},
+		{"a variable comes from it", "Secret/shop/a", "containers: [{env: [{valueFrom: {secretKeyRef: {name: a}}}]}]", "", true},
+		{"images are pulled with it", "Secret/shop/a", "imagePullSecrets: [{name: a}]", "", true},
+		{"the pods run as it", "ServiceAccount/shop/a", "serviceAccountName: a", "", true},
+		{"the operator knows that it is mounted, perhaps as optional", "ConfigMap/shop/a", mounting, mounting, false},
+		{"another kind has that name", "Secret/shop/a", mounting + ", containers: [{name: a}]", "", false},
+		{"no pod reaches into another namespace", "ConfigMap/x/a", mounting, "", false},
+		{"a pod starts without a Service", "Service/shop/a", "serviceAccountName: a", "", false},
+	} {
+		w := newWorld(t, "{apiVersion: example.com/v1, kind: Pool, metadata: {namespace: shop}}")
+		var p Progress
+		p.NoteOptions(w.edited(w.desired, "spec: {"+test.desired+"}"), w.edited(w.desired, "spec: {"+test.stored+"}"))
+		child, _ := childAt(t, test.child, "")
+		require.Equal(t, test.inUse, p.IsInUse(child), test.reason)
+		p.Early = []Kind{child.Kind}
+		require.False(t, p.IsInUse(child), "PruneEarly waits for nothing")
+	}
+}
