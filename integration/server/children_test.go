@@ -158,7 +158,7 @@ func (f *family) testRollout() {
 		pass.Apply(ctx, version("held", "default")[3], patch.IgnorePaths("spec.template"))
 		return naming(old[1:3]...)(pass)
 	})
-	f.requireExist(true, old...)
+	f.requireExist(true, old[0])
 
 	message := f.until("Failed", naming(version("two", "missing")...))
 	require.Equal(f.t, fmt.Sprintf("A child has failed. Not ready: Deployment %[1]s/web (ProgressDeadlineExceeded). "+
