@@ -71,7 +71,8 @@ func TestTheGuide(t *testing.T) {
 		children := apply.Children{Applier: applier, Domain: "example.com", Kinds: []client.Object{&corev1.Secret{}, &corev1.Service{}}}
 		const login = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: login\n  labels:\n"
 		const service = "---\n# nothing\n---\n{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}\n"
-		for _, manifest := range []string{login + service, login + "---\n[", login} {
+		const list = "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}]}"
+		for _, manifest := range []string{login + service, login + "---\n[", "", login, "---\n" + list} {
 			_, err := children.Reconcile(ctx, owner, func(pass *apply.Pass) (bool, error) { return applyAll(ctx, pass, manifest) })
 			require.Equal(t, strings.HasSuffix(manifest, "["), err != nil, "%v", err)
 			require.Equal(t, manifest != login, c.exists(t, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: "web"}}))
@@ -148,13 +149,24 @@ func applyAll(ctx context.Context, pass *apply.Pass, manifest string) (complete 
 	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(manifest), 4096) // k8s.io/apimachinery/pkg/util/yaml
 	for {
 		var desired *unstructured.Unstructured
-		if err := decoder.Decode(&desired); errors.Is(err, io.EOF) {
-			return true, nil
-		} else if err != nil {
-			return false, err // half a manifest prunes nothing
-		}
-		if desired != nil { // an empty document
+		switch err := decoder.Decode(&desired); {
+		case errors.Is(err, io.EOF):
+			return complete, nil // an empty manifest prunes nothing
+		case err != nil:
+			return false, err // nor does half of one
+		case desired == nil: // an empty document
+		case desired.IsList():
+			list, err := desired.ToList()
+			if err != nil {
+				return false, err
+			}
+			for _, item := range list.Items {
+				pass.Apply(ctx, &item)
+				complete = true
+			}
+		default:
 			pass.Apply(ctx, desired)
+			complete = true
 		}
 	}
 }
