@@ -105,16 +105,20 @@ func NewPlan(o *compare.Outcome, facts Facts) *Plan {
 }
 
 func listDifferences(o *compare.Outcome, facts Facts) *Plan {
-	p, intent := &Plan{Outcome: o, facts: facts}, o.Intent()
+	p := &Plan{Outcome: o, facts: facts}
+	if o.NeedsAnnotation() {
+		p.annotation = digest.OfTexts(o.Original, o.Desired.Raw())
+	}
+	if o.Quiet() { // as on most calls, which need not parse the annotation
+		return p
+	}
+	intent := o.Intent()
 	for _, c := range o.Changes() {
 		last, desired := intent(c.Path)
 		p.differences = append(p.differences, difference{
 			Change: c, desired: desired, asApplied: o.Original != nil && annotation.Matches(last, desired),
 			fingerprint: digest.OfTexts([]byte(c.Path.String()), c.Old.Raw(), c.New.Raw()),
 		})
-	}
-	if o.NeedsAnnotation() {
-		p.annotation = digest.OfTexts(o.Original, o.Desired.Raw())
 	}
 	return p
 }
