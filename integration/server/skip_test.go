@@ -60,8 +60,8 @@ func (c *cluster) testSkipUnderAManager(t *testing.T) {
 	c.setUp(t, crd)
 	c.schemasOf(t, crd)
 	web, custom := object(t, asJSON(webConfiguration(namespace, "web:1"))), gadget(t, namespace, "whole: {a: x}")
-	require.NoError(t, c.applyOnce(t, styles[1], web))
-	require.NoError(t, c.applyOnce(t, styles[1], custom))
+	require.NoError(t, c.applyOnce(styles[1], web))
+	require.NoError(t, c.applyOnce(styles[1], custom))
 
 	config, seen := c.counted()
 	options := ctrl.Options{Metrics: metricsserver.Options{BindAddress: "0"}}
@@ -123,7 +123,7 @@ func (c *cluster) testSkipCost(t *testing.T) {
 				return stored.ResourceVersion == cached.ResourceVersion // both are empty before the create
 			})
 			before := seen.reads.Load() + seen.writes.Load()
-			_, err := c.applyAs(t, skipping, s, object(t, asJSON(webConfiguration(namespace, image))), client.ApplyOptions{FieldManager: "operator"})
+			_, err := c.applyAs(skipping, s, object(t, asJSON(webConfiguration(namespace, image))), client.ApplyOptions{FieldManager: "operator"})
 			require.NoError(t, err)
 			requests += seen.reads.Load() + seen.writes.Load() - before
 		}
@@ -185,7 +185,7 @@ func (c *cluster) testSkipBehindWrites(t *testing.T) {
 		} {
 			namespace := c.namespace(t)
 			desired := object(t, asJSON(webConfiguration(namespace, "web:1")))
-			require.NoError(t, c.applyOnce(t, styles[1], desired))
+			require.NoError(t, c.applyOnce(styles[1], desired))
 			cached := c.read(t, webNamed(namespace)).(*appsv1.Deployment)
 			wrapped, err := wrap(stuck{c.Client, cached})
 			require.NoError(t, err)

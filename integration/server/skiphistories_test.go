@@ -143,7 +143,7 @@ func (h *skipHistory) otherApplies() {
 		theirs = named(r.t, theirs.GetAPIVersion()+", kind: "+theirs.GetKind(), h.namespace, "")
 	}
 	options := client.ApplyOptions{FieldManager: "colleague", Force: new(h.IntN(2) == 0)}
-	_, _ = r.applyAs(r.t, r.Client, randobj.Pick(h.Source, styles...), theirs, options) // the server may refuse any edit
+	_, _ = r.applyAs(r.Client, randobj.Pick(h.Source, styles...), theirs, options) // the server may refuse any edit
 }
 
 func (h *skipHistory) patch(subresource, operations string) {

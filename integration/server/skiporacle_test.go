@@ -56,7 +56,7 @@ func (c *cluster) typedOr(form string, u *unstructured.Unstructured) client.Obje
 }
 
 // applyAs sends u in a style, and returns the caller's value as the call has left it.
-func (c *cluster) applyAs(t *testing.T, through client.Client, s style, u *unstructured.Unstructured, options client.ApplyOptions) (any, error) {
+func (c *cluster) applyAs(through client.Client, s style, u *unstructured.Unstructured, options client.ApplyOptions) (any, error) {
 	if !strings.HasSuffix(s.body, "configuration") {
 		obj := c.typedOr(s.body, u)
 		return obj, through.Patch(ctx, obj, applyPatch{}, &client.PatchOptions{FieldManager: options.FieldManager, Force: options.Force})
@@ -139,13 +139,13 @@ func (r *trial) wrap(g *gate) client.Client {
 func (r *trial) apply(u *unstructured.Unstructured, force bool) error {
 	t, options := r.t, client.ApplyOptions{FieldManager: "operator", Force: &force}
 	before := r.valuesAndOwners(u)
-	_, err := r.applyAs(t, r.wrap(&gate{Client: r.Client, shut: true}), r.style, u, options)
+	_, err := r.applyAs(r.wrap(&gate{Client: r.Client, shut: true}), r.style, u, options)
 	skippedAfterRestart, sentSoFar := err == nil, r.gate.applies
-	filled, err := r.applyAs(t, r.running, r.style, u, options)
+	filled, err := r.applyAs(r.running, r.style, u, options)
 	skipped, reply := r.gate.applies == sentSoFar, filled
 	if skipped {
 		require.NoError(t, err)
-		reply, err = r.applyAs(t, r.Client, r.style, u, options)
+		reply, err = r.applyAs(r.Client, r.style, u, options)
 	}
 	after := r.valuesAndOwners(u)
 	if skipped || skippedAfterRestart {
@@ -280,7 +280,7 @@ func (c *cluster) applyInEachStyle(t *testing.T, u *unstructured.Unstructured, s
 	case dryRunIfRemote(u) != nil:
 	case slices.Contains(lingers, u.GetKind()):
 		for _, s := range styles {
-			if r := c.newTrial(t, s, u, schemas, tally); c.applyOnce(t, s, u) == nil {
+			if r := c.newTrial(t, s, u, schemas, tally); c.applyOnce(s, u) == nil {
 				_ = r.apply(u, true) // a refusal is counted
 			}
 		}
@@ -289,8 +289,8 @@ func (c *cluster) applyInEachStyle(t *testing.T, u *unstructured.Unstructured, s
 	}
 }
 
-func (c *cluster) applyOnce(t *testing.T, s style, u *unstructured.Unstructured) error {
-	_, err := c.applyAs(t, c.Client, s, u, client.ApplyOptions{FieldManager: "operator", Force: new(true)})
+func (c *cluster) applyOnce(s style, u *unstructured.Unstructured) error {
+	_, err := c.applyAs(c.Client, s, u, client.ApplyOptions{FieldManager: "operator", Force: new(true)})
 	return err
 }
 
