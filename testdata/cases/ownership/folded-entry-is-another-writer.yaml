@@ -15,6 +15,8 @@ others:
 - {type: merge, manager: writer-07, patch: {metadata: {labels: {l7: x}}}}
 - {type: merge, manager: writer-08, patch: {metadata: {labels: {l8: x}}}}
 - {type: merge, manager: writer-09, patch: {metadata: {labels: {l9: x}}}}
+# This frees an entry for our write. Which one a second fold took would depend on the clock.
+- {type: merge, manager: writer-09, patch: {metadata: {labels: {l8: z}}}}
 desired:
   apiVersion: v1
   kind: PodTemplate
