@@ -50,8 +50,8 @@ func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
 // withMark gives back to a filtered object the label and the annotation that the full one has under a key.
 func withMark(key string, full, filtered node) node {
 	for _, entries := range []string{"labels", "annotations"} {
-		if mark := full.At("metadata", entries, key); mark.Exists() && !mark.Equal(filtered.At("metadata", entries, key)) {
-			filtered = jsondoc.With(filtered, mark.Raw(), "metadata", entries, key)
+		if mark := full.At("metadata", entries, key); mark.Exists() {
+			filtered = with(filtered, mark, "metadata", entries, key)
 		}
 	}
 	return filtered
