@@ -31,10 +31,14 @@ func (s *Skipper) sweepsOf(obj client.Object) *atomic.Uint64 {
 
 // write passes a write on. Fills says whether value is given the stored object's resourceVersion.
 func (s *Skipper) write(value any, fills bool, send func(store.Probe) error) error {
-	if gotype.IsNil(value) || s.sweepsOf(subjectOf(value)) == nil {
+	if gotype.IsNil(value) {
 		return send(store.NewProbe())
 	}
-	if _, isObject := value.(client.Object); !isObject && subjectOf(value).GetResourceVersion() != "" {
+	given := subjectOf(value)
+	if s.sweepsOf(given) == nil {
+		return send(store.NewProbe())
+	}
+	if _, isObject := value.(client.Object); !isObject && given.GetResourceVersion() != "" {
 		fills = false // not every client fills a configuration, and its own version must not pass for the reply's
 	}
 	return s.store.Observe(store.Observed{Subject: func() client.Object { return subjectOf(value) }, Fills: fills, Send: send})
