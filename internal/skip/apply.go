@@ -120,19 +120,19 @@ func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Obje
 	if len(sent.DryRun) > 0 {
 		return err
 	}
-	next.until, next.awaits = s.now().Add(verdictLife), reply.GetResourceVersion()
-	if err == nil && next.awaits == "" {
-		// This may be a later version than the reply's, so it proves something only if it is the one from before.
-		if next.awaits = s.readVersion(ctx, k, reply); live == nil || live.GetResourceVersion() != next.awaits {
-			next.inputs = 0
-		}
+	version := reply.GetResourceVersion()
+	if err == nil && version == "" {
+		version = s.readVersion(ctx, k, reply)
 	}
-	hasVersion := next.awaits != ""
-	if live != nil && live.GetResourceVersion() == next.awaits {
+	next.until, next.awaits = s.now().Add(verdictLife), version
+	switch {
+	case live != nil && live.GetResourceVersion() == version:
 		next.confirm()
+	case reply.GetResourceVersion() == "": // what was read may be a later version than the reply's, and proves nothing
+		next.inputs = 0
 	}
 	s.verdicts.Update(s.store.StoredName(reply, verdictName(k, reply, sent.FieldManager)), func(v *verdict) {
-		if err != nil || !hasVersion {
+		if err != nil || version == "" {
 			next = verdict{sweeps: v.sweeps}
 		}
 		*v = next
