@@ -21,7 +21,7 @@ func (p *Progress) NoteOptions(desired, stored metav1.Object) {
 
 // IsInUse reports whether a child that was not named is still in use, though its user was meant to give it up.
 func (p *Progress) IsInUse(child Ref) bool {
-	isUsedByPods := slices.Contains([]Kind{{Kind: "ConfigMap"}, {Kind: "Secret"}, {Kind: "ServiceAccount"}}, child.Kind)
+	isUsedByPods := slices.Contains([]Kind{configMap, Secret, {Kind: "ServiceAccount"}}, child.Kind)
 	if !isUsedByPods || slices.Contains(p.Early, child.Kind) {
 		return false
 	}

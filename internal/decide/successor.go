@@ -18,13 +18,15 @@ var (
 	deployment  = Kind{Group: appsv1.GroupName, Kind: "Deployment"}
 	service     = Kind{Kind: "Service"}
 	pod         = Kind{Kind: "Pod"}
+	configMap   = Kind{Kind: "ConfigMap"}
+	Secret      = Kind{Kind: "Secret"}
 )
 
 // mergedKinds are made anew from the merged object. In any other kind, what desired does not
 // name may be true of the old object alone, such as a Pod's sidecar or a Job's selector.
 var mergedKinds = []Kind{
 	StatefulSet, deployment, {Group: appsv1.GroupName, Kind: "DaemonSet"}, {Group: appsv1.GroupName, Kind: "ReplicaSet"},
-	service, {Kind: "ConfigMap"}, {Kind: "Secret"},
+	service, configMap, Secret,
 }
 
 // Successor is what takes the place of an old object.

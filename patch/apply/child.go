@@ -95,7 +95,7 @@ func copyOf(stored *store.Object, desired client.Object) (client.Object, error) 
 
 // holdsGeneratedSecret reports whether desired is a Secret that is applied with patch.SetOnce.
 func (a *Applier) holdsGeneratedSecret(ctx context.Context, kind schema.GroupVersionKind, desired client.Object, opts []patch.CalculateOption) bool {
-	if len(opts) == 0 || kind.GroupKind() != (decide.Kind{Kind: "Secret"}) {
+	if len(opts) == 0 || kind.GroupKind() != decide.Secret {
 		return false
 	}
 	d, err := a.schemas.For(ctx, kind, desired).Comparer.Read(desired)

@@ -90,7 +90,7 @@ func isSecret(obj client.Object) bool {
 		return false
 	}
 	_, typed := obj.(*corev1.Secret) // typed clients clear the kind
-	return typed || obj.GetObjectKind().GroupVersionKind().GroupKind() == decide.Kind{Kind: "Secret"}
+	return typed || obj.GetObjectKind().GroupVersionKind().GroupKind() == decide.Secret
 }
 
 func masked(obj client.Object) (client.Object, error) {

@@ -103,7 +103,7 @@ func (p *Pass) listNear(ctx context.Context, kind prunableKind, pastCache bool, 
 	namespaced, err := s.IsNamespaced(kind.GroupVersionKind, true)
 	switch allAreFar := namespace != "" && !namespaced; {
 	case err != nil || allAreFar:
-	case pastCache && kind.GroupKind() == (decide.Kind{Kind: "Secret"}): // a generated one has no label
+	case pastCache && kind.GroupKind() == decide.Secret: // a generated one has no label
 		found, err = s.ListFromServer(ctx, kind.like, matches, client.InNamespace(namespace))
 	case pastCache:
 		found, err = s.ListFromServer(ctx, kind.like, matches, client.MatchingLabels(p.family.Label), client.InNamespace(namespace))
