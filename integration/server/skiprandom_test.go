@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"flag"
 	"maps"
@@ -12,16 +13,18 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/objectmatcher/objectmatcher/integration/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/noop"
-	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/randobj"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
 
 var skipObjects = flag.Int("skip-objects", 15, "how many random objects of each kind TestNoOpsAgreeWithTheFieldManager tries")
@@ -92,6 +95,34 @@ func asNode(value any) jsondoc.Node {
 	return node
 }
 
+// oneObject is a client whose cache holds one object. It notes a patch, and sends none.
+type oneObject struct {
+	client.Client
+	live    []byte
+	patched bool
+}
+
+func (c *oneObject) Get(_ context.Context, _ client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+	return json.Unmarshal(c.live, obj)
+}
+
+func (c *oneObject) Patch(context.Context, client.Object, client.Patch, ...client.PatchOption) error {
+	c.patched = true
+	return nil
+}
+
+var emptyClient = fake.NewClientBuilder().Build()
+
+// isSkipped reports whether a client that has never seen this apply leaves it out.
+func isSkipped(t *testing.T, live runtime.Object, body map[string]any) bool {
+	inner := &oneObject{Client: emptyClient, live: asNode(live).Raw()}
+	request := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(body)}
+	c, err := apply.SkipNoOpPatches(inner, apply.SkipConfig{Kinds: []client.Object{request.DeepCopy()}})
+	require.NoError(t, err)
+	require.NoError(t, c.Patch(ctx, request, client.RawPatch(types.ApplyPatchType, asNode(body).Raw()), client.FieldOwner("us")))
+	return !inner.patched
+}
+
 // TestNoOpsAgreeWithTheFieldManager reaches the fields that no valid example has, in every built-in kind.
 func TestNoOpsAgreeWithTheFieldManager(t *testing.T) {
 	converter, source := applyconfigurations.NewTypeConverter(kinds.Scheme), randobj.New(*historySeed)
@@ -135,12 +166,12 @@ func (m fieldManager) tryRandomObject(t *testing.T, source *randobj.Source, tall
 		if shared, err := m.apply(live, body, "them"); err == nil && source.IntN(8) == 0 {
 			live = shared
 		}
-		question := noop.Apply{Manager: "us", Body: asNode(body), Live: asNode(live), Entries: ownership.EntriesOf(live), Root: root, Linked: schema.Any}
+		skipped := isSkipped(t, live, body)
 		after, err := m.apply(live, body, "us")
 		if tally.applies++; err == nil && reflect.DeepEqual(timeless(live), timeless(after)) {
 			tally.noOps++
 		}
-		if question.ChangesNothing() {
+		if skipped {
 			tally.skipped++
 			require.NoError(t, err, asJSON(body))
 			require.Equal(t, timeless(live), timeless(after), asJSON(body))
