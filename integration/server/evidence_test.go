@@ -15,7 +15,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
 
-// TestEvidence shows that the server and its garbage collector behave as the rules of internal/decide assume.
+// TestEvidence shows that the server and its garbage collector behave as the rules of patch/apply/internal/decide assume.
 func TestEvidence(t *testing.T) {
 	c := start(t)
 	c.runStatefulCluster(t)

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/objectmatcher/objectmatcher/internal/decide"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 )
 
 // Children keeps all the children of an owner: it writes them, marks them as the owner's, works out whether they

@@ -7,7 +7,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 )
 
 // ErrOwned means that the object belongs to another owner than the one that desired names.

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/decide"
-	"github.com/objectmatcher/objectmatcher/internal/store"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
 // This file keeps the object that Recreate deletes, from just before the delete until its successor is complete.

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/objectmatcher/objectmatcher/internal/digest"
-	"github.com/objectmatcher/objectmatcher/internal/store"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
 // quietObjects remembers, for each object, the inputs of the last comparison that found nothing to write. While

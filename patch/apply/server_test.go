@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 )
 
 // server is a fake client that, like a real one, gives UIDs, answers dry runs, and refuses to change a set's claim templates.

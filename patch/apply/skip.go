@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
-	"github.com/objectmatcher/objectmatcher/internal/skip"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/skip"
 )
 
 // SkipConfig says which server-side applies a client may leave out.

@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
-	"github.com/objectmatcher/objectmatcher/internal/decide"
-	"github.com/objectmatcher/objectmatcher/internal/digest"
-	"github.com/objectmatcher/objectmatcher/internal/store"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
 // This file holds the two writes that Apply and Recreate share.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 )
 
 // awaitGone waits for a deleted object to go. Only the call that has deleted it waits, unless there is no maxWait.

@@ -18,7 +18,7 @@ import (
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
 )
 
 // Store is the way to one cluster. It is safe for concurrent use.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/objectmatcher/objectmatcher/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/refusal"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
 // Create creates obj, which may be a copy of a stored object, and fills it with the reply.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
-	"github.com/objectmatcher/objectmatcher/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
 )
 
 // Memory is what is known of one object between calls. The zero Memory is that of a process

@@ -13,12 +13,12 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/change"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
-	"github.com/objectmatcher/objectmatcher/internal/digest"
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
-	"github.com/objectmatcher/objectmatcher/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
 // Facts are what a plan rests on besides the comparison.

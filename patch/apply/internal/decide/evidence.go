@@ -8,8 +8,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
-	"github.com/objectmatcher/objectmatcher/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
 // An override is a field that the server will not store as sent: admission rewrites it, a CRD prunes it, or

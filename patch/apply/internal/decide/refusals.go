@@ -6,8 +6,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/objectmatcher/objectmatcher/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
 // Refused tells the plan that its write failed. Where overrides may be the cause, it leaves them out of the next one.

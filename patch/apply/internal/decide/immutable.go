@@ -7,7 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/refusal"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
 // ImmutableFields returns the refused changes that can never be made to this object, if there are any.

@@ -8,7 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/objectmatcher/objectmatcher/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
 )
 
 // How long a pass over a set's claims that changed nothing is not repeated, while its inputs stay the same.

@@ -20,7 +20,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
-	"github.com/objectmatcher/objectmatcher/internal/store"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
 // Skipper holds what one wrapped client knows. It is safe for concurrent use.
