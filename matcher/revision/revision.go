@@ -22,9 +22,9 @@ import (
 	"github.com/objectmatcher/objectmatcher/canonical"
 	"github.com/objectmatcher/objectmatcher/hash"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
-	"github.com/objectmatcher/objectmatcher/internal/history"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
+	"github.com/objectmatcher/objectmatcher/matcher/internal/history"
 )
 
 // OwnerLabel is the label to list an owner's revisions by. New sets it to the owner's UID.

@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/objectmatcher/objectmatcher/canonical"
-	"github.com/objectmatcher/objectmatcher/internal/history"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
+	"github.com/objectmatcher/objectmatcher/matcher/internal/history"
 )
 
 // longestRecord leaves half of the server's limit for other annotations. A set with a larger template has no record.

@@ -8,7 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/objectmatcher/objectmatcher/internal/history"
+	"github.com/objectmatcher/objectmatcher/matcher/internal/history"
 )
 
 // longestHistory keeps a set that is reused for years within the annotation limit.

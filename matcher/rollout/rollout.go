@@ -23,7 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/objectmatcher/objectmatcher/internal/history"
+	"github.com/objectmatcher/objectmatcher/matcher/internal/history"
 )
 
 // Rollout is what the decisions need to know about the owner of the ReplicaSets.

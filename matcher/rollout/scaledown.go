@@ -8,7 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/objectmatcher/objectmatcher/internal/history"
+	"github.com/objectmatcher/objectmatcher/matcher/internal/history"
 )
 
 const (
