@@ -20,7 +20,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/objectmatcher/objectmatcher/integration/internal/kinds"
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 )
 
 // storable lists the stable kinds that a client can create and read back.

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 )
 
 // TestManifestsAreQuiet checks every object under the folder $MANIFESTS that the

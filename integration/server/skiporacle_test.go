@@ -23,7 +23,7 @@ import (
 	"k8s.io/client-go/openapi/cached"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/patchcase"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
 )

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 )
 
 func (a *app) canonicalCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 )
 
 // The exit statuses, as diff(1) has them.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 

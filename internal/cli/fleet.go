@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"

@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/hash"
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/podhash"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 )

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/secret"
 	"github.com/objectmatcher/objectmatcher/patch"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
 	"github.com/objectmatcher/objectmatcher/patch"
 )

@@ -5,9 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
-	"github.com/objectmatcher/objectmatcher/internal/manifest"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 

@@ -63,7 +63,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestFilesReadAsKubectlReadsThem(t *testing.T) {
-	files, err := filepath.Glob("../../testdata/cases/yaml/*.yaml")
+	files, err := filepath.Glob("../../../testdata/cases/yaml/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
 	for _, name := range files {
