@@ -17,7 +17,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/canonical"
 	"github.com/objectmatcher/objectmatcher/hash"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 )
 
 func TestLegacyJSONHashes(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/integration/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/podhash"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 	"github.com/objectmatcher/objectmatcher/matcher"
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
 )

@@ -13,7 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 )
 
 var values = strings.Split(`yes|No|on|y|~|null||0644|0o17|0x1F|1_000|+1|08|1e3|1.|.5|1.10|1.2.3|12:30|2001-01-01|9007199254740993|0b11|1Gi|"yes"|'0644'|`+

@@ -20,7 +20,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/integration/internal/controlplane"
 	"github.com/objectmatcher/objectmatcher/integration/internal/kinds"
-	"github.com/objectmatcher/objectmatcher/internal/patchcase"
+	"github.com/objectmatcher/objectmatcher/internal/testing/patchcase"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 

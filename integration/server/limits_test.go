@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/objectmatcher/objectmatcher/internal/patchcase"
+	"github.com/objectmatcher/objectmatcher/internal/testing/patchcase"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 

@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/applycase"
-	"github.com/objectmatcher/objectmatcher/internal/patchcase"
+	"github.com/objectmatcher/objectmatcher/internal/testing/applycase"
+	"github.com/objectmatcher/objectmatcher/internal/testing/patchcase"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
 

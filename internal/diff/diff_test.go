@@ -9,8 +9,8 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 )
 
 func paths(changes []Change) (all []string) {

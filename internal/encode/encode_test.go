@@ -11,7 +11,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 )
 
 // make race runs this package under -race, which turns on checkptr for ref.go.

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 )
 
 func TestRecogniserAgreesWithTheRealDump(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 )
 
 // A set's record and the command's input are JSON, and must give what the typed template does.

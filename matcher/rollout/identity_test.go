@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/hash"
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 	"github.com/objectmatcher/objectmatcher/matcher"
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
 )

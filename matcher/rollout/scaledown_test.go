@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"github.com/objectmatcher/objectmatcher/internal/randobj"
+	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
 )
 

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/objectmatcher/objectmatcher/internal/applycase"
-	"github.com/objectmatcher/objectmatcher/internal/patchcase"
+	"github.com/objectmatcher/objectmatcher/internal/testing/applycase"
+	"github.com/objectmatcher/objectmatcher/internal/testing/patchcase"
 )
 
 // The recordings hold each request of a scenario, and what a real server answered. As long as the

@@ -21,8 +21,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
-	"github.com/objectmatcher/objectmatcher/internal/patchcase"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/internal/testing/patchcase"
 )
 
 // world is one object, the operator that applies it, and a small server that keeps managedFields with the real

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/patchcase"
+	"github.com/objectmatcher/objectmatcher/internal/testing/patchcase"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
 )

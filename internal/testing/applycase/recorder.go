@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/objectmatcher/objectmatcher/internal/patchcase"
+	"github.com/objectmatcher/objectmatcher/internal/testing/patchcase"
 )
 
 // Recorder notes the operator's requests to a real server, and their answers.

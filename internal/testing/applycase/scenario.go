@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/objectmatcher/objectmatcher/internal/patchcase"
+	"github.com/objectmatcher/objectmatcher/internal/testing/patchcase"
 )
 
 // Scenario is one file. testdata/cases/apply/README.md explains the fields.
