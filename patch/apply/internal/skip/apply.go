@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,16 +21,16 @@ type request struct {
 	value   any
 	subject client.Object
 	body    func() ([]byte, error)
-	options *metav1.PatchOptions
-	// send passes the request on, and lets seen hold the options that the inner client ends up with.
-	send func(seen *seenOptions) error
+	options store.Options
+	// send passes the request on, with the probe as one more option.
+	send func(*store.Probe) error
 }
 
 // apply sends a request, or fills the caller's value from the cache.
 func (s *Skipper) apply(ctx context.Context, r request) error {
 	k := s.kinds[s.kindOf(r.subject)]
 	if k == nil {
-		return s.write(r.value, true, func(store.Probe) error { return r.send(new(seenOptions)) })
+		return s.write(r.value, true, r.send)
 	}
 	// This is read first, so that a sweep which overlaps the request counts as a later one.
 	next := verdict{sweeps: s.sweeps[k.gvk.GroupKind()].Load()}
@@ -113,11 +112,17 @@ func parse(arena *jsondoc.Arena, text []byte) jsondoc.Node {
 
 // send passes a request on, and remembers what its reply can prove. Live is the trusted object from before, or nil.
 func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Object, next verdict) error {
-	seen := new(seenOptions)
-	err := s.write(r.value, true, func(store.Probe) error { return r.send(seen) })
-	sent, reply := seen.or(r.options), subjectOf(r.value)
+	sent := r.options
+	err := s.write(r.value, true, func(probe *store.Probe) error {
+		err := r.send(probe)
+		if probe.WasSent() {
+			sent = probe.Sent()
+		}
+		return err
+	})
+	reply := subjectOf(r.value)
 	s.habits.learn(r.options, sent)
-	if len(sent.DryRun) > 0 {
+	if sent.DryRun {
 		return err
 	}
 	version := reply.GetResourceVersion()

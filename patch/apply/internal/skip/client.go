@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,13 +29,13 @@ func (s *Skipper) sweepsOf(obj client.Object) *atomic.Uint64 {
 }
 
 // write passes a write on. Fills says whether value is given the stored object's resourceVersion.
-func (s *Skipper) write(value any, fills bool, send func(store.Probe) error) error {
+func (s *Skipper) write(value any, fills bool, send func(*store.Probe) error) error {
 	if gotype.IsNil(value) {
-		return send(store.NewProbe())
+		return send(new(store.Probe))
 	}
 	given := subjectOf(value)
 	if s.sweepsOf(given) == nil {
-		return send(store.NewProbe())
+		return send(new(store.Probe))
 	}
 	if _, isObject := value.(client.Object); !isObject && given.GetResourceVersion() != "" {
 		fills = false // not every client fills a configuration, and its own version must not pass for the reply's
@@ -48,19 +47,19 @@ func (s *Skipper) write(value any, fills bool, send func(store.Probe) error) err
 func with[Option any](opts []Option, last Option) []Option { return append(slices.Clip(opts), last) }
 
 func (w wrapper) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
-	return w.skipper.write(obj, true, func(probe store.Probe) error {
+	return w.skipper.write(obj, true, func(probe *store.Probe) error {
 		return w.Client.Create(ctx, obj, with[client.CreateOption](opts, probe)...)
 	})
 }
 
 func (w wrapper) Update(ctx context.Context, obj client.Object, opts ...client.UpdateOption) error {
-	return w.skipper.write(obj, true, func(probe store.Probe) error {
+	return w.skipper.write(obj, true, func(probe *store.Probe) error {
 		return w.Client.Update(ctx, obj, with[client.UpdateOption](opts, probe)...)
 	})
 }
 
 func (w wrapper) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
-	return w.skipper.write(obj, false, func(probe store.Probe) error {
+	return w.skipper.write(obj, false, func(probe *store.Probe) error {
 		return w.Client.Delete(ctx, obj, with[client.DeleteOption](opts, probe)...)
 	})
 }
@@ -75,15 +74,15 @@ func (w wrapper) DeleteAllOf(ctx context.Context, obj client.Object, opts ...cli
 
 func (w wrapper) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
 	if gotype.IsNil(patch) || patch.Type() != types.ApplyPatchType {
-		return w.skipper.write(obj, true, func(probe store.Probe) error {
+		return w.skipper.write(obj, true, func(probe *store.Probe) error {
 			return w.Client.Patch(ctx, obj, patch, with[client.PatchOption](opts, probe)...)
 		})
 	}
 	return w.skipper.apply(ctx, request{
 		value: obj, subject: obj, body: func() ([]byte, error) { return patch.Data(obj) },
-		options: new(client.PatchOptions).ApplyOptions(opts).AsPatchOptions(),
-		send: func(seen *seenOptions) error {
-			return w.Client.Patch(ctx, obj, patch, with[client.PatchOption](opts, seen)...)
+		options: store.OptionsOf(new(client.PatchOptions).ApplyOptions(opts)),
+		send: func(probe *store.Probe) error {
+			return w.Client.Patch(ctx, obj, patch, with[client.PatchOption](opts, probe)...)
 		},
 	})
 }
@@ -109,18 +108,18 @@ func (a Applying[Configuration, Option, Options]) Apply(ctx context.Context, con
 	for _, opt := range opts {
 		opt.ApplyToApply(options)
 	}
-	r := request{value: configuration, options: new(metav1.PatchOptions)}
-	if given, ok := any(options).(wireOptions); ok {
-		r.options = given.AsPatchOptions()
+	r := request{value: configuration}
+	if given, ok := any(options).(store.PatchOptions); ok {
+		r.options = store.OptionsOf(given)
 	}
 	r.body = sync.OnceValues(func() ([]byte, error) { return json.Marshal(configuration) })
 	if r.subject, _ = r.value.(client.Object); r.subject == nil {
 		body, _ := r.body() // without it the subject has no kind, and the inner client reports the error
 		r.subject = subjectIn(body)
 	}
-	r.send = func(seen *seenOptions) error {
-		if probe, ok := any(seenApplyOptions[Options]{seen}).(Option); ok {
-			opts = with(opts, probe)
+	r.send = func(probe *store.Probe) error {
+		if option, ok := any(store.ProbeForApply[Options]{Probe: probe}).(Option); ok {
+			opts = with(opts, option)
 		}
 		return a.inner(ctx, configuration, opts...)
 	}

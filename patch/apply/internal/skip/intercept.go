@@ -34,21 +34,21 @@ func (s *Skipper) writerOf(subresource string) client.SubResourceWriter {
 func (s *Skipper) createPart(
 	ctx context.Context, _ client.Client, name string, obj, body client.Object, opts ...client.SubResourceCreateOption,
 ) error {
-	return s.write(obj, false, func(store.Probe) error { return s.writerOf(name).Create(ctx, obj, body, opts...) })
+	return s.write(obj, false, func(*store.Probe) error { return s.writerOf(name).Create(ctx, obj, body, opts...) })
 }
 
 func (s *Skipper) updatePart(
 	ctx context.Context, _ client.Client, name string, obj client.Object, opts ...client.SubResourceUpdateOption,
 ) error {
 	fills := new(client.SubResourceUpdateOptions).ApplyOptions(opts).SubResourceBody == nil // or else that gets the reply
-	return s.write(obj, fills, func(store.Probe) error { return s.writerOf(name).Update(ctx, obj, opts...) })
+	return s.write(obj, fills, func(*store.Probe) error { return s.writerOf(name).Update(ctx, obj, opts...) })
 }
 
 func (s *Skipper) patchPart(
 	ctx context.Context, _ client.Client, name string, obj client.Object, patch client.Patch, opts ...client.SubResourcePatchOption,
 ) error {
 	fills := new(client.SubResourcePatchOptions).ApplyOptions(opts).SubResourceBody == nil
-	return s.write(obj, fills, func(store.Probe) error { return s.writerOf(name).Patch(ctx, obj, patch, opts...) })
+	return s.write(obj, fills, func(*store.Probe) error { return s.writerOf(name).Patch(ctx, obj, patch, opts...) })
 }
 
 // hook sets a function of a struct, if the struct has one of that name.
@@ -65,13 +65,13 @@ func hook(funcs any, name string, handle func(args []reflect.Value) error) {
 
 // noteApply takes a context, a client, a configuration and options.
 func (s *Skipper) noteApply(args []reflect.Value) error {
-	return s.write(args[2].Interface(), true, func(store.Probe) error { return callApply(s.inner, args[0], args[2], args[3]) })
+	return s.write(args[2].Interface(), true, func(*store.Probe) error { return callApply(s.inner, args[0], args[2], args[3]) })
 }
 
 // noteSubResourceApply takes a context, a client, a subresource, a configuration and options.
 func (s *Skipper) noteSubResourceApply(args []reflect.Value) error {
 	name := args[2].String()
-	return s.write(args[3].Interface(), name == "status", func(store.Probe) error {
+	return s.write(args[3].Interface(), name == "status", func(*store.Probe) error {
 		return callApply(s.writerOf(name), args[0], args[3], args[4])
 	})
 }

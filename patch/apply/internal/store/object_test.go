@@ -31,7 +31,7 @@ type history struct {
 }
 
 func (h history) write(reply client.Object, err error, meanwhile ...func()) {
-	require.Equal(h, err, h.object.Write(func(Probe) (client.Object, error) {
+	require.Equal(h, err, h.object.Write(func(*Probe) (client.Object, error) {
 		for _, event := range meanwhile {
 			event()
 		}

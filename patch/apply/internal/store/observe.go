@@ -11,7 +11,7 @@ type Observed struct {
 	// Fills is true if the subject has the stored resourceVersion once the write succeeds.
 	Fills bool
 	// Send must pass the probe on as an option, where it can.
-	Send func(Probe) error
+	Send func(*Probe) error
 }
 
 // Observe sends a write, and notes what it means for the cache.
@@ -20,7 +20,7 @@ type Observed struct {
 // the server may drop one or generate a name. The write is noted under both, and Shows asks both.
 func (s *Store) Observe(w Observed) (err error) {
 	var stored client.Object
-	send := func(probe Probe) (client.Object, error) {
+	send := func(probe *Probe) (client.Object, error) {
 		err = w.Send(probe)
 		// A dry run that the probe missed has the stored version in its reply, or none if it would create.
 		if reply := w.Subject(); w.Fills && reply.GetResourceVersion() != "" {
@@ -28,19 +28,19 @@ func (s *Store) Observe(w Observed) (err error) {
 		}
 		return stored, err
 	}
-	given, unnamed := s.Object(w.Subject())
-	if unnamed != nil {
+	given, nameErr := s.Object(w.Subject())
+	if nameErr != nil {
 		given = new(Object)
-		_, _ = send(NewProbe()) // its results are kept above
+		_, _ = send(new(Probe)) // its results are kept above
 	} else {
 		_ = given.Write(send)
 	}
-	actual, unnamed := s.Object(w.Subject())
-	if unnamed != nil || given.DryRun {
+	actual, nameErr := s.Object(w.Subject())
+	if nameErr != nil || given.DryRun {
 		return err
 	}
 	if actual.Name = s.StoredName(w.Subject(), actual.Name); actual.Name != given.Name {
-		_ = actual.Write(func(Probe) (client.Object, error) { return stored, err })
+		_ = actual.Write(func(*Probe) (client.Object, error) { return stored, err })
 	}
 	return err
 }
@@ -59,9 +59,3 @@ func (o *Object) Shows(cached client.Object) bool {
 	actual.Name.Key = client.ObjectKeyFromObject(cached)
 	return o.Trusts(cached) && (actual.Name == o.Name || actual.Trusts(cached))
 }
-
-// NewProbe returns a probe for a write that is not noted.
-func NewProbe() Probe { return Probe{new(*[]string)} }
-
-// ApplyToUpdate implements client.UpdateOption.
-func (p Probe) ApplyToUpdate(o *client.UpdateOptions) { *p.flags = &o.DryRun }

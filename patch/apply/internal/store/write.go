@@ -16,7 +16,7 @@ import (
 
 // Create creates obj, which may be a copy of a stored object, and fills it with the reply.
 func (o *Object) Create(ctx context.Context, obj client.Object) error {
-	return o.withoutSecrets(o.Write(func(probe Probe) (client.Object, error) {
+	return o.withoutSecrets(o.Write(func(probe *Probe) (client.Object, error) {
 		return obj, o.store.client.Create(ctx, asNew(obj), client.FieldOwner(o.store.manager), probe)
 	}))
 }
@@ -38,7 +38,7 @@ func asNew(obj client.Object) client.Object {
 // Patch sends a patch, which must name the resourceVersion that it is for, and returns the reply.
 func (o *Object) Patch(ctx context.Context, patchType types.PatchType, body []byte) (client.Object, error) {
 	reply := o.Blank()
-	err := o.withoutSecrets(o.Write(func(probe Probe) (client.Object, error) {
+	err := o.withoutSecrets(o.Write(func(probe *Probe) (client.Object, error) {
 		return reply, o.store.client.Patch(ctx, reply, client.RawPatch(patchType, body), client.FieldOwner(o.store.manager), probe)
 	}))
 	// The server runs a JSON patch before it looks at the resourceVersion, and names no cause if a path is gone.
@@ -54,7 +54,7 @@ func (o *Object) Patch(ctx context.Context, patchType types.PatchType, body []by
 // given, since the server's default for a Job leaves its pods running.
 func (o *Object) Delete(ctx context.Context, judged client.Object, policy metav1.DeletionPropagation) error {
 	exactly := client.Preconditions{UID: ptr.To(judged.GetUID()), ResourceVersion: ptr.To(judged.GetResourceVersion())}
-	err := o.Write(func(probe Probe) (client.Object, error) {
+	err := o.Write(func(probe *Probe) (client.Object, error) {
 		return nil, o.store.client.Delete(ctx, o.Blank(), exactly, client.PropagationPolicy(policy), probe)
 	})
 	if client.IgnoreNotFound(err) == nil && !o.DryRun && judged.GetUID() != "" {
@@ -72,35 +72,21 @@ func (o *Object) withoutSecrets(err error) error {
 
 // Write sends any write, and notes what it means for the cache. Request must pass the probe
 // on as an option, and returns the stored object, or nil after a delete.
-func (o *Object) Write(request func(Probe) (client.Object, error)) error {
+func (o *Object) Write(request func(*Probe) (client.Object, error)) error {
 	var before freshness
 	o.store.freshness.Update(o.Name, func(f *freshness) {
 		before = *f
 		f.beginWrite()
 	})
 	var stored client.Object
-	probe, err := Probe{new(*[]string)}, errors.ErrUnsupported // if request panics
+	probe, err := new(Probe), errors.ErrUnsupported // if request panics
 	defer o.store.freshness.Update(o.Name, func(f *freshness) {
 		f.open = max(0, f.open-1) // it may have been forgotten meanwhile
-		if o.DryRun = probe.sawDryRun(); !o.DryRun {
+		o.DryRun = probe.Sent().DryRun
+		if !o.DryRun {
 			f.endWrite(before, stored, err, o.store.now())
 		}
 	})
 	stored, err = request(probe)
 	return err
 }
-
-// Probe is a write option that sets nothing. It keeps hold of the options that the
-// client sends, which shows whether any wrapper around that made the write a dry run.
-type Probe struct{ flags **[]string }
-
-// ApplyToCreate implements client.CreateOption.
-func (p Probe) ApplyToCreate(o *client.CreateOptions) { *p.flags = &o.DryRun }
-
-// ApplyToPatch implements client.PatchOption.
-func (p Probe) ApplyToPatch(o *client.PatchOptions) { *p.flags = &o.DryRun }
-
-// ApplyToDelete implements client.DeleteOption.
-func (p Probe) ApplyToDelete(o *client.DeleteOptions) { *p.flags = &o.DryRun }
-
-func (p Probe) sawDryRun() bool { return *p.flags != nil && len(**p.flags) > 0 }
