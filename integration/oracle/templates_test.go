@@ -14,7 +14,6 @@ import (
 	"github.com/objectmatcher/objectmatcher/canonical"
 	"github.com/objectmatcher/objectmatcher/hash"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/podhash"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 	"github.com/objectmatcher/objectmatcher/matcher"
@@ -44,7 +43,6 @@ func TestDeploymentHashIsTheControllers(t *testing.T) {
 		count := randobj.Pick(source, nil, new(int32(0)), new(source.Int32()-1<<30))
 		want := controller.ComputeHash(template, count)
 		require.Equal(t, want, hash.DeploymentHash(template, count))
-		require.Equal(t, want, podhash.RecogniseDeployment(template, count))
 	})
 }
 

@@ -194,7 +194,7 @@ func (d *desired) isOtherHash(label string) bool {
 		return true
 	}
 	if d.dumped == "" {
-		d.dumped = podhash.RecogniseDeployment(d.Template, count)
+		d.dumped = podhash.Deployment(d.Template, count)
 	}
 	return label == d.dumped
 }
