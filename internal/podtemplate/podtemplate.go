@@ -2,7 +2,6 @@
 package podtemplate
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -53,39 +52,6 @@ func ByValue(template jsondoc.Node) []byte {
 	n.object(Type(), template)
 	return n.w.Buf
 }
-
-// PlainlyDiffer is a quick test that never holds for templates with the same Stored form.
-func PlainlyDiffer(a, b *corev1.PodTemplateSpec) bool {
-	if !maps.Equal(a.Annotations, b.Annotations) {
-		return true
-	}
-	for key, value := range b.Labels {
-		if a.Labels[key] != value && !slices.Contains(hashLabels, key) {
-			return true
-		}
-	}
-	if x, y := a.Spec.DeprecatedServiceAccount, b.Spec.DeprecatedServiceAccount; x != y && x != "" && y != "" {
-		return false // serviceAccountName may override them
-	}
-	return encode.Contradict(&a.Spec, &b.Spec, defaultedNames())
-}
-
-// defaultedNames holds the name of each field that has a default somewhere in a template.
-var defaultedNames = sync.OnceValue(func() map[string]bool {
-	names := map[string]bool{}
-	var collect func(*schema.Type)
-	collect = func(t *schema.Type) {
-		for key, f := range t.Fields {
-			names[key] = names[key] || f.Default != nil
-			collect(f.Type)
-		}
-		if t.Elem != nil {
-			collect(t.Elem.Type)
-		}
-	}
-	collect(Type())
-	return names
-})
 
 type normaliser struct {
 	w        *jsondoc.Writer

@@ -11,8 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/hash"
-	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
-	"github.com/objectmatcher/objectmatcher/matcher"
 	"github.com/objectmatcher/objectmatcher/matcher/rollout"
 )
 
@@ -161,22 +159,6 @@ func TestAntiAffinity(t *testing.T) {
 			require.Equal(t, own, rollout.RemoveInjectedAntiAffinityRule(r, injected))
 		}
 	}
-}
-
-func TestTheShortcutAgreesWithTheMatcher(t *testing.T) {
-	source, equal := randobj.New(1), 0
-	for range 3000 {
-		r, set := newRollout(""), new(appsv1.ReplicaSet)
-		source.Fill(r.Template)
-		set.Spec.Template = *r.Template.DeepCopy()
-		source.Mutate(&set.Spec.Template)
-		want := matcher.PodTemplateEqualIgnoreHash(&set.Spec.Template, r.Template)
-		require.Equal(t, want, rollout.ReplicaSetTemplateMatchesRollout(r, set))
-		if want {
-			equal++
-		}
-	}
-	require.InDelta(t, 1500, equal, 1200)
 }
 
 func TestNilInputsAreSafe(t *testing.T) {

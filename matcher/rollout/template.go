@@ -72,11 +72,7 @@ func Twins(r *Rollout, sets []*appsv1.ReplicaSet) [][]*appsv1.ReplicaSet {
 }
 
 func (d *desired) matchesTemplate(set *appsv1.ReplicaSet) bool {
-	written := d.asWritten(set)
-	if podtemplate.PlainlyDiffer(written, d.withoutHashLabel(d.Template)) {
-		return false
-	}
-	stored, err := podtemplate.Stored(d.arena, written)
+	stored, err := podtemplate.Stored(d.arena, d.asWritten(set))
 	if err != nil || !bytes.Equal(stored, d.asStored()) || !d.newerIn(set).Equal(d.newer) {
 		return false
 	}
