@@ -62,7 +62,7 @@ func (p *printer) yamlDocument(u *unstructured.Unstructured, first bool) error {
 		return err
 	}
 	text, err := toYAML(u.Object)
-	if err == nil && !strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && isControl(r) }) {
+	if err == nil && !strings.ContainsFunc(text, isControl) {
 		if back, err := new(manifest.Reader).Parse("", []byte(text)); err == nil && len(back) == 1 && back[0].JSON.Is(string(exact)) {
 			if !first {
 				p.WriteString("---\n")

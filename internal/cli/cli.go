@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/objectmatcher/objectmatcher/internal/cli/manifest"
+	"github.com/objectmatcher/objectmatcher/internal/printable"
 )
 
 // The exit statuses, as diff(1) has them.
@@ -50,7 +51,8 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 // complain reports a problem and raises the exit status.
 func (a *app) complain(status int, err error) {
-	_, _ = fmt.Fprintln(a.stderr, "objectmatcher:", printable(err.Error())) // there is nowhere else to report to
+	message := printable.Escape(err.Error())
+	_, _ = fmt.Fprintln(a.stderr, "objectmatcher:", message) // there is nowhere else to report to
 	a.status = max(a.status, status)
 }
 

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/term"
+
+	"github.com/objectmatcher/objectmatcher/internal/printable"
 )
 
 // colour is an ANSI attribute.
@@ -43,7 +43,7 @@ func printerFor(terminal bool) *printer {
 }
 
 func (p *printer) line(c colour, format string, args ...any) {
-	text := printable(fmt.Sprintf(format, args...))
+	text := printable.Escape(fmt.Sprintf(format, args...))
 	if p.coloured && c != plain {
 		text = "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 	}
@@ -56,7 +56,7 @@ func (p *printer) table(rows [][]string) {
 	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
-			row[i] = printable(row[i])
+			row[i] = printable.Escape(row[i])
 		}
 		fmt.Fprintf(columns, "%s\n", strings.Join(row, "\t"))
 	}
@@ -82,7 +82,7 @@ func (p *printer) json(value any) error {
 // jsonText prints JSON, and escapes the controls that JSON allows raw in a string.
 func (p *printer) jsonText(text []byte) {
 	for _, r := range string(text) {
-		if r != '\n' && isControl(r) {
+		if isControl(r) {
 			fmt.Fprintf(p, `\u%04x`, r)
 		} else {
 			p.WriteRune(r)
@@ -91,22 +91,9 @@ func (p *printer) jsonText(text []byte) {
 	p.WriteByte('\n')
 }
 
-// isControl reports whether a terminal acts on r instead of showing it.
+// isControl reports whether r must not be printed as it is. A newline in JSON or YAML is only their layout.
 func isControl(r rune) bool {
-	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
-
-// printable spells out control characters and invalid UTF-8.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if isControl(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
+	return r != '\n' && printable.Escape(string(r)) != string(r)
 }
 
 func toYAML(value any) (string, error) {
