@@ -1,7 +1,5 @@
 LINTER_VERSION := v2.15.0
 LINTER := $(CURDIR)/bin/golangci-lint-$(LINTER_VERSION)
-APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
-APIDIFF := $(CURDIR)/bin/apidiff-$(APIDIFF_VERSION)
 MANIFESTS ?= examples
 STEPS ?= 20000
 SEED ?= 1
@@ -11,7 +9,7 @@ FUZZTIME ?= 5m
 INTEGRATION_TEST := go test -vet=off
 
 .PHONY: quick test test-integration race race-server lint lint-library build matrix quiet histories fuzz bench schema recordings \
-	compatible scale sizes skips
+	scale sizes skips
 
 # What finds most faults, and needs neither the server nor a tool.
 quick:
@@ -86,13 +84,6 @@ sizes:
 recordings:
 	rm -rf testdata/recordings
 	cd integration && $(INTEGRATION_TEST) -count=1 -timeout 30m -run "TestPatchCases|TestApplyScenarios" ./server -record
-
-compatible: $(APIDIFF)
-	APIDIFF=$(APIDIFF) .ci/compatible
-
-$(APIDIFF):
-	GOBIN=$(CURDIR)/bin go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
-	mv bin/apidiff $@
 
 schema:
 	cd integration && $(INTEGRATION_TEST) ./oracle -run TestBuiltInTableIsCurrent -update

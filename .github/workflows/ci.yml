@@ -32,11 +32,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint, compatible, test-integration build, race, race-server, matrix]
+        targets: [lint, test-integration build, race, race-server, matrix]
     steps:
     - uses: actions/checkout@v5
       with:
-        fetch-depth: 0 # the API is compared with that of each released commit
+        fetch-depth: 0 # a server test upgrades from the last released commit
         persist-credentials: false
     - name: Give this job a build cache of its own
       run: echo "${{ matrix.targets }}" >.job

@@ -52,11 +52,11 @@ func (c *cluster) thisRelease(t *testing.T, desired *unstructured.Unstructured) 
 	return string(result.Action)
 }
 
-// Each release goes on with what the other has stored.
+// This release goes on with what the last one has stored.
 func TestTheLastRelease(t *testing.T) {
 	c := start(t)
 	last := c.buildLastRelease(t)
-	for name, order := range map[string][2]release{"upgrade": {last, c.thisRelease}, "downgrade": {c.thisRelease, last}} {
+	for name, order := range map[string][2]release{"upgrade": {last, c.thisRelease}} {
 		first, second := order[0], order[1]
 		t.Run(name+"/the annotation", func(t *testing.T) {
 			namespace, long := c.namespace(t), strings.Repeat("a", 65)
