@@ -73,7 +73,7 @@ func (c *cluster) exists(t *testing.T, obj client.Object) bool {
 func TestDayTwo(t *testing.T) {
 	c := start(t)
 	c.runStatefulCluster(t)
-	t.Run("Prune", c.testPrune)
+	t.Run("pruning", c.testPrune)
 	t.Run("Recreate", c.testRecreate)
 	t.Run("what Recreate never deletes", c.testRecreateRefuses)
 	t.Run("what Recreate carries over", c.testWhatIsCarried)
@@ -98,51 +98,49 @@ func (s *staleList) List(_ context.Context, into client.ObjectList, _ ...client.
 	return nil
 }
 
+// passOver runs a pass for an owner that wants these children. It must not fail.
+func passOver(t *testing.T, applier *apply.Applier, owner client.Object, kinds []client.Object, wanted ...client.Object) {
+	t.Helper()
+	children := apply.Children{Applier: applier, Domain: "example.com", Kinds: kinds}
+	_, err := children.Reconcile(ctx, owner, naming(wanted...))
+	require.NoError(t, err)
+}
+
 func (c *cluster) testPrune(t *testing.T) {
 	namespace, r := c.namespace(t), c.reconciler(t, nil)
 	owner, stranger := c.newOwner(t, namespace, "owner"), c.newOwner(t, namespace, "stranger")
-	service := func(name string, controller client.Object) *corev1.Service {
-		return controlledBy(controller, &corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{"app": "same"}},
-			Spec:       corev1.ServiceSpec{ClusterIP: "None"},
-		})
+	service := func(name string) *corev1.Service {
+		return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: corev1.ServiceSpec{ClusterIP: "None"}}
 	}
-	marked, job := service("marked", owner), controlledBy(owner, named(t, jobKind, namespace, jobWith("a")))
-	marked.Annotations = map[string]string{"objectmatcher/keep": "true"}
-	spared := []client.Object{service("wanted", owner), service("theirs", stranger), marked}
-	for _, obj := range append(spared, service("unwanted", owner), job) {
-		r.settle(t, obj, apply.Created)
-	}
-	spared = append(spared, service("not-applied", owner))
-	require.NoError(t, c.Create(ctx, service("not-applied", owner)))
+	job, unserved := named(t, jobKind, namespace, jobWith("a")), named(t, "missing.example.com/v1, kind: Monitor", "", "")
+	services := []client.Object{&corev1.Service{}}
+	kinds := []client.Object{&corev1.Service{}, unserved, job}
+	passOver(t, r.Applier, owner, kinds, service("wanted"), service("unwanted"), job)
+	passOver(t, r.Applier, stranger, kinds, service("theirs"))
+	require.NoError(t, c.Create(ctx, controlledBy(owner, service("unlabelled"))))
 	pod := inForm(t, "typed", named(t, "v1, kind: Pod", namespace, "spec: {containers: [{name: a, image: a}]}"))
 	pod.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(c.read(t, job), job.GroupVersionKind())})
 	require.NoError(t, c.Create(ctx, pod))
 
-	unserved := named(t, "missing.example.com/v1, kind: Monitor", "", "")
-	deleted, err := r.Prune(ctx, owner, spared[:1], &corev1.Service{}, unserved, job)
-	require.NoError(t, err)
-	require.Len(t, deleted, 2)
-	require.False(t, c.exists(t, service("unwanted", owner)))
+	passOver(t, r.Applier, owner, kinds, service("wanted"))
+	require.False(t, c.exists(t, service("unwanted")))
 	eventually(t, "the Job's pod to go", func() bool { return !c.exists(t, pod) })
 	requests := r.all.Load()
-	_, err = r.Prune(ctx, owner, nil, unserved)
-	require.NoError(t, err)
+	passOver(t, r.Applier, owner, []client.Object{unserved})
 	require.Equal(t, requests, r.all.Load(), "that the kind is not served is remembered")
 
 	// The cache shows two unwanted objects. Since then one was marked to be kept, and one made anew by someone else.
-	cache := new(staleList)
+	passOver(t, r.Applier, owner, services, service("wanted"), service("now-marked"), service("now-theirs"))
+	cache := &staleList{Reader: c.Client}
 	for _, name := range []string{"now-marked", "now-theirs"} {
-		cache.services.Items = append(cache.services.Items, *r.settle(t, service(name, owner), apply.Created).Object.(*corev1.Service))
+		cache.services.Items = append(cache.services.Items, *c.read(t, service(name)).(*corev1.Service))
 	}
-	c.edit(t, service("now-marked", owner), "add", "/metadata/annotations/objectmatcher~1keep", `"true"`)
-	require.NoError(t, c.Delete(ctx, service("now-theirs", owner)))
-	require.NoError(t, c.Create(ctx, service("now-theirs", stranger)))
-	deleted, err = c.reconciler(t, cache).Prune(ctx, owner, nil, &corev1.Service{})
-	require.NoError(t, err)
-	require.Empty(t, deleted)
-	for _, obj := range append(spared, service("now-marked", owner), service("now-theirs", owner)) {
-		require.True(t, c.exists(t, obj), obj.GetName())
+	c.edit(t, service("now-marked"), "add", "/metadata/annotations/objectmatcher~1keep", `"true"`)
+	require.NoError(t, c.Delete(ctx, service("now-theirs")))
+	require.NoError(t, c.Create(ctx, controlledBy(stranger, service("now-theirs"))))
+	passOver(t, c.reconciler(t, cache).Applier, owner, services)
+	for _, name := range []string{"wanted", "theirs", "unlabelled", "now-marked", "now-theirs"} {
+		require.True(t, c.exists(t, service(name)), name)
 	}
 }
 

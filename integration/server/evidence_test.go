@@ -66,14 +66,14 @@ func TestEvidence(t *testing.T) {
 		require.NoError(t, err)
 		owner := c.newOwner(t, namespace, "owner")
 		desired := controlledBy(owner, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "app"}})
+		desired.Labels = map[string]string{"example.com/child-of": string(owner.UID)}
 		for range 2 {
 			result, err := applier.Apply(ctx, desired)
 			require.NoError(t, err)
 			require.Equal(t, apply.Created, result.Action)
 			cache.object = result.Object
-			deleted, err := applier.Prune(ctx, owner, nil, desired)
-			require.NoError(t, err)
-			require.Len(t, deleted, 1)
+			passOver(t, applier, owner, []client.Object{desired})
+			require.False(t, c.exists(t, result.Object))
 		}
 	})
 }

@@ -7,7 +7,7 @@
 // [Children] keeps all the objects of one owner in one pass: it marks them as the owner's, works out
 // whether they are ready, and prunes the rest once that is safe.
 //
-// Apply never deletes. [Children], [Applier.Prune] and [Applier.Recreate] do, with care.
+// Apply never deletes. [Children] and [Applier.Recreate] do, with care.
 //
 // An operator that stays on server-side apply needs no Applier. [SkipNoOps] spares it the requests that change nothing.
 package apply

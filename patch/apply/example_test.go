@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -67,31 +66,6 @@ func ExampleConfigFor() {
 		log.Fatal(err)
 	}
 	fmt.Println(applier.Apply(context.Background(), configMap("settings", "one")))
-}
-
-func ExampleApplier_Prune() {
-	ctx := context.Background()
-	applier, err := apply.New(fake.NewClientBuilder().Build())
-	if err != nil {
-		log.Fatal(err)
-	}
-	owner := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "1234"}}
-	current, former := configMap("current", "one"), configMap("former", "two")
-	for _, desired := range []*corev1.ConfigMap{current, former} {
-		desired.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind("Deployment"))}
-		if _, err := applier.Apply(ctx, desired); err != nil {
-			log.Fatal(err)
-		}
-	}
-
-	deleted, err := applier.Prune(ctx, owner, []client.Object{current}, &corev1.ConfigMap{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, obj := range deleted {
-		fmt.Println("deleted", obj.GetName())
-	}
-	// Output: deleted former
 }
 
 func ExampleApplier_Recreate() {

@@ -10,7 +10,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 )
 
-// IndexCache lets Children, Prune and GrowClaims find an owner's objects of these kinds without going through
+// IndexCache lets Children and GrowClaims find an owner's objects of these kinds without going through
 // the whole namespace. It changes no result. Call it before the manager starts:
 //
 //	err := applier.IndexCache(ctx, manager.GetFieldIndexer(), kinds...)

@@ -30,16 +30,24 @@ var owner = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", N
 
 func login(password string) *corev1.Secret {
 	ref := metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+	labels := map[string]string{"example.com/child-of": "uid"}
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "login", OwnerReferences: []metav1.OwnerReference{*ref}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "login", Labels: labels, OwnerReferences: []metav1.OwnerReference{*ref}},
 		StringData: map[string]string{"password": password},
 	}
+}
+
+// pruneSecrets runs a pass in which the owner wants no Secret.
+func pruneSecrets(t *testing.T, applier *apply.Applier) {
+	children := apply.Children{Applier: applier, Domain: "example.com", Kinds: []client.Object{new(corev1.Secret)}}
+	_, err := children.Reconcile(t.Context(), owner.DeepCopy(), func(*apply.Pass) (bool, error) { return true, nil })
+	require.NoError(t, err)
 }
 
 func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
 	events, registry := record.NewFakeRecorder(10), prometheus.NewPedanticRegistry()
 	events.IncludeObject = true
-	c, config := fake.NewClientBuilder().Build(), apply.Config{Recorder: events, Metrics: registry}
+	c, config := fake.NewClientBuilder().WithObjects(owner.DeepCopy()).Build(), apply.Config{Recorder: events, Metrics: registry}
 	_, err := apply.NewWithConfig(c, config)
 	require.NoError(t, err)
 	applier, err := apply.NewWithConfig(c, config)
@@ -67,9 +75,7 @@ func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
 	taken.OwnerReferences[0].Name = "another"
 	_, err = applier.Apply(t.Context(), taken)
 	require.ErrorIs(t, err, apply.ErrOwned)
-	deleted, err := applier.Prune(t.Context(), owner, nil, new(corev1.Secret))
-	require.NoError(t, err)
-	require.Len(t, deleted, 1)
+	pruneSecrets(t, applier)
 	for _, want := range []string{
 		"Normal Created Created Secret shop/login", `Normal Patched Patched Secret shop/login: data.password: "redacted" -> "redacted"`,
 		"Warning Refused apply Secret shop/login: the object belongs to another owner: ConfigMap owner", "Normal Pruned Pruned Secret shop/login: it is no longer wanted",
@@ -112,45 +118,6 @@ func TestAnOverrideOfAMaskedValueEndsWhenDesiredChanges(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, want, result.Action)
 	}
-}
-
-func TestPruneSharesNothingWithTheCache(t *testing.T) {
-	cached := login("a")
-	cached.Annotations = map[string]string{patch.LastAppliedConfig: "{}"}
-	before := cached.DeepCopy()
-	applier, err := apply.New(fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
-		List: func(_ context.Context, _ client.WithWatch, list client.ObjectList, _ ...client.ListOption) error {
-			list.(*corev1.SecretList).Items = []corev1.Secret{*cached} // as a cache does when it is told not to copy
-			return nil
-		},
-		Delete: func(context.Context, client.WithWatch, client.Object, ...client.DeleteOption) error { return nil },
-	}).Build())
-	require.NoError(t, err)
-	deleted, err := applier.Prune(t.Context(), owner, nil, new(corev1.Secret))
-	require.NoError(t, err)
-	require.Len(t, deleted, 1)
-	clear(deleted[0].GetAnnotations())
-	require.Equal(t, before, cached)
-}
-
-func TestPruneChecksItsArgumentsBeforeItDeletes(t *testing.T) {
-	applier, secrets := applierFor(t, nil), new(corev1.Secret)
-	_, err := applier.Apply(t.Context(), login("a"))
-	require.NoError(t, err)
-	crd := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}}
-	for _, kind := range []client.Object{new(corev1.PersistentVolumeClaim), new(corev1.PersistentVolume), new(corev1.Namespace), crd} {
-		_, err = applier.Prune(t.Context(), owner, nil, secrets, kind)
-		require.ErrorContains(t, err, "is never pruned")
-	}
-	_, err = applier.Prune(t.Context(), configMap("owner", ""), nil, secrets)
-	require.ErrorContains(t, err, "the owner has no UID")
-	_, err = applier.Prune(t.Context(), owner, []client.Object{(*corev1.Secret)(nil)}, secrets)
-	require.ErrorIs(t, err, patch.ErrNilObject)
-	_, err = applier.Prune(t.Context(), owner, []client.Object{secrets}, secrets)
-	require.ErrorContains(t, err, "keep[0]: it has no name")
-	result, err := applier.Apply(t.Context(), login("a"))
-	require.NoError(t, err)
-	require.Equal(t, apply.Unchanged, result.Action)
 }
 
 // stubborn is a server that holds one object, and answers every patch with that.

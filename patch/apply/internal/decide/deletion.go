@@ -24,41 +24,6 @@ func HoldsData(kind Kind) bool {
 	}, kind)
 }
 
-// Pruning says which objects an owner no longer wants.
-type Pruning struct {
-	Owner metav1.Object
-	// Annotation is the key of our last-applied annotation.
-	Annotation string
-	// wanted gives the namespaces in which an object is to be kept.
-	wanted map[kindAndName][]string
-}
-
-type kindAndName struct {
-	kind Kind
-	name string
-}
-
-// Keep notes an object that the owner wants.
-func (p *Pruning) Keep(kind Kind, obj metav1.Object) {
-	if p.wanted == nil {
-		p.wanted = map[kindAndName][]string{}
-	}
-	id := kindAndName{kind, obj.GetName()}
-	p.wanted[id] = append(p.wanted[id], obj.GetNamespace())
-}
-
-// IsUnwanted reports whether a stored object is to be deleted.
-func (p *Pruning) IsUnwanted(kind Kind, obj metav1.Object) bool {
-	isOurs := metav1.IsControlledBy(obj, p.Owner) && obj.GetAnnotations()[p.Annotation] != ""
-	if !isOurs || IsKept(obj) || obj.GetDeletionTimestamp() != nil {
-		return false
-	}
-	// The server drops the namespace of a cluster-scoped object, and a namespaced client fills in a missing one.
-	return !slices.ContainsFunc(p.wanted[kindAndName{kind, obj.GetName()}], func(namespace string) bool {
-		return namespace == obj.GetNamespace() || namespace == "" || obj.GetNamespace() == ""
-	})
-}
-
 // HasFarChild reports whether a stored object, or nil for none, is still the far child that the owner's list says it is.
 func (f *Family) HasFarChild(live metav1.Object) bool {
 	isThere := live != nil && live.GetDeletionTimestamp() == nil

@@ -67,3 +67,18 @@ func TestAListPastTheCacheIsFreshWithoutAReader(t *testing.T) {
 	require.Len(t, found, 1)
 	require.Equal(t, "7", found[0].GetResourceVersion())
 }
+
+func TestAListSharesNothingWithTheCache(t *testing.T) {
+	cached := settings("shop", "1")
+	cached.Annotations = map[string]string{"a": "b"}
+	s := New(fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
+		List: func(_ context.Context, _ client.WithWatch, list client.ObjectList, _ ...client.ListOption) error {
+			list.(*corev1.ConfigMapList).Items = []corev1.ConfigMap{*cached} // as a cache does when it is told not to copy
+			return nil
+		},
+	}).Build(), nil, "us", time.Now)
+	found, err := s.ChildrenOf(t.Context(), new(corev1.Secret), new(corev1.ConfigMap), nil, anyObject)
+	require.NoError(t, err)
+	clear(found[0].GetAnnotations())
+	require.Equal(t, map[string]string{"a": "b"}, cached.Annotations)
+}
