@@ -64,9 +64,12 @@ type Config struct {
 	// which is that name, a colon and the annotation's key. Set it if the name of your binary varies.
 	FieldManager string
 	// MaxWait is how long Recreate waits for an object that it has deleted to go, before it returns
-	// ErrPending. With 0 every call waits until its context ends, for a program that calls only once.
+	// ErrPending. 0 means 5 seconds.
 	MaxWait time.Duration
 }
+
+// defaultMaxWait is how long a call may keep a controller's worker from its other objects.
+const defaultMaxWait = 5 * time.Second
 
 // New is NewWithConfig with an empty Config. It suits tests, and programs without a manager.
 func New(c client.Client, opts ...patch.Option) (*Applier, error) {
@@ -92,7 +95,7 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 	key := comparer.Annotation.Key
 	a := &Applier{
 		client: c, manager: fieldManager(cmp.Or(config.FieldManager, programName()), key), key: key,
-		maxWait: config.MaxWait, clock: clock.RealClock{},
+		maxWait: cmp.Or(config.MaxWait, defaultMaxWait), clock: clock.RealClock{},
 		memories: store.NewMemories[decide.Memory](), predecessors: store.NewMemories[decide.Predecessor](),
 		claimPasses: store.NewMemories[decide.ClaimPass](), quiet: new(quietObjects),
 		reporter: reporter{client: c, recorder: orNil(config.Recorder)},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -27,8 +26,6 @@ type call struct {
 	// how holds the caller's options and our field manager.
 	how    compare.Call
 	stored *store.Object
-	// maxWait is Config.MaxWait.
-	maxWait time.Duration
 	// A pass sets these. Admit may refuse what an attempt has read, and onBehalfOf is as in subject.
 	admit      func(context.Context, store.Reading) error
 	onBehalfOf client.Object
@@ -42,7 +39,7 @@ func (a *Applier) run(ctx context.Context, desired client.Object, opts []patch.C
 	if gotype.IsNil(desired) {
 		return Result{}, fmt.Errorf("apply: desired %w", patch.ErrNilObject)
 	}
-	c := &call{object: desired, how: compare.Call{Filters: compare.Filters(opts), Manager: a.manager}, maxWait: a.maxWait}
+	c := &call{object: desired, how: compare.Call{Filters: compare.Filters(opts), Manager: a.manager}}
 	if c.stored, err = a.store.Object(desired); err != nil {
 		return Result{}, fmt.Errorf("apply %s: %w", client.ObjectKeyFromObject(desired), err)
 	}

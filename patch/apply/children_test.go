@@ -376,7 +376,7 @@ func TestAnOldObjectThatLingersIsOnlyAReasonToWait(t *testing.T) {
 
 	require.NoError(t, h.Delete(t.Context(), configMap("a", "")))
 	message := h.must("Progressing", func(pass *apply.Pass) (bool, error) {
-		pass.Recreate(t.Context(), configMap("a", "2")) // the plain Recreate of this Applier would wait for ever
+		pass.Recreate(t.Context(), configMap("a", "2"))
 		return true, nil
 	})
 	require.Contains(t, message, "example.com/slow")

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,9 +17,6 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
-
-// workerWait is how long a call may keep a controller's worker from its other objects.
-const workerWait = 5 * time.Second
 
 // Manager is the part of controller-runtime's manager that ForManager uses.
 type Manager interface {
@@ -43,7 +39,7 @@ func ForManager(m Manager, opts ...patch.Option) (*Applier, error) {
 
 // ConfigFor returns the Config that ForManager uses, for you to change and to pass to NewWithConfig with the
 // manager's client. It has the manager's uncached reader, schemas and events from the manager's cluster,
-// controller-runtime's registry of metrics, and a MaxWait of 5 seconds. It sends no request.
+// and controller-runtime's registry of metrics. It sends no request.
 func ConfigFor(manager interface {
 	GetAPIReader() client.Reader
 	GetConfig() *rest.Config
@@ -56,7 +52,7 @@ func ConfigFor(manager interface {
 	if err != nil {
 		return Config{}, fmt.Errorf("apply: %w", err)
 	}
-	config := Config{Reader: manager.GetAPIReader(), OpenAPI: schemas.OpenAPIV3(), Metrics: metrics.Registry, MaxWait: workerWait}
+	config := Config{Reader: manager.GetAPIReader(), OpenAPI: schemas.OpenAPIV3(), Metrics: metrics.Registry}
 	// controller-runtime is going to remove this method. Its recorder is better than ours, since it stops with the manager.
 	if source, ok := manager.(interface {
 		GetEventRecorderFor(string) record.EventRecorder

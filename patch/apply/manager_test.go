@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
@@ -45,7 +44,6 @@ func TestEventsAreRecordedUnderAnyManager(t *testing.T) {
 	future := futureManager{fake.NewClientBuilder().Build(), server}
 	config, err := apply.ConfigFor(future)
 	require.NoError(t, err)
-	require.Equal(t, 5*time.Second, config.MaxWait)
 	applier, err := apply.NewWithConfig(future.GetClient(), config)
 	require.NoError(t, err)
 	_, err = applier.Apply(t.Context(), configMap("a", "b"))

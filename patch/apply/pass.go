@@ -1,12 +1,10 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,7 +41,6 @@ func (p *Pass) Apply(ctx context.Context, desired client.Object, opts ...patch.C
 }
 
 // Recreate is Pass.Apply through Applier.Recreate. ErrPending is no error here, only not ready.
-// If Config.MaxWait is 0, it waits for 5 seconds at most.
 func (p *Pass) Recreate(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (result Result, ready bool) {
 	return p.run(ctx, desired, opts, p.children.Applier.recreateOnce)
 }
@@ -80,7 +77,7 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 		return Result{}, false
 	}
 	result, err := a.run(ctx, child.object, opts, func(ctx context.Context, c *call, pastCache bool) (Result, error) {
-		c.onBehalfOf, c.maxWait = p.onBehalfOf, cmp.Or(c.maxWait, 5*time.Second)
+		c.onBehalfOf = p.onBehalfOf
 		c.how.Mark = p.family.ChildKey
 		c.admit = func(ctx context.Context, live store.Reading) error { return p.admit(ctx, child.ref, live) }
 		if child.scopeErr != nil {

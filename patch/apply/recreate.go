@@ -41,7 +41,7 @@ func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Re
 	case live.Object == nil:
 		return a.resume(ctx, c)
 	case kept.Is(live.Object):
-		if live.Object.GetDeletionTimestamp() != nil && c.maxWait > 0 {
+		if live.Object.GetDeletionTimestamp() != nil {
 			if kept.IsBehind(live.Object) {
 				_, err = a.lookAtOld(ctx, c)
 			}

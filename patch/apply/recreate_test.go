@@ -92,9 +92,8 @@ func TestAFinalizerHoldsNoWorker(t *testing.T) {
 	}
 	require.NotErrorIs(t, isPending(t.Context(), time.Millisecond), context.DeadlineExceeded)
 	require.Error(t, isPending(t.Context(), time.Hour), "only the call that deletes waits")
-	brief, cancel := context.WithTimeout(t.Context(), time.Second)
-	defer cancel()
-	require.ErrorIs(t, isPending(brief, 0), context.DeadlineExceeded, "without MaxWait every call does")
+	a, _ := timed(t, s, Config{})
+	require.Equal(t, 5*time.Second, a.maxWait, "no Applier waits for ever")
 	_, err := NewWithConfig(s, Config{MaxWait: -1})
 	require.ErrorContains(t, err, "MaxWait")
 }

@@ -11,15 +11,12 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 )
 
-// awaitGone waits for a deleted object to go. Only the call that has deleted it waits, unless there is no maxWait.
+// awaitGone waits for a deleted object to go. Only the call that has deleted it waits.
 func (a *Applier) awaitGone(ctx context.Context, c *call, old client.Object) error {
-	var timeUp <-chan time.Time
-	if c.maxWait > 0 {
-		if old.GetDeletionTimestamp() != nil {
-			return stillDeleting(old)
-		}
-		timeUp = time.After(c.maxWait)
+	if old.GetDeletionTimestamp() != nil {
+		return stillDeleting(old)
 	}
+	timeUp := time.After(a.maxWait)
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		switch now, err := a.lookAtOld(ctx, c); {
 		case err != nil && ctx.Err() == nil:
