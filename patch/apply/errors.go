@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
@@ -50,4 +51,12 @@ func invalidAnew(blocked *decide.Plan, err error) error {
 // stillDeleting is the error for an old object that has not gone yet.
 func stillDeleting(old client.Object) error {
 	return fmt.Errorf("%w: the old object is still being deleted, and has the finalizers %q", ErrPending, old.GetFinalizers())
+}
+
+// namingRight adds the cure to the error of a request for a ControllerRevision, if a right is missing.
+func namingRight(err error) error {
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+	return fmt.Errorf("the operator needs get, create and delete on controllerrevisions: %w", err)
 }

@@ -21,8 +21,8 @@ func (a *Applier) keep(ctx context.Context, c *call, old *unstructured.Unstructu
 	var recorded bool
 	if c.isStatefulSet() {
 		var err error
-		if recorded, err = a.writeRecord(ctx, c, old); err != nil && !c.doesWithoutRecord(err) {
-			return fmt.Errorf("recording the old set: %w", err)
+		if recorded, err = a.writeRecord(ctx, c, old); err != nil {
+			return fmt.Errorf("recording the old set: %w", namingRight(err))
 		}
 	}
 	a.remember(c, decide.NewPredecessor(old, recorded, c.object, a.now()))

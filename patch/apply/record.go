@@ -37,13 +37,6 @@ func (a *Applier) storedRecord(c *call) *store.Object {
 
 func (c *call) isStatefulSet() bool { return c.stored.Name.Kind.GroupKind() == decide.StatefulSet }
 
-// doesWithoutRecord reports whether the record is forbidden to an operator whose desired set gives its own size.
-// Earlier releases asked no such right of it.
-func (c *call) doesWithoutRecord(err error) bool {
-	givesSize := c.desired.Text.At("spec", "replicas").Kind() == jsondoc.Number && len(c.how.Filters) == 0
-	return givesSize && apierrors.IsForbidden(err)
-}
-
 // writeRecord stores a set that is about to be deleted, and reports whether the record holds this version of it.
 func (a *Applier) writeRecord(ctx context.Context, c *call, old *unstructured.Unstructured) (bool, error) {
 	record, stored := c.blankRecord(), a.storedRecord(c)
@@ -84,8 +77,8 @@ func (a *Applier) readRecord(ctx context.Context, c *call) (*unstructured.Unstru
 		return nil, nil
 	}
 	found, err := a.storedRecord(c).Read(ctx, true)
-	if err != nil && !c.doesWithoutRecord(err) {
-		return nil, fmt.Errorf("looking for the record of the old set: %w", err)
+	if err != nil {
+		return nil, fmt.Errorf("looking for the record of the old set: %w", namingRight(err))
 	}
 	record, _ := found.Object.(*unstructured.Unstructured)
 	return record, nil
@@ -117,6 +110,6 @@ func (c *call) recordedSet(record *unstructured.Unstructured) (*unstructured.Uns
 		}
 		set = c.untyped(jsondoc.MustParse(text))
 	}
-	// An earlier release changes only the revision of a record that exists, so that is the newer size.
+	// A record that 91d00e5 has updated has the newer size in its revision alone.
 	return set, unstructured.SetNestedField(set.Object, record.Object["revision"], "spec", "replicas")
 }

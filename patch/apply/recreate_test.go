@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"testing"
 	"time"
 
@@ -114,21 +113,20 @@ func TestAHeldCanaryGetsTheMutableChanges(t *testing.T) {
 	mustKeepAll(t, a, desired, Recreated) // no controller shows a rollout
 }
 
-// cutShort returns a server whose set was deleted and not created anew, and the Applier that did that.
-func cutShort(t *testing.T, desired *appsv1.StatefulSet, fail map[string]error) (*server, *Applier) {
+// cutShort returns a server whose set was deleted and not created anew.
+func cutShort(t *testing.T, desired *appsv1.StatefulSet) *server {
 	s := running(t)
-	a, _ := timed(t, s, Config{MaxWait: time.Second})
+	a, _ := timed(t, s, Config{})
 	s.fail["create StatefulSet"] = io.EOF
-	maps.Copy(s.fail, fail)
 	_, err := a.Recreate(t.Context(), desired)
 	require.ErrorContains(t, err, "deleted, but not created")
 	delete(s.fail, "create StatefulSet")
 	s.taken()
-	return s, a
+	return s
 }
 
 func TestALaterCallMergesIntoTheOldSet(t *testing.T) {
-	s, _ := cutShort(t, database("2Gi"), nil)
+	s := cutShort(t, database("2Gi"))
 	restarted, _ := timed(t, s, Config{})
 	s.fail["delete ControllerRevision"] = io.EOF
 	mustKeepAll(t, restarted, database("3Gi"), Created)
@@ -168,17 +166,14 @@ func TestTheRecordOutlastsADeleteThatFailed(t *testing.T) {
 	require.Equal(t, "yes", mustKeepAll(t, a, database("2Gi"), Created).Labels["newer"])
 }
 
-func TestOnlyASetThatGivesItsSizeDoesWithoutTheRecord(t *testing.T) {
-	sized, fail := database("2Gi"), map[string]error{"create ControllerRevision": errForbidden}
+func TestNoSetIsDeletedWithoutItsRecord(t *testing.T) {
+	s, sized := running(t), database("2Gi")
 	sized.Spec.Replicas = ptr.To[int32](7)
-	_, a := cutShort(t, sized, fail)
-	mustKeepAll(t, a, sized, Created)
-
-	s := running(t)
-	s.fail = fail
-	a, _ = timed(t, s, Config{})
-	_, err := a.Recreate(t.Context(), database("2Gi"))
+	s.fail["create ControllerRevision"] = errForbidden
+	a, _ := timed(t, s, Config{})
+	_, err := a.Recreate(t.Context(), sized)
 	require.ErrorIs(t, err, errForbidden)
+	require.ErrorContains(t, err, "needs get, create and delete on controllerrevisions")
 	require.Equal(t, []string{"create ControllerRevision"}, s.taken())
 }
 
@@ -235,7 +230,7 @@ func TestAPreviewOfRecreateDoesNotWait(t *testing.T) {
 func TestTheRecordGoesWithTheOwner(t *testing.T) {
 	desired := database("2Gi")
 	desired.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "site", UID: "site", Controller: ptr.To(true)}}
-	s, _ := cutShort(t, desired, nil)
+	s := cutShort(t, desired)
 	var records appsv1.ControllerRevisionList
 	require.NoError(t, s.List(t.Context(), &records))
 	require.Equal(t, []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "site", UID: "site"}}, records.Items[0].OwnerReferences)
