@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -10,16 +9,8 @@ import (
 	"reflect"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/internal/secret"
 	"github.com/objectmatcher/objectmatcher/patch"
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 )
 
 // logged is a Result that is safe to show.
@@ -70,34 +61,6 @@ func (r Result) MarshalLog() any { return r.logged() }
 // LogValue gives a slog logger the result, with the object's name in place of the object.
 func (r Result) LogValue() slog.Value { return slog.AnyValue(r.logged()) }
 
-// MarshalJSON gives the fields as they are, but masks a Secret's values. Loggers use it for a slice or a map of Results.
-func (r Result) MarshalJSON() (_ []byte, err error) {
-	if isSecret(r.Object) {
-		if r.Object, err = masked(r.Object); err != nil {
-			return nil, err
-		}
-	}
-	type fields Result // which lacks this method
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false) // that is for the caller's encoder to choose
-	err = encoder.Encode(fields(r))
-	return bytes.TrimSpace(text.Bytes()), err
-}
-
-func isSecret(obj client.Object) bool {
-	if gotype.IsNil(obj) {
-		return false
-	}
-	_, typed := obj.(*corev1.Secret) // typed clients clear the kind
-	return typed || obj.GetObjectKind().GroupVersionKind().GroupKind() == decide.Secret
-}
-
-func masked(obj client.Object) (client.Object, error) {
-	text, err := encode.Append(nil, obj, encode.Object)
-	if err != nil {
-		return nil, err
-	}
-	content, _ := secret.Redact(nil, jsondoc.MustParse(text)).Value().(map[string]any)
-	return &unstructured.Unstructured{Object: content}, nil
-}
+// MarshalJSON gives the result as it is logged, with the object's name in place of the object.
+// Loggers use it for a slice or a map of Results.
+func (r Result) MarshalJSON() ([]byte, error) { return json.Marshal(r.logged()) }

@@ -68,7 +68,7 @@ func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
 		slog.New(slog.NewTextHandler(&shown, nil)).Info("", "all", all)
 	}
 	require.Contains(t, shown.String(), "patched Secret shop/login")
-	require.Contains(t, shown.String(), `"password":"redacted"`)
+	require.Contains(t, shown.String(), `"redacted"`)
 	require.NotRegexp(t, "hunter|aHVudGVy", shown.String())
 
 	taken := login("")
@@ -93,14 +93,10 @@ func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
 	require.Equal(t, map[string]float64{"created Secret": 1, "patched Secret": 1, "unchanged Secret": 2, "error Secret": 1, "pruned Secret": 1}, calls)
 }
 
-func TestTheJSONOfAnyOtherResultIsThatOfItsFields(t *testing.T) {
-	result := apply.Result{Action: apply.Patched, Object: configMap("a", "<b>"), Contested: []apply.Contest{{Path: "p", Writes: 3}}}
-	object, err := json.Marshal(result.Object)
+func TestTheJSONOfAResultHoldsNoObject(t *testing.T) {
+	text, err := json.Marshal([]apply.Result{{Action: apply.Patched, Object: configMap("a", "data"), RestartsPods: true}})
 	require.NoError(t, err)
-	text, err := json.Marshal(result)
-	require.NoError(t, err)
-	require.Equal(t, `{"Action":"patched","Object":`+string(object)+
-		`,"Changes":null,"Overridden":null,"Contested":[{"Path":"p","Manager":"","Writes":3}],"Terminating":false}`, string(text))
+	require.JSONEq(t, `[{"action":"patched","object":"ConfigMap shop/a","restartsPods":true}]`, string(text))
 }
 
 func TestAnOverrideOfAMaskedValueEndsWhenDesiredChanges(t *testing.T) {

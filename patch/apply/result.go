@@ -24,8 +24,8 @@ const (
 	Recreated Action = "recreated"
 )
 
-// Result is the outcome of Apply. Printing or logging it shows only the name of Object,
-// and neither that nor its JSON shows a Secret's values.
+// Result is the outcome of Apply. Printed, logged or as JSON, it shows only
+// the name of Object, and none of a Secret's values.
 type Result struct {
 	Action Action
 	// Object is the object as stored, in desired's Go type. It is the caller's own.
@@ -42,8 +42,8 @@ type Result struct {
 	// Terminating is true if the object is being deleted. It will be gone however it is patched.
 	Terminating bool
 	// RestartsPods is true if the write makes a workload's controller replace running pods. To know
-	// that beforehand, ask an Applier on a dry-run client. The JSON of a Result leaves it out.
-	RestartsPods bool `json:"-"`
+	// that beforehand, ask an Applier on a dry-run client.
+	RestartsPods bool
 }
 
 // Contest is a field that someone else keeps changing back. No merge can end that: one of
