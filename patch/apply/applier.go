@@ -43,7 +43,7 @@ type Applier struct {
 	// predecessors holds what Recreate has deleted and not yet replaced.
 	predecessors *store.Memories[decide.Predecessor]
 	claimPasses  *store.Memories[decide.ClaimPass]
-	quiet        *quietObjects
+	quiet        quietObjects
 	reporter     reporter
 }
 
@@ -97,8 +97,8 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 		client: c, manager: fieldManager(cmp.Or(config.FieldManager, programName()), key), key: key,
 		maxWait: cmp.Or(config.MaxWait, defaultMaxWait), clock: clock.RealClock{},
 		memories: store.NewMemories[decide.Memory](), predecessors: store.NewMemories[decide.Predecessor](),
-		claimPasses: store.NewMemories[decide.ClaimPass](), quiet: new(quietObjects),
-		reporter: reporter{client: c, recorder: orNil(config.Recorder)},
+		claimPasses: store.NewMemories[decide.ClaimPass](),
+		reporter:    reporter{client: c, recorder: orNil(config.Recorder)},
 	}
 	a.store = store.New(c, orNil(config.Reader), a.manager, a.now)
 	a.schemas = store.NewSchemas(orNil(config.OpenAPI), comparer, a.now)

@@ -24,7 +24,6 @@ type Manager interface {
 	GetAPIReader() client.Reader
 	GetConfig() *rest.Config
 	GetHTTPClient() *http.Client
-	GetEventRecorderFor(name string) record.EventRecorder
 }
 
 // ForManager returns an Applier for a controller-runtime manager: NewWithConfig with the manager's client and
@@ -40,11 +39,7 @@ func ForManager(m Manager, opts ...patch.Option) (*Applier, error) {
 // ConfigFor returns the Config that ForManager uses, for you to change and to pass to NewWithConfig with the
 // manager's client. It has the manager's uncached reader, schemas and events from the manager's cluster,
 // and controller-runtime's registry of metrics. It sends no request.
-func ConfigFor(manager interface {
-	GetAPIReader() client.Reader
-	GetConfig() *rest.Config
-	GetHTTPClient() *http.Client
-}) (Config, error) {
+func ConfigFor(manager Manager) (Config, error) {
 	if gotype.IsNil(manager) || manager.GetConfig() == nil {
 		return Config{}, errors.New("apply: the manager is nil, or has no configuration")
 	}

@@ -42,9 +42,7 @@ func TestEventsAreRecordedUnderAnyManager(t *testing.T) {
 	}))
 	defer server.Close()
 	future := futureManager{fake.NewClientBuilder().Build(), server}
-	config, err := apply.ConfigFor(future)
-	require.NoError(t, err)
-	applier, err := apply.NewWithConfig(future.GetClient(), config)
+	applier, err := apply.ForManager(future)
 	require.NoError(t, err)
 	_, err = applier.Apply(t.Context(), configMap("a", "b"))
 	require.NoError(t, err)
