@@ -19,6 +19,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -51,7 +52,7 @@ func (p *Pass) newChild(ctx context.Context, desired client.Object, opts []patch
 	switch {
 	case namespaced && c.ref.Namespace == "":
 		err = errors.New("it needs a namespace, since its owner has none")
-	case p.likeOf(c.ref.Kind) == nil && !decide.HoldsData(c.ref.Kind):
+	case p.likeOf(c.ref.Kind) == nil && !kinds.Of(c.ref.Kind).HoldsData:
 		err = errors.New("its kind is not in Children.Kinds, so it could never be pruned")
 	case !p.progress.Name(c.ref) && scopeErr == nil:
 		err = errors.New("it is named twice in one pass")
@@ -95,7 +96,7 @@ func copyOf(stored *store.Object, desired client.Object) (client.Object, error) 
 
 // holdsGeneratedSecret reports whether desired is a Secret that is applied with patch.SetOnce.
 func (a *Applier) holdsGeneratedSecret(ctx context.Context, kind schema.GroupVersionKind, desired client.Object, opts []patch.CalculateOption) bool {
-	if len(opts) == 0 || kind.GroupKind() != decide.Secret {
+	if len(opts) == 0 || kind.GroupKind() != kinds.Secret {
 		return false
 	}
 	d, err := a.schemas.For(ctx, kind, desired).Comparer.Read(desired)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Children keeps all the children of an owner: it writes them, marks them as the owner's, works out whether they
@@ -121,7 +122,7 @@ func (p *Pass) begin() (err error) {
 		if err != nil {
 			return fmt.Errorf("in Kinds[%d]: %w", i, err)
 		}
-		if !decide.HoldsData(kind.GroupKind()) {
+		if !kinds.Of(kind.GroupKind()).HoldsData {
 			p.kinds = append(p.kinds, prunableKind{kind, like})
 		}
 	}

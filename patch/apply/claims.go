@@ -16,6 +16,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -51,7 +52,7 @@ func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) (
 	if len(due) == 0 && !mayBeHidden {
 		return nil, nil
 	}
-	name := store.Name{Kind: decide.StatefulSet.WithVersion("v1"), Key: client.ObjectKeyFromObject(desired)}
+	name := store.Name{Kind: kinds.StatefulSet.WithVersion("v1"), Key: client.ObjectKeyFromObject(desired)}
 	inputs := rules.Inputs(versions)
 	if last := a.claimPasses.Get(name); last.Answers(inputs, a.now()) {
 		return nil, last.Err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -62,7 +63,7 @@ func (p *Pass) PruneEarly(kinds ...client.Object) {
 }
 
 // likeOf returns the entry of Children.Kinds for a kind that may be deleted, or nil.
-func (p *Pass) likeOf(kind decide.Kind) client.Object {
+func (p *Pass) likeOf(kind kinds.Kind) client.Object {
 	if i := slices.IndexFunc(p.kinds, func(k prunableKind) bool { return k.GroupKind() == kind }); i >= 0 {
 		return p.kinds[i].like
 	}

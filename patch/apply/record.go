@@ -13,7 +13,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -35,7 +35,7 @@ func (a *Applier) storedRecord(c *call) *store.Object {
 	return stored
 }
 
-func (c *call) isStatefulSet() bool { return c.stored.Name.Kind.GroupKind() == decide.StatefulSet }
+func (c *call) isStatefulSet() bool { return c.stored.Name.Kind.GroupKind() == kinds.StatefulSet }
 
 // writeRecord stores a set that is about to be deleted, and reports whether the record holds this version of it.
 func (a *Applier) writeRecord(ctx context.Context, c *call, old *unstructured.Unstructured) (bool, error) {

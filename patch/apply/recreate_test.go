@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch"
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 func database(size string) *appsv1.StatefulSet {
@@ -67,7 +67,7 @@ func TestARecreatedSetKeepsItsPodsAndItsSize(t *testing.T) {
 var errForbidden = apierrors.NewForbidden(appsv1.Resource("any"), "db", errors.New("no"))
 
 func TestNothingIsDeletedUnlessItCanBeCreated(t *testing.T) {
-	for answer, isImmutable := range map[error]bool{errForbidden: true, apierrors.NewInvalid(decide.StatefulSet, "db", nil): false, io.EOF: false} {
+	for answer, isImmutable := range map[error]bool{errForbidden: true, apierrors.NewInvalid(kinds.StatefulSet, "db", nil): false, io.EOF: false} {
 		s := running(t)
 		a, _ := timed(t, s, Config{})
 		s.fail["dry run"] = answer

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // server is a fake client that, like a real one, gives UIDs, answers dry runs, and refuses to change a set's claim templates.
@@ -68,7 +68,7 @@ func (s *server) Create(ctx context.Context, obj client.Object, opts ...client.C
 
 func (s *server) Patch(ctx context.Context, obj client.Object, p client.Patch, opts ...client.PatchOption) error {
 	if body, _ := p.Data(obj); bytes.Contains(body, []byte(`"volumeClaimTemplates":`)) {
-		return apierrors.NewInvalid(decide.StatefulSet, "db", field.ErrorList{field.Forbidden(field.NewPath("spec", "volumeClaimTemplates"), "field is immutable")})
+		return apierrors.NewInvalid(kinds.StatefulSet, "db", field.ErrorList{field.Forbidden(field.NewPath("spec", "volumeClaimTemplates"), "field is immutable")})
 	}
 	if err := s.note("patch", obj); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -103,7 +104,7 @@ func (p *Pass) listNear(ctx context.Context, kind prunableKind, pastCache bool, 
 	namespaced, err := s.IsNamespaced(kind.GroupVersionKind, true)
 	switch allAreFar := namespace != "" && !namespaced; {
 	case err != nil || allAreFar:
-	case pastCache && kind.GroupKind() == decide.Secret: // a generated one has no label
+	case pastCache && kind.GroupKind() == kinds.Secret: // a generated one has no label
 		found, err = s.ListFromServer(ctx, kind.like, matches, client.InNamespace(namespace))
 	case pastCache:
 		found, err = s.ListFromServer(ctx, kind.like, matches, client.MatchingLabels(p.family.Label), client.InNamespace(namespace))

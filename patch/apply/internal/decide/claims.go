@@ -18,6 +18,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/change"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Claims says what the existing claims of a StatefulSet need, to be as its templates.
@@ -200,7 +201,7 @@ func Stored(settings []Setting, reply *corev1.PersistentVolumeClaim) (changes []
 
 // ClaimsDiffer lists the changes to a StatefulSet's claim templates that its existing claims cannot follow.
 func (s *Successor) ClaimsDiffer() (differences []string) {
-	if s.kind != StatefulSet {
+	if s.kind != kinds.StatefulSet {
 		return nil
 	}
 	classOf := func(c corev1.PersistentVolumeClaim) string {

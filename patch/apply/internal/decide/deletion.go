@@ -4,25 +4,9 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
-
-// Kind is a kind in any version.
-type Kind = runtimeschema.GroupKind
-
-// KeepAnnotation keeps the library from deleting an object if anyone sets it to "true".
-const KeepAnnotation = "objectmatcher/keep"
-
-// IsKept reports whether someone has asked that obj never be deleted.
-func IsKept(obj metav1.Object) bool { return obj.GetAnnotations()[KeepAnnotation] == "true" }
-
-// HoldsData reports whether deleting an object of this kind takes data with it that no manifest can bring back.
-func HoldsData(kind Kind) bool {
-	return slices.Contains([]Kind{
-		{Kind: "PersistentVolumeClaim"}, {Kind: "PersistentVolume"}, {Kind: "Namespace"},
-		{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"},
-	}, kind)
-}
 
 // HasFarChild reports whether a stored object, or nil for none, is still the far child that the owner's list says it is.
 func (f *Family) HasFarChild(live metav1.Object) bool {
@@ -36,12 +20,12 @@ func (f *Family) MayPrune(child Ref, live metav1.Object) bool {
 	if f.IsFar(child) { // whose label has an older UID after a restore
 		return label != "" && f.GoesWithOwner(child, live)
 	}
-	return label == string(f.Owner.GetUID()) && f.IsNear(child) && metav1.IsControlledBy(live, f.Owner) && !IsKept(live)
+	return label == string(f.Owner.GetUID()) && f.IsNear(child) && metav1.IsControlledBy(live, f.Owner) && !kinds.IsAnnotatedKeep(live)
 }
 
 // GoesWithOwner reports whether a listed far child is deleted when the owner is.
 func (f *Family) GoesWithOwner(child Ref, live metav1.Object) bool {
-	return f.IsFar(child) && f.HasFarChild(live) && !IsKept(live)
+	return f.IsFar(child) && f.HasFarChild(live) && !kinds.IsAnnotatedKeep(live)
 }
 
 // AsksToOrphan reports whether the owner is being deleted without its children.

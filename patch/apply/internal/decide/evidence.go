@@ -9,6 +9,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
@@ -83,7 +84,7 @@ func (p *Plan) isOutOfStep(ours *ownership.Writer) bool {
 
 // mayRestartPods reports whether sending a value again on a mere doubt could do harm. Of a custom kind nothing is known.
 func (p *Plan) mayRestartPods(d *difference) bool {
-	return !p.Outcome.Root.BuiltIn || p.facts.Kind == pod || slices.Contains(d.Path.Keys(), "template")
+	return !p.Outcome.Root.BuiltIn || p.facts.Kind == kinds.Pod || slices.Contains(d.Path.Keys(), "template")
 }
 
 // weighRefusal holds what a refusal shows to be an override, and reports whether there is any.

@@ -9,16 +9,20 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Ref names an object across its lives and the versions of its kind.
 type Ref struct {
-	Kind            Kind
+	Kind            kinds.Kind
 	Namespace, Name string
 }
 
 // RefOf returns the name of an object of a kind.
-func RefOf(kind Kind, obj metav1.Object) Ref { return Ref{kind, obj.GetNamespace(), obj.GetName()} }
+func RefOf(kind kinds.Kind, obj metav1.Object) Ref {
+	return Ref{kind, obj.GetNamespace(), obj.GetName()}
+}
 
 // String returns Kind.group/namespace/name. That text is stored in clusters, and may never change.
 func (r Ref) String() string { return r.Kind.String() + "/" + r.Namespace + "/" + r.Name }
@@ -46,7 +50,7 @@ type Family struct {
 	Label map[string]string
 
 	annotation map[string]string
-	kind       Kind
+	kind       kinds.Kind
 	name       string
 }
 
@@ -66,10 +70,14 @@ func (f *Family) mayRefer(namespace string) bool {
 }
 
 // IsNear reports whether a child gets the controller reference.
-func (f *Family) IsNear(child Ref) bool { return !HoldsData(child.Kind) && f.mayRefer(child.Namespace) }
+func (f *Family) IsNear(child Ref) bool {
+	return !kinds.Of(child.Kind).HoldsData && f.mayRefer(child.Namespace)
+}
 
 // IsFar reports whether a child cannot have the reference, and so is listed on the owner.
-func (f *Family) IsFar(child Ref) bool { return !HoldsData(child.Kind) && !f.mayRefer(child.Namespace) }
+func (f *Family) IsFar(child Ref) bool {
+	return !kinds.Of(child.Kind).HoldsData && !f.mayRefer(child.Namespace)
+}
 
 // namesOwner reports whether a reference has the owner's group, kind and name.
 func (f *Family) namesOwner(ref metav1.OwnerReference) bool {
@@ -88,7 +96,7 @@ func (f *Family) Mark(child Ref, desired metav1.Object, holdsSecret bool) error 
 	}
 	desired.SetOwnerReferences(nilIfEmpty(refs))
 	desired.SetAnnotations(f.withMark(desired.GetAnnotations(), f.annotation))
-	if holdsSecret || HoldsData(child.Kind) {
+	if holdsSecret || kinds.Of(child.Kind).HoldsData {
 		desired.SetLabels(withEntry(desired.GetLabels(), f.ChildKey, ""))
 	} else {
 		desired.SetLabels(f.withMark(desired.GetLabels(), f.Label))

@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Parts of the metadata of a child of the Site shop/web.
@@ -96,7 +98,7 @@ func TestWhenTheOwnerIsReadAndStale(t *testing.T) {
 	require.True(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/shop/a", olderReference)), "the cached owner may be the older one")
 	require.False(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/shop/a", siteReference)), "an idle pass sends no request")
 	require.False(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/x/a", siteAnnotation)), "a far child never gets it")
-	listing, far := siteFamily(t, `namespace: shop, annotations: {d/children: '["Node//a"]'}`), Ref{Kind: Kind{Kind: "Node"}, Name: "a"}
+	listing, far := siteFamily(t, `namespace: shop, annotations: {d/children: '["Node//a"]'}`), Ref{Kind: kinds.Kind{Kind: "Node"}, Name: "a"}
 	require.True(t, listing.NeedsLivingOwner(far, nil), "it may have gone with its owner")
 	require.False(t, f.NeedsLivingOwner(far, nil), "the patch of the list is that check")
 	require.True(t, f.IsStale(nil), "it is gone")

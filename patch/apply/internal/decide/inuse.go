@@ -8,6 +8,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // withOptions is a child that was applied with options. They may have held a change
@@ -21,8 +22,7 @@ func (p *Progress) NoteOptions(desired, stored metav1.Object) {
 
 // IsInUse reports whether a child that was not named is still in use, though its user was meant to give it up.
 func (p *Progress) IsInUse(child Ref) bool {
-	isUsedByPods := slices.Contains([]Kind{configMap, Secret, {Kind: "ServiceAccount"}}, child.Kind)
-	if !isUsedByPods || slices.Contains(p.Early, child.Kind) {
+	if !kinds.Of(child.Kind).UsedByPods || slices.Contains(p.Early, child.Kind) {
 		return false
 	}
 	return slices.ContainsFunc(p.withOptions, func(user withOptions) bool {

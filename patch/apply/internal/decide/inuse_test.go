@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 func TestWhatAHeldChildStillUses(t *testing.T) {
@@ -26,7 +28,7 @@ func TestWhatAHeldChildStillUses(t *testing.T) {
 		p.NoteOptions(w.edited(w.desired, "spec: {"+test.desired+"}"), w.edited(w.desired, "spec: {"+test.stored+"}"))
 		child, _ := childAt(t, test.child, "")
 		require.Equal(t, test.inUse, p.IsInUse(child), test.reason)
-		p.Early = []Kind{child.Kind}
+		p.Early = []kinds.Kind{child.Kind}
 		require.False(t, p.IsInUse(child), "PruneEarly waits for nothing")
 	}
 }

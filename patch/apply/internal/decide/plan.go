@@ -18,12 +18,13 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
 // Facts are what a plan rests on besides the comparison.
 type Facts struct {
-	Kind Kind
+	Kind kinds.Kind
 	// Manager is the field manager that we write under.
 	Manager string
 	// Immutable are the paths of patch.WithImmutablePaths.

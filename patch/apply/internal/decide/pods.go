@@ -14,6 +14,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // This file says what becomes of the pods of a workload that is replaced.
@@ -29,7 +30,7 @@ func (s *Successor) workloads() (old, next appsv1.StatefulSet) {
 // Propagation says how to delete the old object. Its pods are orphaned where the successor will adopt and update them.
 // A DaemonSet or a ReplicaSet would leave them on the old image.
 func (s *Successor) Propagation() metav1.DeletionPropagation {
-	if s.kind == StatefulSet || (s.kind == deployment && s.adoptsPods()) {
+	if s.kind == kinds.StatefulSet || (s.kind == kinds.Deployment && s.adoptsPods()) {
 		return metav1.DeletePropagationOrphan
 	}
 	return metav1.DeletePropagationBackground
@@ -55,13 +56,13 @@ func (s *Successor) stopsPods() bool {
 	hasPods := slices.ContainsFunc([]string{"replicas", "currentNumberScheduled", "active"}, func(count string) bool {
 		return !s.merge.Live.At("status", count).IsBlank()
 	})
-	return s.kind == pod || (s.merge.Root.BuiltIn && hasPods && s.Propagation() != metav1.DeletePropagationOrphan)
+	return s.kind == kinds.Pod || (s.merge.Root.BuiltIn && hasPods && s.Propagation() != metav1.DeletePropagationOrphan)
 }
 
 // HeldPartition returns the partition at which a StatefulSet holds a rollout, or 0. Such a set must not be
 // replaced: the new one would take its template for the current revision, and could never go back.
 func (s *Successor) HeldPartition() int32 {
-	if s.kind != StatefulSet {
+	if s.kind != kinds.StatefulSet {
 		return 0
 	}
 	old, next := s.workloads()

@@ -6,16 +6,17 @@ import (
 	"strings"
 	"unicode"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Progress is what one pass over an owner's children has found. It says what may be pruned, and what to report.
 type Progress struct {
 	// Complete is true if the operator has named all that it wants. Early are the kinds for which that holds anyway.
 	Complete bool
-	Early    []Kind
+	Early    []kinds.Kind
 	// Erred is true after any error, and BadInput after one in the operator's own arguments.
 	Erred, BadInput bool
 	// Stale is true if the owner was not as the server holds it.
@@ -77,9 +78,9 @@ func (p *Progress) NoteSpared(child Ref) {
 func (p *Progress) MayLook() bool { return !p.BadInput && !p.Stale }
 
 // Prunes reports whether the children of a kind that were not named are deleted now.
-func (p *Progress) Prunes(kind Kind) bool {
+func (p *Progress) Prunes(kind kinds.Kind) bool {
 	// A broken workload must keep no access open.
-	revokesAccess := kind.Group == rbacv1.GroupName && p.Complete && !p.Erred
+	revokesAccess := kinds.Of(kind).GrantsAccess && p.Complete && !p.Erred
 	isDue := p.isReady() || revokesAccess || slices.Contains(p.Early, kind)
 	return p.MayLook() && isDue
 }

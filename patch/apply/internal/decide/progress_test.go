@@ -8,30 +8,32 @@ import (
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 func TestWhenAPassPrunes(t *testing.T) {
-	settings, role, ingress := Kind{Kind: "ConfigMap"}, Kind{Group: "rbac.authorization.k8s.io", Kind: "Role"}, Kind{Kind: "Ingress"}
+	settings, role, ingress := kinds.Kind{Kind: "ConfigMap"}, kinds.Kind{Group: "rbac.authorization.k8s.io", Kind: "Role"}, kinds.Kind{Kind: "Ingress"}
 	for _, test := range []struct {
 		reason   string
 		progress Progress
 		child    Health
-		pruned   []Kind
+		pruned   []kinds.Kind
 		status   string
 	}{
-		{"all is well", Progress{Complete: true}, Health{}, []Kind{settings, role, ingress}, "Ready"},
-		{"an early return", Progress{}, Health{}, []Kind{ingress}, "Progressing"},
-		{"old pods may still mount it", Progress{Complete: true}, Health{Reason: "pods"}, []Kind{role, ingress}, "Progressing"},
-		{"a broken workload keeps no access open", Progress{Complete: true}, Health{"Evicted", true}, []Kind{role, ingress}, "Failed"},
-		{"the new role may be what failed", Progress{Complete: true, Erred: true}, Health{}, []Kind{ingress}, "Failed"},
+		{"all is well", Progress{Complete: true}, Health{}, []kinds.Kind{settings, role, ingress}, "Ready"},
+		{"an early return", Progress{}, Health{}, []kinds.Kind{ingress}, "Progressing"},
+		{"old pods may still mount it", Progress{Complete: true}, Health{Reason: "pods"}, []kinds.Kind{role, ingress}, "Progressing"},
+		{"a broken workload keeps no access open", Progress{Complete: true}, Health{"Evicted", true}, []kinds.Kind{role, ingress}, "Failed"},
+		{"the new role may be what failed", Progress{Complete: true, Erred: true}, Health{}, []kinds.Kind{ingress}, "Failed"},
 		{"a child that was built wrongly may be any", Progress{Complete: true, Erred: true, BadInput: true}, Health{}, nil, "Failed"},
 		{"a newer owner may want it", Progress{Complete: true, Stale: true}, Health{}, nil, "Progressing"},
 	} {
 		p := test.progress
-		p.Early = []Kind{ingress}
+		p.Early = []kinds.Kind{ingress}
 		require.Equal(t, test.child == Health{}, p.Note(Ref{Name: "a"}, test.child))
-		var pruned []Kind
-		for _, kind := range []Kind{settings, role, ingress} {
+		var pruned []kinds.Kind
+		for _, kind := range []kinds.Kind{settings, role, ingress} {
 			if p.Prunes(kind) {
 				pruned = append(pruned, kind)
 			}
@@ -60,7 +62,7 @@ func TestOnlyOneWordOfARefusalIsReported(t *testing.T) {
 }
 
 func TestTheMessageIsSortedAndBounded(t *testing.T) {
-	pod := func(name string) Ref { return Ref{Kind{Kind: "Pod"}, "shop", name} }
+	pod := func(name string) Ref { return Ref{kinds.Kind{Kind: "Pod"}, "shop", name} }
 	var p Progress
 	p.NoteSpared(pod("not-reached"))
 	p.Complete = true

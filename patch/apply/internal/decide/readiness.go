@@ -11,6 +11,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Health says whether a child does its job. The zero Health is that of a ready one.
@@ -22,19 +23,19 @@ type Health struct {
 }
 
 // healthRules has the kinds that have no Ready condition, or need more than that.
-var healthRules = map[Kind]func(object jsondoc.Node) Health{
-	{Group: "apps", Kind: "Deployment"}:  deploymentHealth,
-	{Group: "apps", Kind: "StatefulSet"}: replicasHealth,
-	{Group: "apps", Kind: "DaemonSet"}:   daemonSetHealth,
-	{Group: "batch", Kind: "Job"}:        jobHealth,
-	{Kind: "Pod"}:                        podHealth,
-	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: func(crd jsondoc.Node) Health {
+var healthRules = map[kinds.Kind]func(object jsondoc.Node) Health{
+	kinds.Deployment:  deploymentHealth,
+	kinds.StatefulSet: replicasHealth,
+	kinds.DaemonSet:   daemonSetHealth,
+	kinds.Job:         jobHealth,
+	kinds.Pod:         podHealth,
+	kinds.CRD: func(crd jsondoc.Node) Health {
 		return unless(isTrue(condition(crd, "Established")), "not established")
 	},
 }
 
 // HealthOf judges a stored object, typed or unstructured.
-func HealthOf(kind Kind, obj metav1.Object) Health {
+func HealthOf(kind kinds.Kind, obj metav1.Object) Health {
 	if obj.GetDeletionTimestamp() != nil {
 		return Health{Reason: "being deleted"}
 	}

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 func TestWhenAChildIsReady(t *testing.T) {
@@ -72,6 +74,6 @@ func TestWhenAChildIsReady(t *testing.T) {
 			require.Equal(t, test.want, HealthOf(kind, typed), "typed: "+test.reason)
 		}
 	}
-	require.Equal(t, ready, HealthOf(Kind{Kind: "Secret"}, new(corev1.Secret)), "a kind without a status")
-	require.Equal(t, Health{Reason: "being deleted"}, HealthOf(Kind{Kind: "Secret"}, metadata(t, isGoing)))
+	require.Equal(t, ready, HealthOf(kinds.Kind{Kind: "Secret"}, new(corev1.Secret)), "a kind without a status")
+	require.Equal(t, Health{Reason: "being deleted"}, HealthOf(kinds.Kind{Kind: "Secret"}, metadata(t, isGoing)))
 }

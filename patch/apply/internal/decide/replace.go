@@ -9,16 +9,17 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // CheckReplaceable says why the live object must not be deleted to make room for its successor.
 func (p *Plan) CheckReplaceable(live metav1.Object, s *Successor) error {
 	o, kind := s.merge, s.kind
-	if HoldsData(kind) {
+	if kinds.Of(kind).HoldsData {
 		return fmt.Errorf("data would go with a %s", kind.Kind)
 	}
-	if IsKept(live) {
-		return errors.New("it is annotated " + KeepAnnotation)
+	if kinds.IsAnnotatedKeep(live) {
+		return errors.New("it is annotated " + kinds.KeepAnnotation)
 	}
 	if err := checkSoleOwner(o); err != nil {
 		return err
@@ -28,11 +29,11 @@ func (p *Plan) CheckReplaceable(live metav1.Object, s *Successor) error {
 		return errors.New("its owner is gone, and the garbage collector would take the new object")
 	case o.HoldsSetOnce():
 		return errors.New("it holds the only copy of a SetOnce value, which a crash half way would lose")
-	case kind == service:
+	case kind == kinds.Service:
 		return checkAddresses(o.Live.Get("spec"), s.Object.Get("spec"))
-	case kind == deployment && s.Object.At("spec", "paused").Is("true") && s.stopsPods():
+	case kind == kinds.Deployment && s.Object.At("spec", "paused").Is("true") && s.stopsPods():
 		return errors.New("it is paused, so its pods would go and none would take their place")
-	case kind == StatefulSet:
+	case kind == kinds.StatefulSet:
 		return s.checkPodsFit()
 	default:
 		return nil

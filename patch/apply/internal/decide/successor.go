@@ -3,31 +3,13 @@ package decide
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
-
-// The kinds that have rules of their own.
-var (
-	StatefulSet = Kind{Group: appsv1.GroupName, Kind: "StatefulSet"}
-	deployment  = Kind{Group: appsv1.GroupName, Kind: "Deployment"}
-	service     = Kind{Kind: "Service"}
-	pod         = Kind{Kind: "Pod"}
-	configMap   = Kind{Kind: "ConfigMap"}
-	Secret      = Kind{Kind: "Secret"}
-)
-
-// mergedKinds are made anew from the merged object. In any other kind, what desired does not
-// name may be true of the old object alone, such as a Pod's sidecar or a Job's selector.
-var mergedKinds = []Kind{
-	StatefulSet, deployment, {Group: appsv1.GroupName, Kind: "DaemonSet"}, {Group: appsv1.GroupName, Kind: "ReplicaSet"},
-	service, configMap, Secret,
-}
 
 // Successor is what takes the place of an old object.
 type Successor struct {
@@ -36,7 +18,7 @@ type Successor struct {
 	// GivesBack is true if Object may carry fields of other managers. See GiveBackPatch.
 	GivesBack bool
 
-	kind Kind
+	kind kinds.Kind
 	// merge leads from the old object to what a patch would have made of it.
 	merge *compare.Outcome
 	// fromDesired, if it exists, may stand in for an Object that is invalid.
@@ -59,7 +41,7 @@ func (p *Plan) Successor() (*Successor, error) {
 	}
 	s := &Successor{kind: p.facts.Kind, merge: o}
 	s.GivesBack = o.Owners() != nil && o.Owners().TouchedBy(func(w *ownership.Writer) bool { return !p.isUs(w) && !w.ByStatus })
-	if !slices.Contains(mergedKinds, s.kind) {
+	if !kinds.Of(s.kind).MadeFromMerged {
 		s.Object = withScale(fromDesired, o)
 		return s, nil
 	}
@@ -67,7 +49,7 @@ func (p *Plan) Successor() (*Successor, error) {
 		s.fromDesired = withPinnedValues(fromDesired, o)
 	}
 	merged := s.fromMerged()
-	if s.kind == StatefulSet && s.GivesBack {
+	if s.kind == kinds.StatefulSet && s.GivesBack {
 		merged = jsondoc.With(merged, []byte(`"true"`), "metadata", "annotations", incompleteAnnotation)
 	}
 	s.Object, err = o.AnnotatedAnew(merged)
@@ -119,7 +101,7 @@ func (s *Successor) fromMerged() jsondoc.Node {
 	for member := range merged.Get("metadata").Children {
 		leftOut[member] = schema.ServerOwned(member.Key())
 	}
-	if s.kind == service {
+	if s.kind == kinds.Service {
 		for _, value := range allocatedIn(merged.Get("spec"), wanted.Get("spec")) {
 			leftOut[value] = true
 		}

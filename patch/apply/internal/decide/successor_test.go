@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 const (
@@ -87,7 +89,7 @@ func TestWhatASuccessorIsMadeOf(t *testing.T) {
 }
 
 func TestWhenDesiredStandsInForTheMergedObject(t *testing.T) {
-	twice := apierrors.NewInvalid(StatefulSet, "a", field.ErrorList{field.Duplicate(field.NewPath("name"), "sidecar")})
+	twice := apierrors.NewInvalid(kinds.StatefulSet, "a", field.ErrorList{field.Duplicate(field.NewPath("name"), "sidecar")})
 	refusedWith := func(err error, want bool) step {
 		return func(w *world) {
 			_, s := w.successor()

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // indexName is our index in a cache. It files a claim under its name less the ordinal, and all else under its controller's UID.
@@ -36,7 +38,7 @@ func (s *Store) Index(ctx context.Context, indexer client.FieldIndexer, like cli
 		return err
 	}
 	keys := controllerKey
-	if id.kind.GroupKind() == (schema.GroupKind{Kind: "PersistentVolumeClaim"}) {
+	if id.kind.GroupKind() == kinds.Claim {
 		keys = claimKey
 	}
 	err = indexer.IndexField(ctx, like, indexName, keys)

@@ -6,11 +6,11 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
@@ -64,7 +64,7 @@ func (o *Object) Delete(ctx context.Context, judged client.Object, policy metav1
 }
 
 func (o *Object) withoutSecrets(err error) error {
-	if o.Name.Kind.GroupKind() == (schema.GroupKind{Kind: "Secret"}) {
+	if kinds.Of(o.Name.Kind.GroupKind()).HoldsSecrets {
 		return refusal.WithoutSecrets(err)
 	}
 	return err

@@ -1,0 +1,68 @@
+// Package kinds says what the calls that act on a cluster know about each kind.
+// What the comparison knows about a kind's fields is in package schema.
+package kinds
+
+import "k8s.io/apimachinery/pkg/runtime/schema"
+
+// Kind is a kind in any version.
+type Kind = schema.GroupKind
+
+// The kinds that some rule names.
+var (
+	Claim          = Kind{Kind: "PersistentVolumeClaim"}
+	ConfigMap      = Kind{Kind: "ConfigMap"}
+	Namespace      = Kind{Kind: "Namespace"}
+	Pod            = Kind{Kind: "Pod"}
+	Secret         = Kind{Kind: "Secret"}
+	Service        = Kind{Kind: "Service"}
+	ServiceAccount = Kind{Kind: "ServiceAccount"}
+	Volume         = Kind{Kind: "PersistentVolume"}
+	DaemonSet      = Kind{Group: "apps", Kind: "DaemonSet"}
+	Deployment     = Kind{Group: "apps", Kind: "Deployment"}
+	ReplicaSet     = Kind{Group: "apps", Kind: "ReplicaSet"}
+	StatefulSet    = Kind{Group: "apps", Kind: "StatefulSet"}
+	Job            = Kind{Group: "batch", Kind: "Job"}
+	CRD            = Kind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+)
+
+// Facts are what is true of every object of one kind.
+type Facts struct {
+	// HoldsData is true if deleting the object takes data with it that no manifest can bring back.
+	HoldsData bool
+	// HoldsSecrets is true if an error must not quote the object's values.
+	HoldsSecrets bool
+	// GrantsAccess is true if the object gives someone a right for as long as it exists.
+	GrantsAccess bool
+	// UsedByPods is true if a pod that names the object cannot start without it.
+	UsedByPods bool
+	// MadeFromMerged is true if Recreate makes the new object from the old one. In any other kind, what
+	// desired does not name may be true of the old object alone, such as a Pod's sidecar or a Job's selector.
+	MadeFromMerged bool
+}
+
+const rbac = "rbac.authorization.k8s.io"
+
+var table = map[Kind]Facts{
+	Claim:     {HoldsData: true},
+	Volume:    {HoldsData: true},
+	Namespace: {HoldsData: true},
+	CRD:       {HoldsData: true},
+
+	Secret:         {UsedByPods: true, MadeFromMerged: true, HoldsSecrets: true},
+	ConfigMap:      {UsedByPods: true, MadeFromMerged: true},
+	ServiceAccount: {UsedByPods: true},
+
+	Service:     {MadeFromMerged: true},
+	StatefulSet: {MadeFromMerged: true},
+	Deployment:  {MadeFromMerged: true},
+	DaemonSet:   {MadeFromMerged: true},
+	ReplicaSet:  {MadeFromMerged: true},
+
+	{Group: rbac, Kind: "Role"}:               {GrantsAccess: true},
+	{Group: rbac, Kind: "RoleBinding"}:        {GrantsAccess: true},
+	{Group: rbac, Kind: "ClusterRole"}:        {GrantsAccess: true},
+	{Group: rbac, Kind: "ClusterRoleBinding"}: {GrantsAccess: true},
+}
+
+// Of returns the facts on a kind. Nothing special is true of one that is not in the table.
+func Of(kind Kind) Facts { return table[kind] }
