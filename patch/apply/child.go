@@ -18,7 +18,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch"
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
@@ -28,7 +28,7 @@ type child struct {
 	// object is a copy of the caller's, with its namespace and the owner's marks.
 	object client.Object
 	kind   schema.GroupVersionKind
-	ref    decide.Ref
+	ref    children.Ref
 	// scopeErr says why the cluster could not be asked whether the kind has namespaces.
 	scopeErr error
 }
@@ -44,7 +44,7 @@ func (p *Pass) newChild(ctx context.Context, desired client.Object, opts []patch
 		return c, fmt.Errorf("%T %s: %w", desired, desired.GetName(), err)
 	}
 	c.kind = stored.Name.Kind
-	c.ref = decide.Ref{Kind: c.kind.GroupKind(), Name: desired.GetName()}
+	c.ref = children.Ref{Kind: c.kind.GroupKind(), Name: desired.GetName()}
 	namespaced, scopeErr := a.store.IsNamespaced(c.kind, desired.GetNamespace() != "")
 	if c.scopeErr = scopeErr; namespaced {
 		c.ref.Namespace = cmp.Or(desired.GetNamespace(), p.owner.GetNamespace())
@@ -64,7 +64,7 @@ func (p *Pass) newChild(ctx context.Context, desired client.Object, opts []patch
 		err = p.family.Mark(c.ref, c.object, a.holdsGeneratedSecret(ctx, c.kind, desired, opts))
 	}
 	if err != nil {
-		p.progress.Note(c.ref, decide.Health{Reason: "the operator built it wrongly"})
+		p.progress.Note(c.ref, children.Health{Reason: "the operator built it wrongly"})
 		return c, fmt.Errorf("%s: %w", stored.Name, err)
 	}
 	return c, nil

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
@@ -85,7 +85,7 @@ func (c Children) Owner(_ context.Context, child client.Object) []reconcile.Requ
 	if gotype.IsNil(child) {
 		return nil
 	}
-	owner, ok := decide.ParseRef(child.GetAnnotations()[decide.ChildKey(c.Domain)])
+	owner, ok := children.ParseRef(child.GetAnnotations()[children.ChildKey(c.Domain)])
 	if !ok {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (p *Pass) begin() (err error) {
 	if p.storedOwner, err = c.Applier.store.Object(p.owner); err != nil {
 		return fmt.Errorf("owner: %w", err)
 	}
-	p.family = decide.NewFamily(c.Domain, p.storedOwner.Name.Kind, p.owner)
+	p.family = children.NewFamily(c.Domain, p.storedOwner.Name.Kind, p.owner)
 	p.onBehalfOf = &metav1.PartialObjectMetadata{
 		ObjectMeta: metav1.ObjectMeta{Namespace: p.owner.GetNamespace(), OwnerReferences: []metav1.OwnerReference{p.family.Reference}},
 	}

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch"
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
@@ -24,11 +24,11 @@ type Pass struct {
 	storedOwner *store.Object
 	// onBehalfOf has the owner as its controller, and so sends it the events.
 	onBehalfOf client.Object
-	family     *decide.Family
+	family     *children.Family
 	// far is the owner's list of far children, as the server holds it.
-	far []decide.Ref
+	far []children.Ref
 
-	progress decide.Progress
+	progress children.Progress
 	problems []error
 }
 
@@ -94,13 +94,13 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 		if len(opts) > 0 {
 			p.progress.NoteOptions(child.object, result.Object)
 		}
-		return result, p.progress.Note(child.ref, decide.HealthOf(child.ref.Kind, result.Object))
+		return result, p.progress.Note(child.ref, children.HealthOf(child.ref.Kind, result.Object))
 	case errors.As(err, &wait):
 		p.progress.Stale = p.progress.Stale || wait == errStaleOwner
-		p.progress.Note(child.ref, decide.Health{Reason: string(wait)})
+		p.progress.Note(child.ref, children.Health{Reason: string(wait)})
 	default:
 		p.fail(err)
-		p.progress.Note(child.ref, decide.Health{Reason: reasonFor(err)})
+		p.progress.Note(child.ref, children.Health{Reason: reasonFor(err)})
 	}
 	return Result{}, false
 }
@@ -127,7 +127,7 @@ func asWaiting(err error) error {
 }
 
 // admit runs before each write of a child, with the object that is about to be changed, if there is one.
-func (p *Pass) admit(ctx context.Context, child decide.Ref, live store.Reading) error {
+func (p *Pass) admit(ctx context.Context, child children.Ref, live store.Reading) error {
 	if live.Object != nil {
 		adopt := func() bool { return p.children.Adopt != nil && p.children.Adopt(p.owner, live.Object) }
 		if err := p.family.CheckOurs(live.Object, adopt); err != nil {
@@ -160,7 +160,7 @@ func reasonFor(err error) string {
 	case errors.Is(err, ErrImmutable):
 		return "an immutable field would change"
 	default:
-		return decide.ServersReason(err)
+		return children.ServersReason(err)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
@@ -24,14 +24,14 @@ func (p *Pass) prune(ctx context.Context) {
 	}
 	found := p.progress // so that trouble with one kind does not hold up the others
 	isCurrent := sync.OnceValue(func() bool { return p.ownerIsCurrent(ctx) })
-	isDue := func(child decide.Ref) bool { return found.Prunes(child.Kind) && !found.IsInUse(child) && isCurrent() }
+	isDue := func(child children.Ref) bool { return found.Prunes(child.Kind) && !found.IsInUse(child) && isCurrent() }
 	for _, kind := range p.kinds {
 		isUnwanted := func(obj client.Object) bool {
-			child := decide.RefOf(kind.GroupKind(), obj)
+			child := children.RefOf(kind.GroupKind(), obj)
 			return !found.IsNamed(child) && p.family.IsNear(child) && p.family.MayPrune(child, obj)
 		}
 		for _, obj := range p.listNear(ctx, kind, false, isUnwanted) {
-			switch child := decide.RefOf(kind.GroupKind(), obj); {
+			switch child := children.RefOf(kind.GroupKind(), obj); {
 			case obj.GetDeletionTimestamp() != nil:
 				p.progress.NoteGoing(child)
 			case isDue(child):
@@ -41,7 +41,7 @@ func (p *Pass) prune(ctx context.Context) {
 			}
 		}
 	}
-	p.updateFar(ctx, slices.DeleteFunc(slices.Clone(p.far), func(child decide.Ref) bool {
+	p.updateFar(ctx, slices.DeleteFunc(slices.Clone(p.far), func(child children.Ref) bool {
 		return !found.IsNamed(child) && p.pruneFar(ctx, child, isDue)
 	}))
 }
@@ -58,7 +58,7 @@ func (p *Pass) ownerIsCurrent(ctx context.Context) bool {
 }
 
 // pruneFar deals with a listed child that was not named, and reports whether it is to be taken off the list.
-func (p *Pass) pruneFar(ctx context.Context, child decide.Ref, isDue func(decide.Ref) bool) (unlist bool) {
+func (p *Pass) pruneFar(ctx context.Context, child children.Ref, isDue func(children.Ref) bool) (unlist bool) {
 	switch live, ok := p.readFar(ctx, child, false); {
 	case live == nil:
 		return ok
@@ -118,7 +118,7 @@ func (p *Pass) listNear(ctx context.Context, kind prunableKind, pastCache bool, 
 }
 
 // readFar returns a listed child, or nil if there is no such child any more. Only the server can say that.
-func (p *Pass) readFar(ctx context.Context, child decide.Ref, pastCache bool) (_ client.Object, ok bool) {
+func (p *Pass) readFar(ctx context.Context, child children.Ref, pastCache bool) (_ client.Object, ok bool) {
 	like := p.likeOf(child.Kind)
 	if like == nil {
 		return nil, true
@@ -131,7 +131,7 @@ func (p *Pass) readFar(ctx context.Context, child decide.Ref, pastCache bool) (_
 		return p.readFar(ctx, child, true)
 	case err != nil && !store.SaysUnserved(err):
 		p.warn(fmt.Errorf("far child %s: %w", child, err))
-		p.progress.Note(child, decide.Health{Reason: reasonFor(err)})
+		p.progress.Note(child, children.Health{Reason: reasonFor(err)})
 		return nil, false
 	default:
 		return nil, true
@@ -139,17 +139,17 @@ func (p *Pass) readFar(ctx context.Context, child decide.Ref, pastCache bool) (_
 }
 
 // remove deletes a child, unless a fresh read finds that the rule no longer allows it. It reports whether it did.
-func (p *Pass) remove(ctx context.Context, child decide.Ref, obj client.Object, rule func(decide.Ref, metav1.Object) bool) bool {
+func (p *Pass) remove(ctx context.Context, child children.Ref, obj client.Object, rule func(children.Ref, metav1.Object) bool) bool {
 	gone, err := p.children.Applier.remove(ctx, obj, func(live client.Object) bool { return rule(child, live) }, p.onBehalfOf)
 	if err != nil {
 		p.fail(err)
-		p.progress.Note(child, decide.Health{Reason: "not deleted: " + reasonFor(err)})
+		p.progress.Note(child, children.Health{Reason: "not deleted: " + reasonFor(err)})
 	}
 	return gone != nil
 }
 
 // updateFar is saveFar at the end of a pass.
-func (p *Pass) updateFar(ctx context.Context, far []decide.Ref) {
+func (p *Pass) updateFar(ctx context.Context, far []children.Ref) {
 	if err := p.saveFar(ctx, far); errors.Is(err, errStaleOwner) {
 		p.progress.Stale = true
 	} else if err != nil {
@@ -158,7 +158,7 @@ func (p *Pass) updateFar(ctx context.Context, far []decide.Ref) {
 }
 
 // saveFar makes the owner list these far children, and hold the finalizer while there are any.
-func (p *Pass) saveFar(ctx context.Context, far []decide.Ref) error {
+func (p *Pass) saveFar(ctx context.Context, far []children.Ref) error {
 	if listing, differs := p.family.Listing(far); differs {
 		reply, err := p.storedOwner.PatchListing(ctx, p.owner.GetResourceVersion(), listing.Finalizers, p.family.ListKey, listing.List)
 		if store.LostRace(err) {

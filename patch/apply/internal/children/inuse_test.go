@@ -1,9 +1,11 @@
-package decide
+package children
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
 
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
@@ -23,9 +25,13 @@ func TestWhatAHeldChildStillUses(t *testing.T) {
 		{"no pod reaches into another namespace", "ConfigMap/x/a", mounting, "", false},
 		{"a pod starts without a Service", "Service/shop/a", "serviceAccountName: a", "", false},
 	} {
-		w := newWorld(t, "{apiVersion: example.com/v1, kind: Pool, metadata: {namespace: shop}}")
+		pool := func(spec string) *unstructured.Unstructured {
+			obj := new(unstructured.Unstructured)
+			require.NoError(t, yaml.Unmarshal([]byte("{kind: Pool, metadata: {namespace: shop}, spec: {"+spec+"}}"), obj))
+			return obj
+		}
 		var p Progress
-		p.NoteOptions(w.edited(w.desired, "spec: {"+test.desired+"}"), w.edited(w.desired, "spec: {"+test.stored+"}"))
+		p.NoteOptions(pool(test.desired), pool(test.stored))
 		child, _ := childAt(t, test.child, "")
 		require.Equal(t, test.inUse, p.IsInUse(child), test.reason)
 		p.Early = []kinds.Kind{child.Kind}

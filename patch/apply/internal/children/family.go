@@ -1,4 +1,6 @@
-package decide
+// Package children holds the rules that tie an owner to its children: how they are marked, whose an existing
+// object is, when a child is ready, and when it may be deleted. It sends no request and reads no clock.
+package children
 
 import (
 	"encoding/json"
@@ -10,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
@@ -136,7 +139,7 @@ func (f *Family) CheckOurs(live metav1.Object, adopt func() bool) error {
 	if controller := metav1.GetControllerOfNoCopy(live); controller != nil {
 		hasOwnersName := f.namesOwner(*controller) && f.mayRefer(live.GetNamespace()) // in another namespace it is a namesake's
 		if controller.UID != f.Owner.GetUID() && !hasOwnersName {
-			return fmt.Errorf("%w: %s %s", ErrOwned, controller.Kind, controller.Name)
+			return fmt.Errorf("%w: %s %s", decide.ErrOwned, controller.Kind, controller.Name)
 		}
 		// The annotation of any other owner may be one that the operator has copied from this owner.
 		return f.checkOtherDomains(live, func(parent string) bool { return parent == f.name })
@@ -148,9 +151,9 @@ func (f *Family) CheckOurs(live metav1.Object, adopt func() bool) error {
 	case parent == f.name:
 		return nil
 	case parent != "":
-		return fmt.Errorf("%w: %s", ErrOwned, parent)
+		return fmt.Errorf("%w: %s", decide.ErrOwned, parent)
 	case adopt == nil || !adopt():
-		return fmt.Errorf("%w: it was not made for this one, and Children.Adopt does not take it", ErrOwned)
+		return fmt.Errorf("%w: it was not made for this one, and Children.Adopt does not take it", decide.ErrOwned)
 	default:
 		return nil
 	}
@@ -165,7 +168,7 @@ func (f *Family) checkOtherDomains(live metav1.Object, counts func(parent string
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		domain, isChildKey := strings.CutSuffix(key, ChildKey(""))
 		if _, isRef := ParseRef(annotations[key]); isChildKey && isRef && counts(annotations[key]) {
-			return fmt.Errorf("%w: %s, under the Domain %s", ErrOwned, annotations[key], domain)
+			return fmt.Errorf("%w: %s, under the Domain %s", decide.ErrOwned, annotations[key], domain)
 		}
 	}
 	return nil

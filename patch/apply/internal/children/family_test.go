@@ -1,4 +1,4 @@
-package decide
+package children
 
 import (
 	"testing"
@@ -8,6 +8,7 @@ import (
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
@@ -87,7 +88,7 @@ func TestWhoseAnObjectIs(t *testing.T) {
 		_, live := childAt(t, test.child, test.live)
 		err := siteFamily(t, "namespace: shop").CheckOurs(live, func() bool { return test.adopt })
 		if require.Equal(t, test.ours, err == nil, test.reason); err != nil {
-			require.ErrorIs(t, err, ErrOwned)
+			require.ErrorIs(t, err, decide.ErrOwned)
 		}
 	}
 }
