@@ -22,6 +22,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/patch"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/claims"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
@@ -42,7 +43,7 @@ type Applier struct {
 	memories *store.Memories[decide.Memory]
 	// predecessors holds what Recreate has deleted and not yet replaced.
 	predecessors *store.Memories[decide.Predecessor]
-	claimPasses  *store.Memories[decide.ClaimPass]
+	claimPasses  *store.Memories[claims.ClaimPass]
 	quiet        quietObjects
 	reporter     reporter
 }
@@ -97,7 +98,7 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 		client: c, manager: fieldManager(cmp.Or(config.FieldManager, programName()), key), key: key,
 		maxWait: cmp.Or(config.MaxWait, defaultMaxWait), clock: clock.RealClock{},
 		memories: store.NewMemories[decide.Memory](), predecessors: store.NewMemories[decide.Predecessor](),
-		claimPasses: store.NewMemories[decide.ClaimPass](),
+		claimPasses: store.NewMemories[claims.ClaimPass](),
 		reporter:    reporter{client: c, recorder: orNil(config.Recorder)},
 	}
 	a.store = store.New(c, orNil(config.Reader), a.manager, a.now)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch"
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/claims"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
@@ -37,7 +37,7 @@ func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) (
 	if len(desired.Spec.VolumeClaimTemplates) == 0 {
 		return nil, nil
 	}
-	rules, versions := decide.Claims{Set: desired, Manager: a.manager}, map[string]string{}
+	rules, versions := claims.Claims{Set: desired, Manager: a.manager}, map[string]string{}
 	due, err := a.store.ClaimsOf(ctx, desired, func(obj client.Object) bool {
 		if rules.TemplateOf(obj.(*corev1.PersistentVolumeClaim)) == nil {
 			return false
@@ -59,7 +59,7 @@ func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) (
 	}
 	results, problems := a.growAll(ctx, rules, due, mayBeHidden)
 	if len(results) == 0 {
-		a.claimPasses.Update(name, func(p *decide.ClaimPass) { *p = decide.NewClaimPass(inputs, problems, a.now()) })
+		a.claimPasses.Update(name, func(p *claims.ClaimPass) { *p = claims.NewClaimPass(inputs, problems, a.now()) })
 	} else {
 		a.claimPasses.Forget(name)
 	}
@@ -67,7 +67,7 @@ func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) (
 }
 
 // growAll changes the claims that the cache shows to be due, or if it may hide some, those that the server does.
-func (a *Applier) growAll(ctx context.Context, rules decide.Claims, due []client.Object, mayBeHidden bool) (results []Result, problems []error) {
+func (a *Applier) growAll(ctx context.Context, rules claims.Claims, due []client.Object, mayBeHidden bool) (results []Result, problems []error) {
 	if mayBeHidden {
 		isDue := func(obj client.Object) bool { return !rules.Plan(obj.(*corev1.PersistentVolumeClaim)).IsEmpty() }
 		if all, err := a.store.ListFromServer(ctx, new(corev1.PersistentVolumeClaim), isDue, client.InNamespace(rules.Set.Namespace)); err != nil {
@@ -80,7 +80,7 @@ func (a *Applier) growAll(ctx context.Context, rules decide.Claims, due []client
 	for _, claim := range due {
 		stored, _ := a.store.Object(claim) // which has a kind and a name
 		g := growth{rules: rules, stored: stored, claim: claim.(*corev1.PersistentVolumeClaim)}
-		for _, part := range []func(context.Context, decide.ClaimPlan) error{g.resize, g.carry} {
+		for _, part := range []func(context.Context, claims.ClaimPlan) error{g.resize, g.carry} {
 			if err := g.run(ctx, part); err != nil {
 				problems = append(problems, fmt.Errorf("grow %s: %w", stored.Name, err))
 				a.reporter.report(subject{stored, claim, rules.Set}, Result{}, problems[len(problems)-1])
@@ -96,7 +96,7 @@ func (a *Applier) growAll(ctx context.Context, rules decide.Claims, due []client
 
 // growth is the work on one claim.
 type growth struct {
-	rules  decide.Claims
+	rules  claims.Claims
 	stored *store.Object
 	// claim is the newest version that is known.
 	claim      *corev1.PersistentVolumeClaim
@@ -105,7 +105,7 @@ type growth struct {
 }
 
 // run gives one of the writes a plan that rests on a fresh claim.
-func (g *growth) run(ctx context.Context, write func(context.Context, decide.ClaimPlan) error) error {
+func (g *growth) run(ctx context.Context, write func(context.Context, claims.ClaimPlan) error) error {
 	_, err := store.Retry(ctx, func(pastCache bool) (done bool, _ error) {
 		mayBeStripped := !g.fromServer && g.rules.Plan(g.claim).NeedsOwners
 		if pastCache || mayBeStripped || !g.stored.Trusts(g.claim) {
@@ -122,7 +122,7 @@ func (g *growth) run(ctx context.Context, write func(context.Context, decide.Cla
 
 var errNotBound = errors.New("it is not bound yet, and only a bound claim can grow")
 
-func (g *growth) resize(ctx context.Context, plan decide.ClaimPlan) error {
+func (g *growth) resize(ctx context.Context, plan claims.ClaimPlan) error {
 	if len(plan.Size) > 0 && g.claim.Status.Phase != corev1.ClaimBound {
 		return errNotBound
 	}
@@ -133,12 +133,12 @@ func (g *growth) resize(ctx context.Context, plan decide.ClaimPlan) error {
 	return err
 }
 
-func (g *growth) carry(ctx context.Context, plan decide.ClaimPlan) error {
+func (g *growth) carry(ctx context.Context, plan claims.ClaimPlan) error {
 	return g.send(ctx, plan.Others)
 }
 
 // send patches the claim, and notes the settings that the server has stored.
-func (g *growth) send(ctx context.Context, settings []decide.Setting) error {
+func (g *growth) send(ctx context.Context, settings []claims.Setting) error {
 	if len(settings) == 0 {
 		return nil
 	}
@@ -152,6 +152,6 @@ func (g *growth) send(ctx context.Context, settings []decide.Setting) error {
 		return err
 	}
 	g.claim, g.fromServer = reply.(*corev1.PersistentVolumeClaim), true
-	g.changes = append(g.changes, decide.Stored(settings, g.claim)...)
+	g.changes = append(g.changes, claims.Stored(settings, g.claim)...)
 	return nil
 }

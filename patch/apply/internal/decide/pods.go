@@ -1,7 +1,9 @@
 package decide
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -119,4 +121,29 @@ func selectsPodsOf(workload *appsv1.StatefulSet, isUpdating bool, selector *meta
 	known, _ := before.Requirements()
 	asked, _ := after.Requirements()
 	return !slices.ContainsFunc(asked, func(r labels.Requirement) bool { return !slices.ContainsFunc(known, r.Equal) })
+}
+
+// ClaimsDiffer lists the changes to a StatefulSet's claim templates that its existing claims cannot follow.
+func (s *Successor) ClaimsDiffer() (differences []string) {
+	if s.kind != kinds.StatefulSet {
+		return nil
+	}
+	classOf := func(c corev1.PersistentVolumeClaim) string {
+		return cmp.Or(c.Annotations[corev1.BetaStorageClassAnnotation], ptr.Deref(c.Spec.StorageClassName, ""))
+	}
+	old, next := s.workloads()
+	for _, was := range old.Spec.VolumeClaimTemplates {
+		for _, now := range next.Spec.VolumeClaimTemplates {
+			if was.Name != now.Name {
+				continue
+			}
+			if before, after := was.Spec.Resources.Requests.Storage(), now.Spec.Resources.Requests.Storage(); after.Cmp(*before) < 0 {
+				differences = append(differences, fmt.Sprintf("the size of %s goes from %s to %s", now.Name, before, after))
+			}
+			if classOf(was) != classOf(now) {
+				differences = append(differences, fmt.Sprintf("the class of %s goes from %q to %q", now.Name, classOf(was), classOf(now)))
+			}
+		}
+	}
+	return differences
 }

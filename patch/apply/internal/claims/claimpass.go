@@ -1,4 +1,4 @@
-package decide
+package claims
 
 import (
 	"encoding/json"

@@ -1,8 +1,8 @@
-package decide
+// Package claims says what the existing claims of a StatefulSet need, to be as its templates ask.
+// It sends no request and reads no clock.
+package claims
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +18,6 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/change"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Claims says what the existing claims of a StatefulSet need, to be as its templates.
@@ -197,29 +196,4 @@ func Stored(settings []Setting, reply *corev1.PersistentVolumeClaim) (changes []
 		changes = append(changes, c)
 	}
 	return changes
-}
-
-// ClaimsDiffer lists the changes to a StatefulSet's claim templates that its existing claims cannot follow.
-func (s *Successor) ClaimsDiffer() (differences []string) {
-	if s.kind != kinds.StatefulSet {
-		return nil
-	}
-	classOf := func(c corev1.PersistentVolumeClaim) string {
-		return cmp.Or(c.Annotations[corev1.BetaStorageClassAnnotation], ptr.Deref(c.Spec.StorageClassName, ""))
-	}
-	old, next := s.workloads()
-	for _, was := range old.Spec.VolumeClaimTemplates {
-		for _, now := range next.Spec.VolumeClaimTemplates {
-			if was.Name != now.Name {
-				continue
-			}
-			if before, after := was.Spec.Resources.Requests.Storage(), now.Spec.Resources.Requests.Storage(); after.Cmp(*before) < 0 {
-				differences = append(differences, fmt.Sprintf("the size of %s goes from %s to %s", now.Name, before, after))
-			}
-			if classOf(was) != classOf(now) {
-				differences = append(differences, fmt.Sprintf("the class of %s goes from %q to %q", now.Name, classOf(was), classOf(now)))
-			}
-		}
-	}
-	return differences
 }
