@@ -29,6 +29,9 @@ type Call struct {
 	GoWhole []string
 	// Mark is the key of a label and an annotation that the filters cannot hide.
 	Mark string
+	// Inherits is for a live object that has no last-applied, and that desired's controller already controls. What
+	// the earlier code of that controller wrote then stands in for last-applied, as far as that is safe.
+	Inherits bool
 }
 
 // Outcome is the result of one comparison. Its documents are as the server reads
@@ -130,10 +133,8 @@ func (o *Outcome) merge() error {
 	switch {
 	case o.asLastApplied && o.Desired.MayHoldNull():
 		last = o.Desired // nothing is dropped, but it matters that the nulls have been sent
-	case o.Original == nil && len(o.comparer.Takeover) > 0 && o.Owners() != nil:
-		w := o.arena.Writer()
-		o.rules().AppliedBy(w, o.comparer.Takeover, o.Owners(), o.Desired, o.Live)
-		last = o.arena.Index(w.Buf)
+	case o.Original == nil:
+		last = o.inherited()
 	}
 	o.Merged = o.mergeInto(last, o.Desired, o.Live)
 	if len(o.Call.Filters) == 0 {
@@ -203,16 +204,25 @@ func (o *Outcome) checkExclusive() error {
 // Owners returns who wrote the live object, or nil if its managedFields do not say.
 func (o *Outcome) Owners() *ownership.Tree {
 	if !o.ownersRead {
-		o.ownersRead = true
-		if o.owners = ownership.Read(o.managedFields()); o.owners != nil {
-			known := []string{o.Call.Manager}
-			if o.Original == nil {
-				known = append(known, o.comparer.Takeover...)
-			}
-			o.owners.Recognise(o.Root.Type, string(o.comparer.Annotation.Key), o.LastApplied(), o.Live, known...)
-		}
+		o.owners, o.ownersRead = o.readOwners(), true
 	}
 	return o.owners
+}
+
+func (o *Outcome) readOwners() *ownership.Tree {
+	owners := ownership.Read(o.managedFields())
+	if owners == nil {
+		return nil
+	}
+	known := []string{o.Call.Manager}
+	if o.Original == nil {
+		known = append(known, o.comparer.Takeover...)
+	}
+	owners.Recognise(o.Root.Type, string(o.comparer.Annotation.Key), o.LastApplied(), o.Live, known...)
+	if former := o.formerController(owners); former != nil && !former.ByUpdate {
+		former.Ours = true
+	}
+	return owners
 }
 
 func (o *Outcome) managedFields() []ownership.Entry {

@@ -146,7 +146,7 @@ func TestListsThatOnlyManagedFieldsShowToBeShared(t *testing.T) {
 func TestTakingOverASharedListInheritsOnlyTheFormerManagersItems(t *testing.T) {
 	var w jsondoc.Writer
 	owners := ownersOfList(t, `.: {}, 'v:"a"': {}`, `'v:"x"': {}`).tree
-	Rules{Root: rootOf(t, "a.b/v1 Unknown")}.AppliedBy(&w, []string{"us"}, owners, withList(t, "-"), withList(t, "[a, x]"))
+	Rules{Root: rootOf(t, "a.b/v1 Unknown")}.AppliedBy(&w, ownership.Named("us"), owners, withList(t, "-"), withList(t, "[a, x]"))
 	require.JSONEq(t, `{"spec":{"l":["a"]}}`, string(w.Buf))
 }
 

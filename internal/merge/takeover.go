@@ -6,18 +6,21 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-// AppliedBy writes the part of live that these managers own, to stand in for a missing
+// AppliedBy writes the part of live that the former writers own, to stand in for a missing
 // last-applied. It leaves out what the server filled into their writes, so that taking
 // over an object that already matches desired removes nothing.
-func (r Rules) AppliedBy(w *jsondoc.Writer, managers []string, owners *ownership.Tree, desired, live node) {
-	heir{r, w, ownership.Named(managers...)}.object(r.Type, share{place: owners.Place}, desired, live)
+func (r Rules) AppliedBy(w *jsondoc.Writer, former writers, owners *ownership.Tree, desired, live node) {
+	heir{Rules: r, w: w, former: former}.object(r.Type, share{place: owners.Place}, desired, live)
 }
+
+// writers selects entries of managedFields.
+type writers = func(*ownership.Writer) bool
 
 // heir works out what we inherit from the former managers.
 type heir struct {
 	Rules
 	w      *jsondoc.Writer
-	former func(*ownership.Writer) bool
+	former writers
 }
 
 // share is the ownership of a value: a place of its own, or all, inside an atomic value of theirs.
@@ -83,7 +86,9 @@ func (h heir) value(f *schema.Field, s share, desired, live node) bool {
 
 func (h heir) item(t *schema.Type, s share, desired, live node) {
 	var own jsondoc.Writer
-	if !(heir{h.Rules, &own, h.former}).value(t.Elem, s, desired, live) {
+	apart := h
+	apart.w = &own
+	if !apart.value(t.Elem, s, desired, live) {
 		return
 	}
 	item := jsondoc.MustParse(own.Buf)

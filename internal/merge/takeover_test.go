@@ -41,7 +41,7 @@ func TestWhatIsInheritedFromAFormerManager(t *testing.T) {
 			spec := func(text string) node { return parse(t, "spec: {"+text+"}") }
 			owners := ownership.Read([]ownership.Entry{{Manager: "helm", Fields: parse(t, "f:spec: {"+row.former+"}").Raw()}})
 			var w jsondoc.Writer
-			Rules{Root: rootOf(t, row.kind)}.AppliedBy(&w, []string{"helm"}, owners, spec(row.desired), spec(row.live))
+			Rules{Root: rootOf(t, row.kind)}.AppliedBy(&w, ownership.Named("helm"), owners, spec(row.desired), spec(row.live))
 			require.Equal(t, string(spec(row.want).Raw()), string(w.Buf))
 		})
 	}

@@ -70,3 +70,11 @@ func isStoredAs(t *schema.Type, sent, live jsondoc.Node) bool {
 	}
 	return !sent.IsContainer() && t.Stores(sent, live)
 }
+
+// SoleOwner returns the one writer that owns the value, or nil if there is none or may be several.
+func (p *Place) SoleOwner() *Writer {
+	if p == nil || len(p.owners) != 1 || p.owners[0].Name == ancientChanges {
+		return nil
+	}
+	return p.owners[0]
+}

@@ -225,5 +225,8 @@ func SameOwner(a, b jsondoc.Node) bool {
 
 // sameController lets a reference to the controller replace its older one, as an object can have only one.
 func sameController(a, b jsondoc.Node) bool {
-	return a.Get("controller").Is("true") && b.Get("controller").Is("true") && SameOwner(a, b)
+	return IsController(a) && IsController(b) && SameOwner(a, b)
 }
+
+// IsController reports whether an owner reference names the object's controller.
+func IsController(reference jsondoc.Node) bool { return reference.Get("controller").Is("true") }
