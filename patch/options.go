@@ -110,7 +110,8 @@ func WithExclusivePaths(paths ...string) Option {
 // WithTakeover adopts objects from other tools. For an object without the last-applied
 // annotation, what these field managers own counts as last applied, so what desired does
 // not set is removed: the old keys of a selector, or a container under its old name.
-// Defaults and allocated values stay, so an object that already matches restarts no pod.
+// Defaults, allocated values, a Secret's data and a pod template's annotations stay, so an
+// object that already matches restarts no pod.
 //
 // The names are those in metadata.managedFields, such as "kubectl-client-side-apply",
 // "kubectl" for its server-side apply, and "helm". Without managedFields nothing is removed.

@@ -71,7 +71,14 @@ func (c *cluster) testTakeoverFromOtherTools(t *testing.T) {
 			require.Equal(t, map[string]any{"new": "a"}, at(after.Object, "/spec/selector"))
 			require.Equal(t, []any{at(before, "/spec/ports/0")}, at(after.Object, "/spec/ports"))
 
+			secret := func(data string) *unstructured.Unstructured {
+				return object(t, "{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: %s}, data: {%s}}", namespace, data)
+			}
+			_, after = adopt(secret("user: YQ==, password: Yg=="), secret("user: YQ=="))
+			require.Equal(t, "Yg==", at(after.Object, "/data/password"))
+
 			old := workload(t, namespace, "app:1", "")
+			require.NoError(t, unstructured.SetNestedField(old.Object, "noon", "spec", "template", "metadata", "annotations", "restartedAt"))
 			itemsAt(old.Object, "spec", "template", "spec", "containers")[0]["name"] = "former"
 			require.NoError(t, unstructured.SetNestedField(old.Object, int64(5), "spec", "replicas"))
 			_, after = adopt(old, workload(t, namespace, "app:1", ""), "/spec/template/spec/containers/-", `{"name":"sidecar","image":"a"}`)

@@ -121,3 +121,35 @@ func TestWhatIsInheritedFromTheControllersEarlierCode(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatNoTakeoverRemoves(t *testing.T) {
+	const (
+		metadata = "metadata: {annotations: {restartedAt: now}, labels: {old: a}}"
+		owned    = "f:metadata: {f:annotations: {.: {}, f:restartedAt: {}}, f:labels: {.: {}, f:old: {}}}"
+		template = "spec: {template: {" + metadata + "}}"
+		ownedPod = "f:spec: {f:template: {" + owned + "}}"
+		noPod    = "spec: {template: {}}"
+	)
+	for _, row := range []struct{ reason, kind, live, fields, desired, want string }{
+		{"a Secret's key may be the only copy", "v1 Secret", "data: {a: eA==}", "f:data: {.: {}, f:a: {}}", "", ""},
+		{"a ConfigMap's goes", "v1 ConfigMap", "data: {a: x}", "f:data: {.: {}, f:a: {}}", "", "data.a"},
+		{"the time of a restart stays", "apps/v1 Deployment", template, ownedPod, noPod, "spec.template.metadata.labels.old"},
+		{"also in a custom kind", "argoproj.io/v1alpha1 Rollout", template, ownedPod, noPod, "spec.template.metadata.labels"},
+		{
+			"and deeper down", "batch/v1 CronJob", "spec: {jobTemplate: {" + template + "}}",
+			"f:spec: {f:jobTemplate: {" + ownedPod + "}}", "spec: {}", "spec.jobTemplate.spec.template.metadata.labels.old",
+		},
+		{
+			"the object's own annotations go", "apps/v1 Deployment", metadata, owned, "",
+			"metadata.annotations.restartedAt metadata.labels.old",
+		},
+	} {
+		t.Run(row.reason, func(t *testing.T) {
+			live := object(t, row.kind, row.live)
+			setWriters(t, live, writer{"helm", "Update", row.fields})
+			c := newComparer()
+			c.Takeover = []string{"helm"}
+			require.Equal(t, row.want, changedPaths(outcomeOf(t, c, live, object(t, row.kind, row.desired), Call{})))
+		})
+	}
+}

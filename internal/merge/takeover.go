@@ -1,6 +1,8 @@
 package merge
 
 import (
+	"slices"
+
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
@@ -21,6 +23,8 @@ type heir struct {
 	Rules
 	w      *jsondoc.Writer
 	former writers
+	// keys lead to the value that is being read.
+	keys []string
 }
 
 // share is the ownership of a value: a place of its own, or all, inside an atomic value of theirs.
@@ -37,15 +41,26 @@ func (h heir) object(t *schema.Type, s share, desired, live node) bool {
 		key, mark := have.Key(), h.w.Mark()
 		f, want := t.Member(key), wants.Seek(key)
 		filledIn := f.Unset(want) && h.IsFilledIn(f, desired, have)
-		if filledIn || h.leavesAlone(f, key, desired) {
+		inner := h
+		inner.keys = append(slices.Clip(h.keys), string(key))
+		if filledIn || h.leavesAlone(f, key, desired) || inner.isNeverInherited() {
 			continue
 		}
 		h.w.Key(key)
-		if !h.value(f, share{s.place.Member(key), s.all}, want, have) {
+		if !inner.value(f, share{s.place.Member(key), s.all}, want, have) {
 			h.w.Rewind(mark)
 		}
 	}
 	return h.w.Close('}')
+}
+
+// isNeverInherited reports whether removing entries of the value on a guess could do lasting harm. A Secret's data may
+// be the only copy. A template's annotations hold the time of the last restart, and removing that restarts the pods.
+func (h heir) isNeverInherited() bool {
+	depth := len(h.keys)
+	isSecretData := h.IsSecret() && slices.Equal(h.keys, []string{"data"})
+	isTemplateAnnotations := depth > 2 && slices.Equal(h.keys[depth-2:], []string{"metadata", "annotations"})
+	return isSecretData || isTemplateAnnotations
 }
 
 // value writes the former managers' part of a value, and reports whether they have one.
