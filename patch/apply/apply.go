@@ -19,6 +19,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
 // Apply creates desired, patches the stored object to match it, or does nothing.
@@ -35,8 +36,8 @@ func (a *Applier) Apply(ctx context.Context, desired client.Object, opts ...patc
 	return a.run(ctx, desired, opts, a.applyOnce)
 }
 
-func (a *Applier) applyOnce(ctx context.Context, c *call, pastCache bool) (Result, error) {
-	live, err := c.read(ctx, pastCache)
+func (a *Applier) applyOnce(ctx context.Context, c *call, from store.Source) (Result, error) {
+	live, err := c.read(ctx, from)
 	if err != nil {
 		return Result{}, err
 	}

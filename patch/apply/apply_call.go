@@ -32,7 +32,7 @@ type call struct {
 }
 
 // attempt is one try of a verb: it reads the object, past the cache if asked to, and makes the writes that it needs.
-type attempt func(ctx context.Context, c *call, pastCache bool) (Result, error)
+type attempt func(ctx context.Context, c *call, from store.Source) (Result, error)
 
 // run is the loop of Apply and of Recreate. It repeats an attempt that loses a race, and reports the outcome.
 func (a *Applier) run(ctx context.Context, desired client.Object, opts []patch.CalculateOption, try attempt) (result Result, err error) {
@@ -46,7 +46,7 @@ func (a *Applier) run(ctx context.Context, desired client.Object, opts []patch.C
 	c.schema = a.schemas.For(ctx, c.stored.Name.Kind, desired)
 	if c.desired, err = c.schema.Comparer.Read(desired); err == nil {
 		defer c.desired.Release()
-		result, err = store.Retry(ctx, func(pastCache bool) (Result, error) { return try(ctx, c, pastCache) })
+		result, err = store.Retry(ctx, func(from store.Source) (Result, error) { return try(ctx, c, from) })
 	}
 	if err != nil {
 		result, err = Result{}, fmt.Errorf("apply %s: %w", c.stored.Name, compare.WithSentinel(err))
@@ -58,8 +58,8 @@ func (a *Applier) run(ctx context.Context, desired client.Object, opts []patch.C
 func (c *call) subject() subject { return subject{c.stored, c.object, c.onBehalfOf} }
 
 // read is how each attempt begins.
-func (c *call) read(ctx context.Context, pastCache bool) (store.Reading, error) {
-	live, err := c.stored.Read(ctx, pastCache)
+func (c *call) read(ctx context.Context, from store.Source) (store.Reading, error) {
+	live, err := c.stored.Read(ctx, from)
 	if err == nil && c.admit != nil {
 		err = c.admit(ctx, live)
 	}

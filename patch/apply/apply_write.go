@@ -37,7 +37,7 @@ func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Resul
 	if !store.LostRace(err) {
 		// A filtered cache may hide the object. The server then need not say AlreadyExists:
 		// it may first find that the node port is taken, or the quota used up.
-		if hidden, _ := c.stored.Read(ctx, true); hidden.Object != nil {
+		if hidden, _ := c.stored.Read(ctx, store.Server); hidden.Object != nil {
 			err = store.Outdated(err)
 		}
 	}

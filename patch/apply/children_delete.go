@@ -37,10 +37,10 @@ func (a *Applier) remove(ctx context.Context, listed client.Object, isUnwanted s
 	if err != nil || a.store.HasDeleted(listed) {
 		return nil, err
 	}
-	gone, err := store.Retry(ctx, func(pastCache bool) (client.Object, error) {
+	gone, err := store.Retry(ctx, func(from store.Source) (client.Object, error) {
 		judged := listed
-		if pastCache { // the cache was behind, so the object is judged anew
-			live, err := stored.Read(ctx, true)
+		if from == store.Server { // the cache was behind, so the object is judged anew
+			live, err := stored.Read(ctx, store.Server)
 			if judged = live.Object; judged == nil || !isUnwanted(judged) {
 				return nil, err
 			}

@@ -77,14 +77,14 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 		p.reject(err)
 		return Result{}, false
 	}
-	result, err := a.run(ctx, child.object, opts, func(ctx context.Context, c *call, pastCache bool) (Result, error) {
+	result, err := a.run(ctx, child.object, opts, func(ctx context.Context, c *call, from store.Source) (Result, error) {
 		c.onBehalfOf = p.onBehalfOf
 		c.how.Mark = p.family.ChildKey
 		c.admit = func(ctx context.Context, live store.Reading) error { return p.admit(ctx, child.ref, live) }
 		if child.scopeErr != nil {
 			return Result{}, child.scopeErr
 		}
-		result, err := try(ctx, c, pastCache)
+		result, err := try(ctx, c, from)
 		return result, asWaiting(err)
 	})
 	var wait waiting
@@ -135,7 +135,7 @@ func (p *Pass) admit(ctx context.Context, child children.Ref, live store.Reading
 		}
 	}
 	if p.family.NeedsLivingOwner(child, live.Object) {
-		owner, err := p.storedOwner.Read(ctx, true)
+		owner, err := p.storedOwner.Read(ctx, store.Server)
 		if err != nil {
 			return fmt.Errorf("the owner: %w", err)
 		}

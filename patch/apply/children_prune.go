@@ -30,7 +30,7 @@ func (p *Pass) prune(ctx context.Context) {
 			child := children.RefOf(kind.GroupKind(), obj)
 			return !found.IsNamed(child) && p.family.IsNear(child) && p.family.MayPrune(child, obj)
 		}
-		for _, obj := range p.listNear(ctx, kind, false, isUnwanted) {
+		for _, obj := range p.listNear(ctx, kind, store.Cache, isUnwanted) {
 			switch child := children.RefOf(kind.GroupKind(), obj); {
 			case obj.GetDeletionTimestamp() != nil:
 				p.progress.NoteGoing(child)
@@ -48,7 +48,7 @@ func (p *Pass) prune(ctx context.Context) {
 
 // ownerIsCurrent asks the server. The cache of the children may be ahead of the owner's, and show what a newer owner wants.
 func (p *Pass) ownerIsCurrent(ctx context.Context) bool {
-	stored, err := p.storedOwner.Read(ctx, true)
+	stored, err := p.storedOwner.Read(ctx, store.Server)
 	if err != nil {
 		p.warn(fmt.Errorf("the owner: %w", err))
 		return false
@@ -59,7 +59,7 @@ func (p *Pass) ownerIsCurrent(ctx context.Context) bool {
 
 // pruneFar deals with a listed child that was not named, and reports whether it is to be taken off the list.
 func (p *Pass) pruneFar(ctx context.Context, child children.Ref, isDue func(children.Ref) bool) (unlist bool) {
-	switch live, ok := p.readFar(ctx, child, false); {
+	switch live, ok := p.readFar(ctx, child, store.Cache); {
 	case live == nil:
 		return ok
 	case !p.family.MayPrune(child, live): // it stays listed, to go with the owner
@@ -77,13 +77,13 @@ func (p *Pass) finalize(ctx context.Context) {
 	if len(p.far) > 0 && !p.family.AsksToOrphan() {
 		var near []metav1.Object
 		for _, kind := range p.kinds {
-			for _, obj := range p.listNear(ctx, kind, true, func(obj client.Object) bool { return p.family.IsMarked(obj) }) {
+			for _, obj := range p.listNear(ctx, kind, store.Server, func(obj client.Object) bool { return p.family.IsMarked(obj) }) {
 				near = append(near, obj)
 			}
 		}
 		if !p.progress.Erred && !p.family.WereOrphaned(near) {
 			for _, child := range p.far {
-				if live, _ := p.readFar(ctx, child, true); live != nil && p.family.GoesWithOwner(child, live) {
+				if live, _ := p.readFar(ctx, child, store.Server); live != nil && p.family.GoesWithOwner(child, live) {
 					p.remove(ctx, child, live, p.family.GoesWithOwner)
 				}
 			}
@@ -96,17 +96,17 @@ func (p *Pass) finalize(ctx context.Context) {
 
 // listNear returns the objects of a kind in the owner's namespace that have its label, and match.
 // With the cache index, and for Secrets past the cache, it is left to matches to look at the label.
-func (p *Pass) listNear(ctx context.Context, kind prunableKind, pastCache bool, matches store.Matcher) (found []client.Object) {
+func (p *Pass) listNear(ctx context.Context, kind prunableKind, from store.Source, matches store.Matcher) (found []client.Object) {
 	s, namespace := p.children.Applier.store, p.owner.GetNamespace()
-	if !pastCache && s.IsUnserved(kind.GroupVersionKind) { // asking for its scope would cost requests
+	if from == store.Cache && s.IsUnserved(kind.GroupVersionKind) { // asking for its scope would cost requests
 		return nil
 	}
 	namespaced, err := s.IsNamespaced(kind.GroupVersionKind, true)
 	switch allAreFar := namespace != "" && !namespaced; {
 	case err != nil || allAreFar:
-	case pastCache && kind.GroupKind() == kinds.Secret: // a generated one has no label
+	case from == store.Server && kind.GroupKind() == kinds.Secret: // a generated one has no label
 		found, err = s.ListFromServer(ctx, kind.like, matches, client.InNamespace(namespace))
-	case pastCache:
+	case from == store.Server:
 		found, err = s.ListFromServer(ctx, kind.like, matches, client.MatchingLabels(p.family.Label), client.InNamespace(namespace))
 	default:
 		found, err = s.ChildrenOf(ctx, p.owner, kind.like, p.family.Label, matches)
@@ -118,17 +118,17 @@ func (p *Pass) listNear(ctx context.Context, kind prunableKind, pastCache bool, 
 }
 
 // readFar returns a listed child, or nil if there is no such child any more. Only the server can say that.
-func (p *Pass) readFar(ctx context.Context, child children.Ref, pastCache bool) (_ client.Object, ok bool) {
+func (p *Pass) readFar(ctx context.Context, child children.Ref, from store.Source) (_ client.Object, ok bool) {
 	like := p.likeOf(child.Kind)
 	if like == nil {
 		return nil, true
 	}
-	live, err := p.children.Applier.store.ReadListed(ctx, like, client.ObjectKey{Namespace: child.Namespace, Name: child.Name}, pastCache)
+	live, err := p.children.Applier.store.ReadListed(ctx, like, client.ObjectKey{Namespace: child.Namespace, Name: child.Name}, from)
 	switch {
 	case p.family.HasFarChild(live):
 		return live, true
-	case !pastCache:
-		return p.readFar(ctx, child, true)
+	case from == store.Cache:
+		return p.readFar(ctx, child, store.Server)
 	case err != nil && !store.SaysUnserved(err):
 		p.warn(fmt.Errorf("far child %s: %w", child, err))
 		p.progress.Note(child, children.Health{Reason: reasonFor(err)})

@@ -106,10 +106,10 @@ type growth struct {
 
 // run gives one of the writes a plan that rests on a fresh claim.
 func (g *growth) run(ctx context.Context, write func(context.Context, claims.ClaimPlan) error) error {
-	_, err := store.Retry(ctx, func(pastCache bool) (done bool, _ error) {
+	_, err := store.Retry(ctx, func(from store.Source) (done bool, _ error) {
 		mayBeStripped := !g.fromServer && g.rules.Plan(g.claim).NeedsOwners
-		if pastCache || mayBeStripped || !g.stored.Trusts(g.claim) {
-			live, err := g.stored.Read(ctx, true)
+		if from == store.Server || mayBeStripped || !g.stored.Trusts(g.claim) {
+			live, err := g.stored.Read(ctx, store.Server)
 			if live.Object == nil {
 				return true, err
 			}

@@ -32,8 +32,8 @@ func (a *Applier) Recreate(ctx context.Context, desired client.Object, opts ...p
 	return a.run(ctx, desired, opts, a.recreateOnce)
 }
 
-func (a *Applier) recreateOnce(ctx context.Context, c *call, pastCache bool) (Result, error) {
-	live, err := c.read(ctx, pastCache)
+func (a *Applier) recreateOnce(ctx context.Context, c *call, from store.Source) (Result, error) {
+	live, err := c.read(ctx, from)
 	if err != nil {
 		return Result{}, err
 	}
@@ -165,7 +165,7 @@ func (a *Applier) holdCanary(ctx context.Context, c call, blocked *decide.Plan, 
 
 // readWhole reads a judged object again, with the fields that its Go type or a cache may lack.
 func (c *call) readWhole(ctx context.Context, judged client.Object) (*unstructured.Unstructured, error) {
-	whole, err := c.stored.Untyped().Read(ctx, true)
+	whole, err := c.stored.Untyped().Read(ctx, store.Server)
 	if err != nil {
 		return nil, err
 	}

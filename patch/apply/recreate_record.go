@@ -76,7 +76,7 @@ func (a *Applier) readRecord(ctx context.Context, c *call) (*unstructured.Unstru
 	if !c.isStatefulSet() {
 		return nil, nil
 	}
-	found, err := a.storedRecord(c).Read(ctx, true)
+	found, err := a.storedRecord(c).Read(ctx, store.Server)
 	if err != nil {
 		return nil, fmt.Errorf("looking for the record of the old set: %w", namingRight(err))
 	}

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
 // awaitGone waits for a deleted object to go. Only the call that has deleted it waits.
@@ -39,7 +40,7 @@ func (a *Applier) awaitGone(ctx context.Context, c *call, old client.Object) err
 
 // lookAtOld returns the object that is being deleted, or nil once it is gone. The successor is to have its latest spec.
 func (a *Applier) lookAtOld(ctx context.Context, c *call) (client.Object, error) {
-	now, err := c.stored.Untyped().Read(ctx, true)
+	now, err := c.stored.Untyped().Read(ctx, store.Server)
 	kept := a.predecessors.Get(c.stored.Name)
 	if err != nil || !kept.Is(now.Object) {
 		return nil, err

@@ -39,7 +39,7 @@ func (s *Store) ListFromServer(ctx context.Context, like client.Object, matches 
 	var fresh []client.Object
 	for _, obj := range cached {
 		stored, _ := s.Object(obj) // which has a kind and a name
-		live, err := stored.Read(ctx, true)
+		live, err := stored.Read(ctx, Server)
 		if err != nil {
 			return nil, err
 		}

@@ -15,7 +15,7 @@ import (
 
 // ReadListed returns the object with this key, and with the kind and Go type of like, or nil. A key that does not fit the
 // kind's scope names no object. A client would refuse it on every pass, or read another.
-func (s *Store) ReadListed(ctx context.Context, like client.Object, key client.ObjectKey, pastCache bool) (client.Object, error) {
+func (s *Store) ReadListed(ctx context.Context, like client.Object, key client.ObjectKey, from Source) (client.Object, error) {
 	kind, err := s.client.GroupVersionKindFor(like)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func (s *Store) ReadListed(ctx context.Context, like client.Object, key client.O
 		return nil, err
 	}
 	stored := &Object{Name: Name{kind, key}, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}
-	live, err := stored.Read(ctx, pastCache)
+	live, err := stored.Read(ctx, from)
 	return live.Object, err
 }
 

@@ -75,6 +75,17 @@ func (o *Object) InGoType(obj client.Object) (client.Object, error) {
 	return o.Decode(jsondoc.MustParse(text))
 }
 
+// Source says where a read goes.
+type Source bool
+
+// The values of Source.
+const (
+	// Cache is the client's cache, if it has one.
+	Cache Source = false
+	// Server is the API server itself, past any cache.
+	Server Source = true
+)
+
 // Reading is a stored object, or nil for none, and where it came from.
 type Reading struct {
 	Object     client.Object
@@ -84,8 +95,8 @@ type Reading struct {
 // Read returns the stored object. It goes past the client's cache when asked to, and
 // while the cache may not show our own last write. If that fails, so does Read: a
 // verdict on the cached object could be "unchanged" while the server holds something else.
-func (o *Object) Read(ctx context.Context, pastCache bool) (Reading, error) {
-	if !pastCache {
+func (o *Object) Read(ctx context.Context, from Source) (Reading, error) {
+	if from == Cache {
 		cached, err := o.Cached(ctx)
 		if err != nil || o.Trusts(cached) {
 			return Reading{Object: cached}, err

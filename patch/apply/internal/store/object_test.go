@@ -103,7 +103,7 @@ func TestADeletedObjectIsGoneUnderEveryName(t *testing.T) {
 
 		desired, err := s.Object(settings("", "")) // for a namespaced client to complete
 		require.NoError(t, err)
-		live, err := desired.Read(t.Context(), false)
+		live, err := desired.Read(t.Context(), Cache)
 		require.NoError(t, err)
 		require.Equal(t, dryRun, live.Object != nil)
 	}
@@ -123,7 +123,7 @@ func TestMetadataIsReadPastTheCacheWithoutAReader(t *testing.T) {
 	require.NoError(t, err)
 	object, err := New(c, nil, "us", time.Now).Object(like)
 	require.NoError(t, err)
-	live, err := object.Read(t.Context(), true)
+	live, err := object.Read(t.Context(), Server)
 	require.NoError(t, err)
 	require.Equal(t, "7", live.Object.(*metav1.PartialObjectMetadata).ResourceVersion)
 }

@@ -22,11 +22,12 @@ func LostRace(err error) bool {
 }
 
 // Retry calls try until it no longer loses a race, ten times at most. From the second time on, try is to read past the cache.
-func Retry[T any](ctx context.Context, try func(pastCache bool) (T, error)) (result T, err error) {
-	backoff, pastCache := wait.Backoff{Duration: time.Millisecond, Factor: 2, Jitter: 1, Steps: 10}, false
+func Retry[T any](ctx context.Context, try func(from Source) (T, error)) (result T, err error) {
+	backoff := wait.Backoff{Duration: time.Millisecond, Factor: 2, Jitter: 1, Steps: 10}
+	from := Cache
 	stopped := wait.ExponentialBackoffWithContext(ctx, backoff, func(context.Context) (done bool, _ error) {
-		result, err = try(pastCache)
-		pastCache = true
+		result, err = try(from)
+		from = Server
 		return !LostRace(err), nil
 	})
 	if stopped != nil && ctx.Err() != nil {
