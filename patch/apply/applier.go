@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/openapi"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
@@ -99,9 +100,9 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 		maxWait: cmp.Or(config.MaxWait, defaultMaxWait), clock: clock.RealClock{},
 		memories: store.NewMemories[decide.Memory](), predecessors: store.NewMemories[decide.Predecessor](),
 		claimPasses: store.NewMemories[claims.ClaimPass](),
-		reporter:    reporter{client: c, recorder: orNil(config.Recorder)},
 	}
 	a.store = store.New(c, orNil(config.Reader), a.manager, a.now)
+	a.reporter = reporter{store: a.store, recorder: orNil(config.Recorder)}
 	a.schemas = store.NewSchemas(orNil(config.OpenAPI), comparer, a.now)
 	if a.reporter.counters, err = newCounters(orNil(config.Metrics)); err != nil {
 		return nil, fmt.Errorf("apply: metrics: %w", err)
@@ -139,4 +140,11 @@ func fieldManager(program string, key annotation.Key) string {
 	sum := sha256.Sum256([]byte(name))
 	suffix := fmt.Sprintf("-%x", sum[:8])
 	return strings.ToValidUTF8(name[:longest-len(suffix)], "") + suffix
+}
+
+func (a *Applier) kindOf(obj client.Object) (schema.GroupVersionKind, error) {
+	if gotype.IsNil(obj) {
+		return schema.GroupVersionKind{}, patch.ErrNilObject
+	}
+	return a.client.GroupVersionKindFor(obj)
 }

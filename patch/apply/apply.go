@@ -33,14 +33,10 @@ import (
 // object that another owner controls gives ErrOwned. The server's errors are wrapped, so
 // apimachinery's errors.IsForbidden and the like work on them.
 func (a *Applier) Apply(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (Result, error) {
-	return a.run(ctx, desired, opts, a.applyOnce)
+	return a.run(ctx, request{verb: a.apply, desired: desired, options: opts})
 }
 
-func (a *Applier) applyOnce(ctx context.Context, c *call, from store.Source) (Result, error) {
-	live, err := c.read(ctx, from)
-	if err != nil {
-		return Result{}, err
-	}
+func (a *Applier) apply(ctx context.Context, c *call, live store.Reading) (Result, error) {
 	if live.Object == nil {
 		return a.createDesired(ctx, c)
 	}

@@ -13,40 +13,52 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// call is the desired object of one Apply or Recreate, in the forms that its steps need.
+// request is what the caller of Apply or Recreate asks for. It is never changed.
+type request struct {
+	verb    verb
+	desired client.Object
+	options []patch.CalculateOption
+	// owner is the owner whose pass makes the request, or nil outside a pass.
+	owner *owner
+}
+
+// verb makes the writes that an object needs, given what has just been read under its name.
+type verb func(ctx context.Context, c *call, live store.Reading) (Result, error)
+
+// call is a request that is under way, with its desired object in the forms that the steps need.
 type call struct {
-	// object is the caller's, and is never changed.
+	// object is the desired object. It may be the caller's, and is never changed.
 	object  client.Object
 	desired *compare.Desired
 	schema  store.Schema
 	// how holds the caller's options and our field manager.
 	how    compare.Call
 	stored *store.Object
-	// A pass sets these. Admit may refuse what an attempt has read, and onBehalfOf is as in subject.
-	admit      func(context.Context, store.Reading) error
-	onBehalfOf client.Object
+	// owner is nil outside a pass.
+	owner *owner
 }
 
-// attempt is one try of a verb: it reads the object, past the cache if asked to, and makes the writes that it needs.
-type attempt func(ctx context.Context, c *call, from store.Source) (Result, error)
-
 // run is the loop of Apply and of Recreate. It repeats an attempt that loses a race, and reports the outcome.
-func (a *Applier) run(ctx context.Context, desired client.Object, opts []patch.CalculateOption, try attempt) (result Result, err error) {
-	if gotype.IsNil(desired) {
+func (a *Applier) run(ctx context.Context, r request) (result Result, err error) {
+	if gotype.IsNil(r.desired) {
 		return Result{}, fmt.Errorf("apply: desired %w", patch.ErrNilObject)
 	}
-	c := &call{object: desired, how: compare.Call{Filters: compare.Filters(opts), Manager: a.manager}}
-	if c.stored, err = a.store.Object(desired); err != nil {
-		return Result{}, fmt.Errorf("apply %s: %w", client.ObjectKeyFromObject(desired), err)
+	c := &call{object: r.desired, owner: r.owner, how: compare.Call{Filters: compare.Filters(r.options), Manager: a.manager}}
+	if r.owner != nil {
+		c.how.Mark = r.owner.family.ChildKey
 	}
-	c.schema = a.schemas.For(ctx, c.stored.Name.Kind, desired)
-	if c.desired, err = c.schema.Comparer.Read(desired); err == nil {
+	if c.stored, err = a.store.Object(r.desired); err != nil {
+		return Result{}, fmt.Errorf("apply %s: %w", client.ObjectKeyFromObject(r.desired), err)
+	}
+	c.schema = a.schemas.For(ctx, c.stored.Name.Kind, r.desired)
+	if c.desired, err = c.schema.Comparer.Read(r.desired); err == nil {
 		defer c.desired.Release()
-		result, err = store.Retry(ctx, func(from store.Source) (Result, error) { return try(ctx, c, from) })
+		result, err = store.Retry(ctx, func(from store.Source) (Result, error) { return c.attempt(ctx, r.verb, from) })
 	}
 	if err != nil {
 		result, err = Result{}, fmt.Errorf("apply %s: %w", c.stored.Name, compare.WithSentinel(err))
@@ -55,16 +67,26 @@ func (a *Applier) run(ctx context.Context, desired client.Object, opts []patch.C
 	return result, err
 }
 
-func (c *call) subject() subject { return subject{c.stored, c.object, c.onBehalfOf} }
-
-// read is how each attempt begins.
-func (c *call) read(ctx context.Context, from store.Source) (store.Reading, error) {
+// attempt is one try: it reads the object, checks in a pass that the owner may write it, and runs the verb.
+func (c *call) attempt(ctx context.Context, write verb, from store.Source) (Result, error) {
 	live, err := c.stored.Read(ctx, from)
-	if err == nil && c.admit != nil {
-		err = c.admit(ctx, live)
+	if err != nil {
+		return Result{}, err
 	}
-	return live, err
+	if c.owner != nil {
+		if err := c.owner.checkMayWrite(ctx, c.ref(), live); err != nil {
+			return Result{}, err
+		}
+		if err := c.owner.listIfFar(ctx, c.ref(), live); err != nil {
+			return Result{}, err
+		}
+	}
+	return write(ctx, c, live)
 }
+
+func (c *call) ref() children.Ref { return children.RefOf(c.stored.Name.Kind.GroupKind(), c.object) }
+
+func (c *call) subject() subject { return subject{stored: c.stored, object: c.object, owner: c.owner} }
 
 // compare merges desired into a live object. The dropped blocks at goWhole go whoever else has written in them.
 func (c *call) compare(live client.Object, goWhole ...string) (*compare.Outcome, error) {

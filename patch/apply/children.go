@@ -56,8 +56,8 @@ type Report struct {
 //
 // The error joins those of all calls with that of name. The Report is valid with an error too.
 func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(*Pass) (complete bool, err error)) (Report, error) {
-	p := &Pass{children: c, owner: owner}
-	switch err := p.begin(); {
+	p := &Pass{children: c}
+	switch err := p.begin(owner); {
 	case err != nil:
 		p.reject(err)
 	case name == nil:
@@ -99,20 +99,13 @@ type prunableKind struct {
 }
 
 // begin checks the owner and the settings, so that nothing is written on bad input.
-func (p *Pass) begin() (err error) {
+func (p *Pass) begin(owner client.Object) (err error) {
 	c := p.children
 	if c.Applier == nil {
 		return errors.New("the Applier is nil")
 	}
-	if err = checkOwner(p.owner); err != nil {
+	if p.owner, err = c.newOwner(owner); err != nil {
 		return err
-	}
-	if p.storedOwner, err = c.Applier.store.Object(p.owner); err != nil {
-		return fmt.Errorf("owner: %w", err)
-	}
-	p.family = children.NewFamily(c.Domain, p.storedOwner.Name.Kind, p.owner)
-	p.onBehalfOf = &metav1.PartialObjectMetadata{
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.owner.GetNamespace(), OwnerReferences: []metav1.OwnerReference{p.family.Reference}},
 	}
 	if problems := validation.IsDNS1123Subdomain(c.Domain); len(problems) > 0 {
 		return fmt.Errorf("the Domain %q is not like sites.example.com: %s", c.Domain, strings.Join(problems, "; "))
@@ -126,6 +119,5 @@ func (p *Pass) begin() (err error) {
 			p.kinds = append(p.kinds, prunableKind{kind, like})
 		}
 	}
-	p.far = p.family.FarChildren()
 	return nil
 }

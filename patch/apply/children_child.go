@@ -46,8 +46,11 @@ func (p *Pass) newChild(ctx context.Context, desired client.Object, opts []patch
 	c.kind = stored.Name.Kind
 	c.ref = children.Ref{Kind: c.kind.GroupKind(), Name: desired.GetName()}
 	namespaced, scopeErr := a.store.IsNamespaced(c.kind, desired.GetNamespace() != "")
-	if c.scopeErr = scopeErr; namespaced {
-		c.ref.Namespace = cmp.Or(desired.GetNamespace(), p.owner.GetNamespace())
+	if scopeErr != nil {
+		c.scopeErr = fmt.Errorf("apply %s: %w", stored.Name, scopeErr)
+	}
+	if namespaced {
+		c.ref.Namespace = cmp.Or(desired.GetNamespace(), p.owner.object.GetNamespace())
 	}
 	switch {
 	case namespaced && c.ref.Namespace == "":
@@ -61,7 +64,7 @@ func (p *Pass) newChild(ctx context.Context, desired client.Object, opts []patch
 	}
 	if err == nil {
 		c.object.SetNamespace(c.ref.Namespace)
-		err = p.family.Mark(c.ref, c.object, a.holdsGeneratedSecret(ctx, c.kind, desired, opts))
+		err = p.owner.family.Mark(c.ref, c.object, a.holdsGeneratedSecret(ctx, c.kind, desired, opts))
 	}
 	if err != nil {
 		p.progress.Note(c.ref, children.Health{Reason: "the operator built it wrongly"})

@@ -20,13 +20,8 @@ type Pass struct {
 	children Children
 	kinds    []prunableKind
 
-	owner       client.Object
-	storedOwner *store.Object
-	// onBehalfOf has the owner as its controller, and so sends it the events.
-	onBehalfOf client.Object
-	family     *children.Family
-	// far is the owner's list of far children, as the server holds it.
-	far []children.Ref
+	// owner is nil if the caller gave none that can be used.
+	owner *owner
 
 	progress children.Progress
 	problems []error
@@ -38,12 +33,12 @@ type Pass struct {
 // A call that fails gives a zero Result and false, and Children.Reconcile returns its error. Later calls still run.
 // It is no error, only not ready, if the cluster does not serve the kind yet, or the cached owner is out of date.
 func (p *Pass) Apply(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (result Result, ready bool) {
-	return p.run(ctx, desired, opts, p.children.Applier.applyOnce)
+	return p.run(ctx, desired, opts, p.children.Applier.apply)
 }
 
 // Recreate is Pass.Apply through Applier.Recreate. ErrPending is no error here, only not ready.
 func (p *Pass) Recreate(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (result Result, ready bool) {
-	return p.run(ctx, desired, opts, p.children.Applier.recreateOnce)
+	return p.run(ctx, desired, opts, p.children.Applier.recreate)
 }
 
 // PruneEarly says that this pass names all the children that the owner wants of these kinds, which must be in
@@ -70,24 +65,18 @@ func (p *Pass) likeOf(kind kinds.Kind) client.Object {
 	return nil
 }
 
-func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.CalculateOption, try attempt) (Result, bool) {
+func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.CalculateOption, write verb) (Result, bool) {
 	a := p.children.Applier
 	child, err := p.newChild(ctx, desired, opts)
 	if err != nil {
 		p.reject(err)
 		return Result{}, false
 	}
-	result, err := a.run(ctx, child.object, opts, func(ctx context.Context, c *call, from store.Source) (Result, error) {
-		c.onBehalfOf = p.onBehalfOf
-		c.how.Mark = p.family.ChildKey
-		c.admit = func(ctx context.Context, live store.Reading) error { return p.admit(ctx, child.ref, live) }
-		if child.scopeErr != nil {
-			return Result{}, child.scopeErr
-		}
-		result, err := try(ctx, c, from)
-		return result, asWaiting(err)
-	})
-	var wait waiting
+	var result Result
+	if err = child.scopeErr; err == nil {
+		result, err = a.run(ctx, request{verb: write, desired: child.object, options: opts, owner: p.owner})
+	}
+	var wait *waiting
 	switch {
 	case err == nil:
 		a.store.NoteServed(child.kind)
@@ -96,60 +85,15 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 		}
 		return result, p.progress.Note(child.ref, children.HealthOf(child.ref.Kind, result.Object))
 	case errors.As(err, &wait):
-		p.progress.Stale = p.progress.Stale || wait == errStaleOwner
-		p.progress.Note(child.ref, children.Health{Reason: string(wait)})
+		p.progress.Stale = p.progress.Stale || errors.Is(err, errStaleOwner)
+		p.progress.Note(child.ref, children.Health{Reason: wait.reason})
+	case store.SaysUnserved(err):
+		p.progress.Note(child.ref, children.Health{Reason: "its kind is not served"})
 	default:
 		p.fail(err)
 		p.progress.Note(child.ref, children.Health{Reason: reasonFor(err)})
 	}
 	return Result{}, false
-}
-
-// waiting is an error that only says why a child is not ready. Its words are ours, and stay the same while the cause does.
-type waiting string
-
-func (w waiting) Error() string { return string(w) }
-
-// Unwrap has the call counted as pending.
-func (waiting) Unwrap() error { return ErrPending }
-
-const errStaleOwner waiting = "the owner has changed"
-
-func asWaiting(err error) error {
-	switch {
-	case errors.Is(err, ErrPending):
-		return waiting(err.Error())
-	case store.SaysUnserved(err):
-		return waiting("its kind is not served")
-	default:
-		return err
-	}
-}
-
-// admit runs before each write of a child, with the object that is about to be changed, if there is one.
-func (p *Pass) admit(ctx context.Context, child children.Ref, live store.Reading) error {
-	if live.Object != nil {
-		adopt := func() bool { return p.children.Adopt != nil && p.children.Adopt(p.owner, live.Object) }
-		if err := p.family.CheckOurs(live.Object, adopt); err != nil {
-			return err
-		}
-	}
-	if p.family.NeedsLivingOwner(child, live.Object) {
-		owner, err := p.storedOwner.Read(ctx, store.Server)
-		if err != nil {
-			return fmt.Errorf("the owner: %w", err)
-		}
-		if p.family.IsStale(owner.Object) {
-			return errStaleOwner
-		}
-	}
-	if !p.family.IsFar(child) || slices.Contains(p.far, child) {
-		return nil
-	}
-	if live.Object == nil && !live.FromServer { // it may be another's, or where we may not read, and must not be listed then
-		return store.Outdated(errors.New("the cache may hide the object"))
-	}
-	return p.saveFar(ctx, append(slices.Clone(p.far), child))
 }
 
 // reasonFor names the cause of an error in words that do not vary, as a server's message may.
@@ -176,8 +120,8 @@ func (p *Pass) fail(err error) {
 // warn takes an error that has no event yet. The Report holds no error's text, so the event is how the owner's user learns it.
 func (p *Pass) warn(err error) {
 	p.problems, p.progress.Erred = append(p.problems, err), true
-	if p.storedOwner != nil && p.children.Applier.reporter.recorder != nil {
-		p.children.Applier.reporter.event(subject{p.storedOwner, p.owner, p.onBehalfOf}, corev1.EventTypeWarning, "Failed", err.Error())
+	if p.owner != nil && p.children.Applier.reporter.recorder != nil {
+		p.children.Applier.reporter.event(subject{owner: p.owner}, corev1.EventTypeWarning, "Failed", err.Error())
 	}
 }
 

@@ -28,33 +28,29 @@ func (p *Pass) prune(ctx context.Context) {
 	for _, kind := range p.kinds {
 		isUnwanted := func(obj client.Object) bool {
 			child := children.RefOf(kind.GroupKind(), obj)
-			return !found.IsNamed(child) && p.family.IsNear(child) && p.family.MayPrune(child, obj)
+			return !found.IsNamed(child) && p.owner.family.IsNear(child) && p.owner.family.MayPrune(child, obj)
 		}
 		for _, obj := range p.listNear(ctx, kind, store.Cache, isUnwanted) {
 			switch child := children.RefOf(kind.GroupKind(), obj); {
 			case obj.GetDeletionTimestamp() != nil:
 				p.progress.NoteGoing(child)
 			case isDue(child):
-				p.remove(ctx, child, obj, p.family.MayPrune)
+				p.remove(ctx, child, obj, p.owner.family.MayPrune)
 			default:
 				p.progress.NoteSpared(child)
 			}
 		}
 	}
-	p.updateFar(ctx, slices.DeleteFunc(slices.Clone(p.far), func(child children.Ref) bool {
+	p.updateFar(ctx, slices.DeleteFunc(slices.Clone(p.owner.far), func(child children.Ref) bool {
 		return !found.IsNamed(child) && p.pruneFar(ctx, child, isDue)
 	}))
 }
 
-// ownerIsCurrent asks the server. The cache of the children may be ahead of the owner's, and show what a newer owner wants.
+// ownerIsCurrent asks the server, and notes why not.
 func (p *Pass) ownerIsCurrent(ctx context.Context) bool {
-	stored, err := p.storedOwner.Read(ctx, store.Server)
-	if err != nil {
-		p.warn(fmt.Errorf("the owner: %w", err))
-		return false
-	}
-	p.progress.Stale = p.family.IsBehind(stored.Object)
-	return !p.progress.Stale
+	err := p.owner.checkIsCurrent(ctx)
+	p.noteOwnerError(err)
+	return err == nil
 }
 
 // pruneFar deals with a listed child that was not named, and reports whether it is to be taken off the list.
@@ -62,10 +58,10 @@ func (p *Pass) pruneFar(ctx context.Context, child children.Ref, isDue func(chil
 	switch live, ok := p.readFar(ctx, child, store.Cache); {
 	case live == nil:
 		return ok
-	case !p.family.MayPrune(child, live): // it stays listed, to go with the owner
+	case !p.owner.family.MayPrune(child, live): // it stays listed, to go with the owner
 		return false
 	case isDue(child):
-		return p.remove(ctx, child, live, p.family.MayPrune)
+		return p.remove(ctx, child, live, p.owner.family.MayPrune)
 	default:
 		p.progress.NoteSpared(child)
 		return false
@@ -74,17 +70,17 @@ func (p *Pass) pruneFar(ctx context.Context, child children.Ref, isDue func(chil
 
 // finalize deletes the far children of an owner that is being deleted, and lets the owner go.
 func (p *Pass) finalize(ctx context.Context) {
-	if len(p.far) > 0 && !p.family.AsksToOrphan() {
+	if len(p.owner.far) > 0 && !p.owner.family.AsksToOrphan() {
 		var near []metav1.Object
 		for _, kind := range p.kinds {
-			for _, obj := range p.listNear(ctx, kind, store.Server, func(obj client.Object) bool { return p.family.IsMarked(obj) }) {
+			for _, obj := range p.listNear(ctx, kind, store.Server, func(obj client.Object) bool { return p.owner.family.IsMarked(obj) }) {
 				near = append(near, obj)
 			}
 		}
-		if !p.progress.Erred && !p.family.WereOrphaned(near) {
-			for _, child := range p.far {
-				if live, _ := p.readFar(ctx, child, store.Server); live != nil && p.family.GoesWithOwner(child, live) {
-					p.remove(ctx, child, live, p.family.GoesWithOwner)
+		if !p.progress.Erred && !p.owner.family.WereOrphaned(near) {
+			for _, child := range p.owner.far {
+				if live, _ := p.readFar(ctx, child, store.Server); live != nil && p.owner.family.GoesWithOwner(child, live) {
+					p.remove(ctx, child, live, p.owner.family.GoesWithOwner)
 				}
 			}
 		}
@@ -97,7 +93,7 @@ func (p *Pass) finalize(ctx context.Context) {
 // listNear returns the objects of a kind in the owner's namespace that have its label, and match.
 // With the cache index, and for Secrets past the cache, it is left to matches to look at the label.
 func (p *Pass) listNear(ctx context.Context, kind prunableKind, from store.Source, matches store.Matcher) (found []client.Object) {
-	s, namespace := p.children.Applier.store, p.owner.GetNamespace()
+	s, namespace := p.children.Applier.store, p.owner.object.GetNamespace()
 	if from == store.Cache && s.IsUnserved(kind.GroupVersionKind) { // asking for its scope would cost requests
 		return nil
 	}
@@ -107,9 +103,9 @@ func (p *Pass) listNear(ctx context.Context, kind prunableKind, from store.Sourc
 	case from == store.Server && kind.GroupKind() == kinds.Secret: // a generated one has no label
 		found, err = s.ListFromServer(ctx, kind.like, matches, client.InNamespace(namespace))
 	case from == store.Server:
-		found, err = s.ListFromServer(ctx, kind.like, matches, client.MatchingLabels(p.family.Label), client.InNamespace(namespace))
+		found, err = s.ListFromServer(ctx, kind.like, matches, client.MatchingLabels(p.owner.family.Label), client.InNamespace(namespace))
 	default:
-		found, err = s.ChildrenOf(ctx, p.owner, kind.like, p.family.Label, matches)
+		found, err = s.ChildrenOf(ctx, p.owner.object, kind.like, p.owner.family.Label, matches)
 	}
 	if err != nil {
 		p.warn(fmt.Errorf("listing %s: %w", kind.Kind, err))
@@ -125,7 +121,7 @@ func (p *Pass) readFar(ctx context.Context, child children.Ref, from store.Sourc
 	}
 	live, err := p.children.Applier.store.ReadListed(ctx, like, client.ObjectKey{Namespace: child.Namespace, Name: child.Name}, from)
 	switch {
-	case p.family.HasFarChild(live):
+	case p.owner.family.HasFarChild(live):
 		return live, true
 	case from == store.Cache:
 		return p.readFar(ctx, child, store.Server)
@@ -140,7 +136,7 @@ func (p *Pass) readFar(ctx context.Context, child children.Ref, from store.Sourc
 
 // remove deletes a child, unless a fresh read finds that the rule no longer allows it. It reports whether it did.
 func (p *Pass) remove(ctx context.Context, child children.Ref, obj client.Object, rule func(children.Ref, metav1.Object) bool) bool {
-	gone, err := p.children.Applier.remove(ctx, obj, func(live client.Object) bool { return rule(child, live) }, p.onBehalfOf)
+	gone, err := p.children.Applier.remove(ctx, obj, func(live client.Object) bool { return rule(child, live) }, p.owner)
 	if err != nil {
 		p.fail(err)
 		p.progress.Note(child, children.Health{Reason: "not deleted: " + reasonFor(err)})
@@ -150,24 +146,13 @@ func (p *Pass) remove(ctx context.Context, child children.Ref, obj client.Object
 
 // updateFar is saveFar at the end of a pass.
 func (p *Pass) updateFar(ctx context.Context, far []children.Ref) {
-	if err := p.saveFar(ctx, far); errors.Is(err, errStaleOwner) {
+	p.noteOwnerError(p.owner.saveFar(ctx, far))
+}
+
+func (p *Pass) noteOwnerError(err error) {
+	if errors.Is(err, errStaleOwner) {
 		p.progress.Stale = true
 	} else if err != nil {
 		p.warn(err)
 	}
-}
-
-// saveFar makes the owner list these far children, and hold the finalizer while there are any.
-func (p *Pass) saveFar(ctx context.Context, far []children.Ref) error {
-	if listing, differs := p.family.Listing(far); differs {
-		reply, err := p.storedOwner.PatchListing(ctx, p.owner.GetResourceVersion(), listing.Finalizers, p.family.ListKey, listing.List)
-		if store.LostRace(err) {
-			return errStaleOwner
-		} else if err != nil {
-			return fmt.Errorf("listing the far children on the owner: %w", err)
-		}
-		p.family.NoteListing(reply)
-	}
-	p.far = far
-	return nil
 }

@@ -18,9 +18,18 @@ var ErrOwned = decide.ErrOwned
 // ErrImmutable matches every *ImmutableError under errors.Is.
 var ErrImmutable = errors.New("immutable fields cannot be changed")
 
-// ErrPending means that Recreate has to wait: the old object is still being deleted, or a StatefulSet's
-// partition holds a rollout. Nothing is wrong, and a later call goes on. It never matches ErrImmutable.
-var ErrPending = errors.New("recreating it is pending")
+// ErrPending means that the call has to wait, as for an old object that is still being deleted. Nothing
+// is wrong, and a later call goes on. It never matches ErrImmutable.
+var ErrPending = errors.New("it is pending")
+
+// waiting is an ErrPending with its reason. The reason stays the same while the cause does, so it may go in a status.
+type waiting struct{ reason string }
+
+func (w *waiting) Error() string { return w.reason }
+
+func (*waiting) Unwrap() error { return ErrPending }
+
+func waitingFor(format string, args ...any) error { return &waiting{fmt.Sprintf(format, args...)} }
 
 // ImmutableError means that a change is valid, but can never be made to the existing object.
 // Trying again will not help. Restore the fields, or use Applier.Recreate if the object may be deleted.
@@ -50,7 +59,7 @@ func invalidAnew(blocked *decide.Plan, err error) error {
 
 // stillDeleting is the error for an old object that has not gone yet.
 func stillDeleting(old client.Object) error {
-	return fmt.Errorf("%w: the old object is still being deleted, and has the finalizers %q", ErrPending, old.GetFinalizers())
+	return waitingFor("the old object is still being deleted, and has the finalizers %q", old.GetFinalizers())
 }
 
 // namingRight adds the cure to the error of a request for a ControllerRevision, if a right is missing.

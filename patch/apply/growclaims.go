@@ -83,12 +83,12 @@ func (a *Applier) growAll(ctx context.Context, rules claims.Claims, due []client
 		for _, part := range []func(context.Context, claims.ClaimPlan) error{g.resize, g.carry} {
 			if err := g.run(ctx, part); err != nil {
 				problems = append(problems, fmt.Errorf("grow %s: %w", stored.Name, err))
-				a.reporter.report(subject{stored, claim, rules.Set}, Result{}, problems[len(problems)-1])
+				a.reporter.report(subject{stored: stored, object: claim, set: rules.Set}, Result{}, problems[len(problems)-1])
 			}
 		}
 		if len(g.changes) > 0 {
 			results = append(results, Result{Action: Patched, Object: g.claim, Changes: g.changes})
-			a.reporter.report(subject{stored, claim, rules.Set}, results[len(results)-1], nil)
+			a.reporter.report(subject{stored: stored, object: claim, set: rules.Set}, results[len(results)-1], nil)
 		}
 	}
 	return results, problems

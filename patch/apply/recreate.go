@@ -29,23 +29,21 @@ import (
 // a Namespace, a CRD, or an object that has another owner, holds a value of patch.SetOnce, or is annotated
 // objectmatcher/keep: "true". The error then matches ErrImmutable. All the rules are in docs/recreate.md.
 func (a *Applier) Recreate(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (Result, error) {
-	return a.run(ctx, desired, opts, a.recreateOnce)
+	return a.run(ctx, request{verb: a.recreate, desired: desired, options: opts})
 }
 
-func (a *Applier) recreateOnce(ctx context.Context, c *call, from store.Source) (Result, error) {
-	live, err := c.read(ctx, from)
-	if err != nil {
-		return Result{}, err
-	}
+func (a *Applier) recreate(ctx context.Context, c *call, live store.Reading) (Result, error) {
 	switch kept := a.recall(c, live.Object); {
 	case live.Object == nil:
 		return a.resume(ctx, c)
 	case kept.Is(live.Object):
 		if live.Object.GetDeletionTimestamp() != nil {
 			if kept.IsBehind(live.Object) {
-				_, err = a.lookAtOld(ctx, c)
+				if _, err := a.lookAtOld(ctx, c); err != nil {
+					return Result{}, err
+				}
 			}
-			return Result{}, cmp.Or(err, stillDeleting(live.Object))
+			return Result{}, stillDeleting(live.Object)
 		}
 	case kept.Object != nil || decide.IsIncomplete(live.Object):
 		live.Object = a.complete(ctx, c, live.Object, true)
@@ -160,7 +158,7 @@ func (a *Applier) holdCanary(ctx context.Context, c call, blocked *decide.Plan, 
 	case result.Action == Patched:
 		a.reporter.report(c.subject(), result, nil)
 	}
-	return fmt.Errorf("%w: the change to %s waits while partition %d holds a rollout", ErrPending, strings.Join(fields, ", "), partition)
+	return waitingFor("the change to %s waits while partition %d holds a rollout", strings.Join(fields, ", "), partition)
 }
 
 // readWhole reads a judged object again, with the fields that its Go type or a cache may lack.

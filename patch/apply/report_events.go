@@ -1,14 +1,15 @@
 package apply
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,7 +25,7 @@ const (
 
 // reporter turns what calls did into metrics and events. Its recorder and counters may be nil.
 type reporter struct {
-	client   client.Client
+	store    *store.Store
 	recorder record.EventRecorder
 	counters *counters
 }
@@ -33,8 +34,9 @@ type reporter struct {
 type subject struct {
 	stored *store.Object
 	object client.Object
-	// onBehalfOf, if set, is the object whose controller gets the events.
-	onBehalfOf client.Object
+	// owner is the owner of the pass, if there is one, and set is the StatefulSet of a claim.
+	owner *owner
+	set   *appsv1.StatefulSet
 }
 
 func (r reporter) report(s subject, result Result, err error) {
@@ -105,20 +107,33 @@ func shortened(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
 }
 
-// event records an event on the object's controller, where a person looks for it, or else on the object.
 func (r reporter) event(s subject, severity, reason, message string) {
-	obj := s.object
-	about := &corev1.ObjectReference{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
-	about.SetGroupVersionKind(s.stored.Name.Kind)
-	child := cmp.Or(s.onBehalfOf, obj)
-	if owner := metav1.GetControllerOf(child); owner != nil {
-		about.Namespace = child.GetNamespace()
-		about.APIVersion, about.Kind, about.Name, about.UID = owner.APIVersion, owner.Kind, owner.Name, owner.UID
-		kind := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: owner.APIVersion, Kind: owner.Kind}}
-		if namespaced, err := r.client.IsObjectNamespaced(kind); err == nil && !namespaced {
-			about.Namespace = ""
-		}
-	}
 	const longestMessage = 1024 // the server's limit
-	r.recorder.Event(about, severity, reason, shortened(message, longestMessage))
+	r.recorder.Event(r.targetOf(s), severity, reason, shortened(message, longestMessage))
+}
+
+// targetOf returns the object on which a person looks for a subject's events: its owner, or else the subject itself.
+func (r reporter) targetOf(s subject) *corev1.ObjectReference {
+	if s.owner != nil {
+		return referenceTo(s.owner.stored.Name.Kind, s.owner.object)
+	}
+	controlled := s.object
+	if s.set != nil {
+		controlled = s.set
+	}
+	ref := metav1.GetControllerOf(controlled)
+	if ref == nil {
+		return referenceTo(s.stored.Name.Kind, s.object)
+	}
+	target := &corev1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name, UID: ref.UID}
+	if namespaced, err := r.store.IsNamespaced(target.GroupVersionKind(), true); err != nil || namespaced {
+		target.Namespace = controlled.GetNamespace()
+	}
+	return target
+}
+
+func referenceTo(kind schema.GroupVersionKind, obj client.Object) *corev1.ObjectReference {
+	ref := &corev1.ObjectReference{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
+	ref.SetGroupVersionKind(kind)
+	return ref
 }
