@@ -225,6 +225,15 @@ func (o *Outcome) readOwners() *ownership.Tree {
 	return owners
 }
 
+// IsApplier reports whether w is a field manager that Apply writes under, in this program or under an earlier name.
+func (o *Outcome) IsApplier(w *ownership.Writer) bool {
+	if w.BySubresource {
+		return false
+	}
+	isCaller := o.Call.Manager != "" && w.Name == o.Call.Manager
+	return isCaller || ownership.IsManagerName(w.Name, string(o.comparer.Annotation.Key))
+}
+
 func (o *Outcome) managedFields() []ownership.Entry {
 	if o.liveObject != nil {
 		o.entries, o.liveObject = ownership.EntriesOf(o.liveObject), nil

@@ -18,7 +18,7 @@ func (o *Outcome) sent(creates bool) node {
 	}
 	o.LastApplied() // which sets o.last
 	s := sentWriter{
-		w: o.arena.Writer(), root: o.Root, creates: creates, ours: ownership.Named(o.Call.Manager),
+		w: o.arena.Writer(), root: o.Root, creates: creates, ours: o.IsApplier,
 		live: schema.NewFinder(o.Live), merged: schema.NewFinder(o.Merged),
 	}
 	if o.Owners() != nil {

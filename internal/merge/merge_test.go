@@ -59,6 +59,7 @@ func TestWhatBecomesOfWhatDesiredDropped(t *testing.T) {
 		"replicas stay without managedFields":        {"apps/v1 StatefulSet", "replicas: 3", "replicas: 0", "replicas: 0", nil},
 		"as does a size that replaced our 0":         {"v1 ReplicationController", "replicas: 0", "replicas: 4", "replicas: 4", nil},
 		"a block takes its defaults with it":         {bare, "b: {a: 1}", "b: {a: 1, d: 2}", "", owners{"us": "f:b: {f:a: {}, f:d: {}}"}},
+		"also those under our earlier name":          {bare, "b: {a: 1}", "b: {a: 2, d: 2}", "", owners{"old:key": "f:b: {f:d: {}}", "other": "f:b: {f:a: {}}"}},
 		"without managedFields they stay":            {bare, "b: {a: 1}", "b: {a: 1, d: 2}", "b: {d: 2}", nil},
 		"malformed managedFields count as none":      {bare, "b: {a: 1}", "b: {a: 1, d: 2}", "b: {d: 2}", owners{"us": "f:b: {f:a: {}, f:d: 1}"}},
 		"another writer's member stays":              {bare, "b: {a: 1}", "b: {a: 1, d: 2, t: 3}", "b: {t: 3}", owners{"us": "f:b: {f:a: {}, f:d: {}}", "other": "f:b: {f:t: {}}"}},

@@ -11,11 +11,16 @@ import (
 // ten. Even if ours is among them, so is at least one other writer's.
 const ancientChanges = "ancient-changes"
 
-// Recognise marks the writers that are the caller: those it names, those that own its
-// annotation or the map of annotations, and those that own by an Update a value which
-// it last applied. No name can be relied on, since a restored backup belongs to the
-// tool that restored it, and a renamed operator's old fields to its old name.
+// Recognise marks the writers that are the caller: those it names, those that Apply has
+// written under with its key, those that own its annotation or the map of annotations, and those
+// that own by an Update a value which it last applied. Names alone would not do, since a restored
+// backup belongs to the tool that restored it, and CalculatePatch does not know who sends its patch.
 func (t *Tree) Recognise(root *schema.Type, annotationKey string, last, live jsondoc.Node, names ...string) {
+	for _, w := range t.writers {
+		if IsManagerName(w.Name, annotationKey) {
+			names = append(slices.Clip(names), w.Name)
+		}
+	}
 	annotations := t.Member([]byte("metadata")).Member([]byte("annotations"))
 	for _, p := range []*Place{annotations, annotations.Member([]byte(jsondoc.Escape(annotationKey)))} {
 		names = p.appendOwners(names, Anyone)

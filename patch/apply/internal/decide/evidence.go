@@ -25,7 +25,8 @@ const (
 	// byReply means that the reply to our last write still differed. Nothing else shows a missing field, a
 	// keyed list's order or items, a Secret's value, or anything on an object without managedFields.
 	byReply evidence = iota + 1
-	// byOwnership means that we last sent what is desired, and nobody has written there since. It outlives a restart.
+	// byOwnership means that we last sent what is desired, and nobody has written there since. It outlives
+	// a restart, also one under another program name.
 	byOwnership
 	// byRefusal means that the server finds the field immutable, and we have never asked for anything
 	// else. It serves for objects that an earlier release wrote, under another manager.

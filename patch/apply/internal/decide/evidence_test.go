@@ -56,6 +56,22 @@ func TestWhatCountsAsAnOverride(t *testing.T) {
 	)
 }
 
+func TestAnOverrideOutlivesTheProgramsName(t *testing.T) {
+	const pinned = "{spec: {template: {spec: {hostname: pinned}}}}"
+	createdBy := func(manager string) step {
+		return func(w *world) {
+			obj := w.desired.DeepCopy()
+			require.NoError(w, w.comparer.Annotate(obj, nil))
+			require.NoError(w, w.store(manager, w.edited(obj, pinned)))
+		}
+	}
+	play(t, aDeployment,
+		story("Apply wrote it under another name",
+			createdBy("old:"+string(annotation.DefaultKey)), finds("unchanged, spec.template.spec.hostname by ownership")),
+		story("a program with another key is another writer", createdBy("old:example.com/applied"), finds("patched")),
+	)
+}
+
 func TestTheAnnotationSaysNothingOfASecretsValue(t *testing.T) {
 	play(t, "{apiVersion: v1, kind: Secret, data: {a: b2xk}}",
 		story("a value that is the placeholder itself still ships", created, restart, desire("{data: {a: redacted}}"), finds("patched")))

@@ -152,7 +152,7 @@ func (p *Plan) chooseWhatGoesAlong() {
 	}
 }
 
-func (p *Plan) isUs(w *ownership.Writer) bool { return ownership.Named(p.facts.Manager)(w) }
+func (p *Plan) isUs(w *ownership.Writer) bool { return p.Outcome.IsApplier(w) }
 
 // partOf names the member of spec, or else of the object, that path lies in.
 func partOf(path schema.Path) string {
