@@ -15,11 +15,10 @@ import (
 
 // String shows the patch and the three documents. For a Secret it hides the
 // values, and lists the changes in place of the patch.
-func (p *PatchResult) String() string {
-	if p == nil {
-		return "<nil>"
-	}
-	shown := *p
+//
+// This is what logr's funcr, stdr and testr log for a PatchResult that is passed by value.
+func (p PatchResult) String() string {
+	shown := p
 	if p.isOfSecret() {
 		shown = p.masked(fmt.Append(nil, p.Changes()))
 	}

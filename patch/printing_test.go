@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr/funcr"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
@@ -48,12 +50,22 @@ func TestASecretIsMaskedHoweverItsResultIsHeld(t *testing.T) {
 			var out bytes.Buffer
 			slog.New(slog.NewJSONHandler(&out, nil)).Info("", "result", held)
 			slog.New(slog.NewTextHandler(&out, nil)).Info("", "result", held)
+			funcr.New(func(_, line string) { out.WriteString(line) }, funcr.Options{}).Info("", "result", held)
 			text := withBytesDecoded(out.String() + toJSON(t, held))
 			require.Contains(t, text, "redacted", "%s as %T", name, held)
-			require.NotRegexp(t, `hunter|aHVudGVy|\[123 `, text, "%s as %T", name, held)
+			require.NotRegexp(t, `hunter|aHVudGVy|\[123[ ,]`, text, "%s as %T", name, held)
 		}
 		require.Equal(t, before, toJSON(t, fieldsOnly(*r)), "the result itself keeps its values")
 	}
+}
+
+func TestANilResultIsLoggedWithoutAPanic(t *testing.T) {
+	var missing *patch.PatchResult
+	var out bytes.Buffer
+	slog.New(slog.NewTextHandler(&out, nil)).Info("", "result", missing)
+	funcr.New(func(_, line string) { out.WriteString(line) }, funcr.Options{}).Info("", "result", missing)
+	require.NotContains(t, out.String(), "panic")
+	require.Equal(t, "<nil>", fmt.Sprint(missing))
 }
 
 // fieldsOnly is a PatchResult as encoding/json sees it without MarshalJSON.
