@@ -52,6 +52,8 @@ type plan struct {
 	elem      *plan
 	fields    []field // in key order
 	hasIsZero bool
+	// besideIsZero are the fields that an IsZero which comes from an embedded type cannot see.
+	besideIsZero []field
 }
 
 type field struct {
@@ -106,6 +108,11 @@ func (made planner) plan(t reflect.Type) *plan {
 	case opStruct:
 		for _, f := range gotype.SortedFields(t) {
 			p.fields = append(p.fields, made.field(t, f))
+		}
+	}
+	if p.hasIsZero {
+		for _, f := range fieldsBesideIsZero(t) {
+			p.besideIsZero = append(p.besideIsZero, made.field(t, f))
 		}
 	}
 	return p

@@ -106,7 +106,18 @@ func (p *plan) isZero(r ref) bool {
 }
 
 func (p *plan) callsItselfZero(r ref) bool {
-	return p.hasIsZero && r.pointer(p.typ).Interface().(isZeroer).IsZero()
+	return p.hasIsZero && areZero(p.besideIsZero, r) && r.pointer(p.typ).Interface().(isZeroer).IsZero()
+}
+
+// areZero reports whether these fields of the struct at r are all zero.
+func areZero(fields []field, r ref) bool {
+	for i := range fields {
+		f := &fields[i]
+		if at := f.locate(r); !at.isNil() && !f.plan.isZero(at) {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *plan) holdsNothing(r ref) bool {
@@ -129,13 +140,7 @@ func (p *plan) holdsNothing(r ref) bool {
 	case opQuantityMap:
 		return len(load[map[string]resource.Quantity](r)) == 0
 	case opStruct:
-		for i := range p.fields {
-			f := &p.fields[i]
-			if at := f.locate(r); !at.isNil() && !f.plan.isZero(at) {
-				return false
-			}
-		}
-		return true
+		return areZero(p.fields, r)
 	default:
 		return reflectsNothing(r.pointer(p.typ).Elem())
 	}
