@@ -59,21 +59,26 @@ func (o *owner) checkMayWrite(ctx context.Context, child children.Ref, live stor
 	return nil
 }
 
-// checkIsAlive asks the server whether the owner still exists, and is not being deleted.
-func (o *owner) checkIsAlive(ctx context.Context) error { return o.checkServer(ctx, o.family.IsStale) }
-
-// checkIsCurrent asks the server whether ours is the newest version of the owner.
-// The cache of the children may be ahead of the owner's, and show what a newer owner wants.
-func (o *owner) checkIsCurrent(ctx context.Context) error {
-	return o.checkServer(ctx, o.family.IsBehind)
+// checkIsAlive asks the server whether the owner still exists, and is not being deleted. Outside a pass, o is nil.
+func (o *owner) checkIsAlive(ctx context.Context) error {
+	return o.checkServer(ctx, (*children.Family).IsGone)
 }
 
-func (o *owner) checkServer(ctx context.Context, isStale func(metav1.Object) bool) error {
+// checkIsCurrent asks the server whether ours is the newest version of the owner. The cache of the children
+// may be ahead of the owner's, and show what a newer owner wants. Outside a pass, o is nil.
+func (o *owner) checkIsCurrent(ctx context.Context) error {
+	return o.checkServer(ctx, (*children.Family).IsStale)
+}
+
+func (o *owner) checkServer(ctx context.Context, isOutdated func(*children.Family, metav1.Object) bool) error {
+	if o == nil {
+		return nil
+	}
 	stored, err := o.stored.Read(ctx, store.Server)
 	if err != nil {
 		return fmt.Errorf("the owner: %w", err)
 	}
-	if isStale(stored.Object) {
+	if isOutdated(o.family, stored.Object) {
 		return errStaleOwner
 	}
 	return nil

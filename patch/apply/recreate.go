@@ -71,6 +71,9 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	if partition := successor.HeldPartition(); partition > 0 && old.GetDeletionTimestamp() == nil {
 		return Result{}, a.holdCanary(ctx, *c, blocked, live, partition)
 	}
+	if err := c.owner.checkIsCurrent(ctx); err != nil {
+		return Result{}, err
+	}
 	if err := a.keep(ctx, c, old); err != nil {
 		return Result{}, err
 	}
@@ -127,6 +130,9 @@ func (a *Applier) resume(ctx context.Context, c *call) (Result, error) {
 }
 
 func (a *Applier) createSuccessor(ctx context.Context, c *call, successor *decide.Successor) (Result, error) {
+	if err := c.owner.checkIsAlive(ctx); err != nil {
+		return Result{}, err
+	}
 	obj := c.untyped(successor.Object)
 	result, err := a.create(ctx, c, obj)
 	if successor.Refused(err) {

@@ -183,15 +183,15 @@ func (f *Family) NeedsLivingOwner(child Ref, live metav1.Object) bool {
 	return f.IsNear(child) && !metav1.IsControlledBy(live, f.Owner)
 }
 
-// IsStale reports whether the owner is gone or going, given what the server holds under its name.
-func (f *Family) IsStale(stored metav1.Object) bool {
+// IsGone reports whether the owner is gone or going, given what the server holds under its name.
+func (f *Family) IsGone(stored metav1.Object) bool {
 	return stored == nil || stored.GetUID() != f.Owner.GetUID() || stored.GetDeletionTimestamp() != nil
 }
 
-// IsBehind reports whether the server holds another version of the owner, which may want other children.
-func (f *Family) IsBehind(stored metav1.Object) bool {
+// IsStale reports whether the server holds another version of the owner, which may want other children.
+func (f *Family) IsStale(stored metav1.Object) bool {
 	version := f.Owner.GetResourceVersion() // which a test's owner lacks if it was never stored
-	return version != "" && (f.IsStale(stored) || stored.GetResourceVersion() != version)
+	return version != "" && (f.IsGone(stored) || stored.GetResourceVersion() != version)
 }
 
 // FarChildren returns the far children that the owner lists. Anyone who may edit the owner may have written the list.

@@ -102,16 +102,16 @@ func TestWhenTheOwnerIsReadAndStale(t *testing.T) {
 	listing, far := siteFamily(t, `namespace: shop, annotations: {d/children: '["Node//a"]'}`), Ref{Kind: kinds.Kind{Kind: "Node"}, Name: "a"}
 	require.True(t, listing.NeedsLivingOwner(far, nil), "it may have gone with its owner")
 	require.False(t, f.NeedsLivingOwner(far, nil), "the patch of the list is that check")
-	require.True(t, f.IsStale(nil), "it is gone")
-	require.True(t, f.IsStale(metadata(t, "uid: newer")), "it was made anew")
-	require.True(t, f.IsStale(metadata(t, isGoing+"uid: uid")), "it is going")
-	require.False(t, f.IsStale(metadata(t, "uid: uid, generation: 9")), "an edit is no reason to withhold the reference")
+	require.True(t, f.IsGone(nil), "it is gone")
+	require.True(t, f.IsGone(metadata(t, "uid: newer")), "it was made anew")
+	require.True(t, f.IsGone(metadata(t, isGoing+"uid: uid")), "it is going")
+	require.False(t, f.IsGone(metadata(t, "uid: uid, generation: 9")), "an edit is no reason to withhold the reference")
 
-	require.False(t, f.IsBehind(nil), "it was never stored")
+	require.False(t, f.IsStale(nil), "it was never stored")
 	f = siteFamily(t, "resourceVersion: '1'")
-	require.False(t, f.IsBehind(metadata(t, "uid: uid, resourceVersion: '1'")))
-	require.True(t, f.IsBehind(metadata(t, "uid: uid, resourceVersion: '2'")), "its labels or its status may name children too")
-	require.True(t, f.IsBehind(nil), "its children may have been orphaned")
+	require.False(t, f.IsStale(metadata(t, "uid: uid, resourceVersion: '1'")))
+	require.True(t, f.IsStale(metadata(t, "uid: uid, resourceVersion: '2'")), "its labels or its status may name children too")
+	require.True(t, f.IsStale(nil), "its children may have been orphaned")
 }
 
 func TestWhichChildrenMayBeDeleted(t *testing.T) {
