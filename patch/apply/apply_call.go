@@ -36,7 +36,8 @@ type call struct {
 	object  client.Object
 	desired *compare.Desired
 	schema  store.Schema
-	// how holds the caller's options and our field manager.
+	options compare.Options
+	// how holds the options' filters and our field manager.
 	how    compare.Call
 	stored *store.Object
 	// owner is nil outside a pass.
@@ -48,7 +49,7 @@ func (a *Applier) run(ctx context.Context, r request) (result Result, err error)
 	if gotype.IsNil(r.desired) {
 		return Result{}, fmt.Errorf("apply: desired %w", patch.ErrNilObject)
 	}
-	c := &call{object: r.desired, owner: r.owner, how: compare.Call{Filters: compare.Filters(r.options), Manager: a.manager}}
+	c := &call{object: r.desired, owner: r.owner, how: compare.Call{Manager: a.manager}}
 	if r.owner != nil {
 		c.how.Mark = r.owner.family.ChildKey
 	}
@@ -58,6 +59,8 @@ func (a *Applier) run(ctx context.Context, r request) (result Result, err error)
 	c.schema = a.schemas.For(ctx, c.stored.Name.Kind, r.desired)
 	if c.desired, err = c.schema.Comparer.Read(r.desired); err == nil {
 		defer c.desired.Release()
+		c.options = c.desired.ReadOptions(compare.Filters(r.options))
+		c.how.Filters = c.options.Filters()
 		result, err = store.Retry(ctx, func(from store.Source) (Result, error) { return c.attempt(ctx, r.verb, from) })
 	}
 	if err != nil {
