@@ -136,6 +136,19 @@ var ignoredAlways = map[string]string{
 	"v1 Namespace":       keysOf("metadata.labels", "kubernetes.io/metadata.name"),
 	"apps/v1 Deployment": keysOf("metadata.annotations", "deployment.kubernetes.io/revision"), // counters, which an exported manifest still has
 	"apps/v1 DaemonSet":  keysOf("metadata.annotations", "deprecated.daemonset.template.generation"),
+
+	// Version 1 shows in annotations what it has no field for. Of those it takes only metrics and behavior as input.
+	"autoscaling/v1 HorizontalPodAutoscaler": autoscalerAnnotations("conditions", "current-metrics",
+		"scale-down-tolerance", "scale-up-tolerance"),
+	"autoscaling/v2 HorizontalPodAutoscaler": autoscalerAnnotations("conditions", "current-metrics",
+		"scale-down-tolerance", "scale-up-tolerance", "metrics", "behavior"),
+}
+
+func autoscalerAnnotations(names ...string) (paths string) {
+	for _, name := range names {
+		paths += keysOf("metadata.annotations", "autoscaling.alpha.kubernetes.io/"+name)
+	}
+	return paths
 }
 
 // ignoredSometimes lists the fields that have no effect while a sibling is as given.
