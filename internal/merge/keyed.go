@@ -107,7 +107,7 @@ func withoutRepeats(items []node) []node {
 // order, and a foreign one must come after all of ours.
 func (m *merger) writeItems(t *schema.Type, p pairing) {
 	identities, unwritten, previousPlace := make([]string, len(p.desired)), map[string]int{}, map[string]int{}
-	inOurOrder := t.Ordered
+	inOurOrder := t.OrderCounts(p.desired) || t.OrderCounts(p.live)
 	for i, item := range p.desired {
 		id := t.IdentityOf(item)
 		// Live's order has no place for a new item, and would swap namesakes that have crossed.

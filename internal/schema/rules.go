@@ -20,6 +20,22 @@ var ordered = map[string]string{
 	"admissionregistration/v1.ValidatingAdmissionPolicySpec": "variables",
 }
 
+// variables lists the ordered lists of environment variables, whose order often has no effect.
+var variables = map[string]string{"core/v1.Container": "env", "core/v1.EphemeralContainer": "env"}
+
+// variablesNeedOrder reports whether a variable may refer to an earlier one, or override it.
+func variablesNeedOrder(env []jsondoc.Node) bool {
+	names := make(map[string]bool, len(env))
+	for _, variable := range env {
+		name := variable.Get("name").Text()
+		if names[name] || strings.Contains(variable.Get("value").Text(), "$(") {
+			return true
+		}
+		names[name] = true
+	}
+	return false
+}
+
 // listKeys gives the lists whose key is not simply their patch merge key.
 var listKeys = []struct {
 	owner, path, keys string
@@ -190,6 +206,7 @@ func always(jsondoc.Node) bool { return true }
 func fieldRules() []rule {
 	rules := slices.Concat(
 		rulesOf(ordered, func(f *Field) { f.listRules().Ordered = true }),
+		rulesOf(variables, func(f *Field) { f.listRules().orderedWhen = variablesNeedOrder }),
 		rulesOf(replicas, func(f *Field) { f.Replicas = true }),
 		rulesOf(picked, func(f *Field) { f.pickedWhen = always }),
 		rulesOf(extended, func(f *Field) { f.Extended = true }),

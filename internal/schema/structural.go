@@ -120,7 +120,7 @@ func listFromOpenAPI(schema, stored jsondoc.Node, goType *Type) *Type {
 			t.Keys = append(t.Keys, jsondoc.Escape(key.Text()))
 		}
 		// A CRD cannot say whether order matters, so it is taken to.
-		t.Ordered = goType.Ordered || !goType.Keyed()
+		t.Ordered, t.orderedWhen = goType.Ordered || !goType.Keyed(), goType.orderedWhen
 		t.Label, t.EmptyLabelCounts = goType.Label, goType.EmptyLabelCounts
 	case "set":
 		// An item that the server completes would never be found again by its value.

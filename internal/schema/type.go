@@ -68,8 +68,10 @@ type ListRules struct {
 	// Keys are the members that identify an item. A Set's items are their own keys.
 	Keys []string
 	Set  bool
-	// Ordered is true where the order of keyed items has a meaning.
+	// Ordered is true where the order of keyed items may have a meaning. See OrderCounts.
 	Ordered bool
+	// orderedWhen, if set, tells by its items whether the order of an Ordered list has any effect.
+	orderedWhen func(items []jsondoc.Node) bool
 	// Label is a member that is unique too, and follows an item when its key changes.
 	Label string
 	// EmptyLabelCounts is true where at most one item may be without a label.
@@ -211,6 +213,11 @@ func (t *Type) Item() *Type { return t.Element().Type }
 
 // Keyed reports whether t is a list whose items belong to writers one by one.
 func (t *Type) Keyed() bool { return t.Set || len(t.Keys) > 0 }
+
+// OrderCounts reports whether the order of these items of a keyed list has a meaning.
+func (t *Type) OrderCounts(items []jsondoc.Node) bool {
+	return t.Ordered && (t.orderedWhen == nil || t.orderedWhen(items))
+}
 
 // Lacks reports whether a value that a server stored has a member that t says it would prune.
 func (t *Type) Lacks(value jsondoc.Node) bool {

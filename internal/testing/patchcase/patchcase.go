@@ -56,7 +56,7 @@ func (e Edit) PatchType() types.PatchType {
 
 // Names lists the cases in a testdata folder, as in "patch/some-case".
 func Names(testdata string) (names []string) {
-	for _, group := range []string{"patch", "ownership", "rewrites"} {
+	for _, group := range []string{"patch", "ownership", "rewrites", "defaults"} {
 		files, _ := filepath.Glob(filepath.Join(testdata, "cases", group, "*.yaml")) // the pattern is well-formed
 		for _, file := range files {
 			names = append(names, group+"/"+strings.TrimSuffix(filepath.Base(file), ".yaml"))
