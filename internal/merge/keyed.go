@@ -10,6 +10,9 @@ import (
 // keyedList writes a list merged item by item, and reports whether it has any.
 func (m *merger) keyedList(t *schema.Type, last, desired, live node) bool {
 	last = last.Only(jsondoc.List)
+	if t.SentByPeers(last, desired) {
+		last = node{}
+	}
 	m.w.Open('[')
 	if inStep(t, last, desired, live) {
 		was, want := last.First(), desired.First()

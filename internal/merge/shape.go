@@ -21,7 +21,8 @@ func (r Rules) sameShape(t *schema.Type, a, b node) bool {
 	case a.Kind() != b.Kind():
 		return false
 	case a.Kind() == jsondoc.List:
-		return r.sameItems(t, a.Items(), b.Items())
+		// Peers would otherwise take turns to rewrite the annotation.
+		return t.SentByPeers(a, b) || r.sameItems(t, a.Items(), b.Items())
 	}
 	for j := jsondoc.NewJoin(a, b); j.Next(); {
 		f := t.Member(j.Key)
