@@ -164,6 +164,7 @@ func (o *Outcome) mergeInto(last, desired, live node) node {
 		}
 		return o.arena.Index(w.Buf)
 	}
+	desired = o.withIssuedValues(desired, live)
 	rules, w := o.rules(), o.arena.Writer()
 	o.Shared = rules.Merge(w, last, desired, live, o)
 	merged := index(w)

@@ -54,21 +54,23 @@ func (o *Outcome) Annotated() (node, error) {
 	return merged, err
 }
 
-// Wanted returns desired with the live values of what the filters hide.
+// Wanted returns desired with the live values of what the filters hide, and of a TLS Secret's placeholders.
 func (o *Outcome) Wanted() node {
+	wanted := o.Desired
 	if o.desiredView.Full.Exists() {
-		return o.masked()
+		wanted = o.masked()
 	}
-	return o.Desired
+	return o.withIssuedValues(wanted, o.Live)
 }
 
 // Replacement returns an object to create in place of the live one: desired, annotated,
-// with the live values of what the filters hide and of a workload's size.
+// with the live values that Wanted has, and that of a workload's size.
 func (o *Outcome) Replacement() (node, error) {
 	object := o.written
 	if o.desiredView.Full.Exists() {
 		object = jsondoc.With(o.masked(), nil, "status")
 	}
+	object = o.withIssuedValues(object, o.Live)
 	if o.Root.Type.Field("spec").Type.Field("replicas").Replicas {
 		object = jsondoc.With(object, o.Merged.At("spec", "replicas").Raw(), "spec", "replicas")
 	}

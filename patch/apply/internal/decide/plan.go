@@ -196,9 +196,15 @@ func (p *Plan) doubtsCache() bool {
 		return false
 	case p.Outcome.Owners() == nil: // managedFields decide what a removal takes, and what is an override
 		return true
+	case p.Outcome.IsTLSSecret() && slices.ContainsFunc(p.differences, difference.writesEmptyData):
+		return true // it is a placeholder if the server has a value there
 	default: // an option such as SetOnce would have kept a value that the cache does not show
 		return len(p.Outcome.Call.Filters) > 0 && slices.ContainsFunc(p.differences, difference.fillsGap)
 	}
+}
+
+func (d difference) writesEmptyData() bool {
+	return d.fate != held && d.New.Is(`""`) && partOf(d.Path) == "data"
 }
 
 func (d difference) fillsGap() bool {

@@ -28,5 +28,11 @@ func TestWhenACachedObjectIsNotEnough(t *testing.T) {
 		story("or has blanked one", created, option, cached("{data: {a: ''}}", ReadServer)),
 		story("without an option desired wins anyway", created, cached(noData, Write)),
 		story("a value that it shows was not stripped", created, option, change, cached("{}", Write)),
+		story("an empty value is meant", desire("{data: {a: ''}}"), created, cached(noData, Write)),
+	)
+	play(t, "{apiVersion: v1, kind: Secret, type: kubernetes.io/tls, data: {tls.key: ''}}",
+		story("it lacks a key that an issuer may have filled", created, cached(noData, ReadServer)),
+		story("a placeholder that it shows costs no request", created, cached("{}", Nothing)),
+		story("a real value wins anyway", created, desire("{data: {tls.key: a2V5}}"), cached(noData, Write)),
 	)
 }
