@@ -1,6 +1,7 @@
 package applycase
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +61,7 @@ type Operator struct {
 // Do takes a step if it is the operator's, and checks what the library returns.
 func (o *Operator) Do(t *testing.T, step Step) {
 	if o.applier == nil || step.Restart {
-		o.start(t)
+		o.start(t, cmp.Or(step.Program, "operator"))
 	}
 	if !step.IsCall() {
 		return
@@ -90,7 +91,7 @@ func (o *Operator) Do(t *testing.T, step Step) {
 	}
 }
 
-func (o *Operator) start(t *testing.T) {
+func (o *Operator) start(t *testing.T, program string) {
 	var opts []patch.Option
 	if o.Scenario.Compact {
 		opts = append(opts, patch.WithAnnotator(patch.NewCompactAnnotator(patch.LastAppliedConfig)))
@@ -101,7 +102,7 @@ func (o *Operator) start(t *testing.T) {
 		}
 	}
 	var err error
-	o.applier, err = apply.NewWithConfig(o.Client, apply.Config{FieldManager: "operator"}, opts...)
+	o.applier, err = apply.NewWithConfig(o.Client, apply.Config{FieldManager: program}, opts...)
 	require.NoError(t, err)
 }
 

@@ -28,6 +28,7 @@ type Step struct {
 	Apply   *unstructured.Unstructured `json:"apply"`
 	Again   bool                       `json:"again"`
 	Restart bool                       `json:"restart"`
+	Program string                     `json:"program"`
 	Create  *unstructured.Unstructured `json:"create"`
 	Install *unstructured.Unstructured `json:"install"`
 	Hook    *string                    `json:"hook"`
