@@ -24,8 +24,9 @@ type Object struct {
 	// DryRun is true once the client has turned a write into a dry run.
 	DryRun bool
 
-	store  *Store
-	goType reflect.Type
+	store     *Store
+	goType    reflect.Type
+	unwatched unwatched
 }
 
 // Object returns the way to the object with the kind, name and Go type of like, which must not be nil.

@@ -17,7 +17,7 @@ import (
 // Create creates obj, which may be a copy of a stored object, and fills it with the reply.
 func (o *Object) Create(ctx context.Context, obj client.Object) error {
 	return o.withoutSecrets(o.Write(func(probe *Probe) (client.Object, error) {
-		return obj, o.store.client.Create(ctx, asNew(obj), client.FieldOwner(o.store.manager), probe)
+		return obj, o.store.client.Create(ctx, asNew(obj), client.FieldOwner(o.store.manager), o.unwatched, probe)
 	}))
 }
 
@@ -55,7 +55,7 @@ func (o *Object) Patch(ctx context.Context, patchType types.PatchType, body []by
 func (o *Object) Delete(ctx context.Context, judged client.Object, policy metav1.DeletionPropagation) error {
 	exactly := client.Preconditions{UID: ptr.To(judged.GetUID()), ResourceVersion: ptr.To(judged.GetResourceVersion())}
 	err := o.Write(func(probe *Probe) (client.Object, error) {
-		return nil, o.store.client.Delete(ctx, o.Blank(), exactly, client.PropagationPolicy(policy), probe)
+		return nil, o.store.client.Delete(ctx, o.Blank(), exactly, client.PropagationPolicy(policy), o.unwatched, probe)
 	})
 	if client.IgnoreNotFound(err) == nil && !o.DryRun && judged.GetUID() != "" {
 		o.store.deleted.Add(judged.GetUID(), nil)
