@@ -28,8 +28,11 @@ type fleet struct {
 	sets      map[string][]manifest.Object // by controller UID
 	owners    map[string]bool              // names of the Rollouts that control a set
 	orphans   map[string][]manifest.Object // the sets without a controller, by namespace
-	selected  map[[2]string]bool           // namespace and hash
+	// selectors holds the Services and DestinationRules that select each hash.
+	selectors map[namespacedHash][]identity
 }
+
+type namespacedHash struct{ namespace, hash string }
 
 func indexByIdentity(objects []manifest.Object) map[identity]manifest.Object {
 	index := make(map[identity]manifest.Object, len(objects))
@@ -42,16 +45,17 @@ func indexByIdentity(objects []manifest.Object) map[identity]manifest.Object {
 func newFleet(objects []manifest.Object) *fleet {
 	f := &fleet{
 		index: indexByIdentity(objects), conflicts: map[identity]string{},
-		sets: map[string][]manifest.Object{}, orphans: map[string][]manifest.Object{}, owners: map[string]bool{}, selected: map[[2]string]bool{},
+		sets: map[string][]manifest.Object{}, orphans: map[string][]manifest.Object{}, owners: map[string]bool{},
+		selectors: map[namespacedHash][]identity{},
 	}
 	for _, o := range objects {
 		id := identityOf(o)
 		switch first := f.index[id]; {
 		case id.group == "" && o.Kind == "Service":
-			f.selected[[2]string{o.Namespace, selectedHash(o)}] = true
+			f.addSelector(o, selectedHash(o))
 		case id.group == "networking.istio.io" && o.Kind == "DestinationRule":
 			for subset := range o.JSON.At("spec", "subsets").Children {
-				f.selected[[2]string{o.Namespace, subset.At("labels", hashLabel).Text()}] = true
+				f.addSelector(o, subset.At("labels", hashLabel).Text())
 			}
 		case first.JSON != o.JSON:
 			if !first.JSON.Equal(o.JSON) {
@@ -64,6 +68,11 @@ func newFleet(objects []manifest.Object) *fleet {
 		}
 	}
 	return f
+}
+
+func (f *fleet) addSelector(o manifest.Object, hash string) {
+	key := namespacedHash{o.Namespace, hash}
+	f.selectors[key] = append(f.selectors[key], identityOf(o))
 }
 
 func (f *fleet) addSet(o manifest.Object) {
@@ -167,7 +176,6 @@ func (f *fleet) missingServices(o manifest.Object, namespace string) (missing []
 	}
 	for _, name := range []jsondoc.Node{
 		blueGreen.Get("activeService"), blueGreen.Get("previewService"), canary.Get("stableService"), canary.Get("canaryService"),
-		canary.At("pingPong", "pingService"), canary.At("pingPong", "pongService"),
 	} {
 		if _, found := f.index[identity{"", "Service", namespace, name.Text()}]; !found && name.Text() != "" {
 			missing = append(missing, name.Text())
@@ -179,12 +187,18 @@ func (f *fleet) missingServices(o manifest.Object, namespace string) (missing []
 // referenced returns the hashes of sets that a Service or a mesh subset selects. It also tells r
 // if its production Service selects the current set, since an abort must wait for that to move.
 func (f *fleet) referenced(o manifest.Object, r *rollout.Rollout, sets []*appsv1.ReplicaSet) (hashes []string) {
+	strategy := o.JSON.Get("spec").Get("strategy")
+	// The idle one of a ping and a pong Service selects a former set until the next deploy, so neither
+	// protects a set. The status and the weights name the sets that get traffic through them.
+	ping := identity{"", "Service", r.Namespace, strategy.At("canary", "pingPong", "pingService").Text()}
+	pong := identity{"", "Service", r.Namespace, strategy.At("canary", "pingPong", "pongService").Text()}
+	protects := func(selector identity) bool { return selector != ping && selector != pong }
 	for _, set := range sets {
-		if hash := rollout.PodHash(r, set); f.selected[[2]string{set.Namespace, hash}] {
+		hash := rollout.PodHash(r, set)
+		if slices.ContainsFunc(f.selectors[namespacedHash{set.Namespace, hash}], protects) {
 			hashes = append(hashes, hash)
 		}
 	}
-	strategy := o.JSON.Get("spec").Get("strategy")
 	name := cmp.Or(strategy.Get("blueGreen").Get("activeService").Text(), strategy.Get("canary").Get("stableService").Text())
 	if hash := selectedHash(f.index[identity{"", "Service", r.Namespace, name}]); hash != "" && hash == r.Status.CurrentPodHash {
 		hashes = append(hashes, r.Status.ActiveSelector) // the set that the status names stays protected

@@ -106,6 +106,8 @@ func TestAMissingServiceIsNamedOnlyWhereItWouldProtect(t *testing.T) {
 		"blueGreen: {activeService: gone}":                           true,
 		"canary: {canaryService: gone, trafficRouting: {nginx: {}}}": true,
 		"canary: {canaryService: gone}":                              false,
+
+		"canary: {pingPong: {pingService: gone, pongService: web}, trafficRouting: {alb: {}}}": false,
 	} {
 		output := run(t, 0, fleetWith(t, "blueGreen: {activeService: web}", strategy), "rollout", "-")
 		require.Equal(t, warns, strings.Contains(output, "Service gone is not in the input"), strategy)
@@ -126,4 +128,25 @@ func TestAServiceIsNoWeight(t *testing.T) {
 func TestTheActiveSetOfTheStatusStaysAfterItsServiceHasMoved(t *testing.T) {
 	require.Len(t, reports(t, 0, fleetWith(t), noon)[0].Actions, 1)
 	require.Empty(t, reports(t, 0, fleetWith(t, "activeSelector: 97c5b565", "activeSelector: 5f7d6dc49"), noon)[0].Actions)
+}
+
+func TestOnlyThePingAndPongServicesProtectNothing(t *testing.T) {
+	const pingPong = "canary: {pingPong: {pingService: ping, pongService: pong}, trafficRouting: {alb: {}}}"
+	const selectsOldSet = "spec: {selector: {rollouts-pod-template-hash: 5f7d6dc49}}"
+	for _, test := range []struct {
+		services  []string // those that select the old set
+		protected bool
+	}{
+		{services: []string{"ping"}},
+		{services: []string{"pong"}},
+		{services: []string{"debug"}, protected: true},
+		{services: []string{"debug", "ping"}, protected: true},
+	} {
+		fleet := fleetWith(t, "blueGreen: {activeService: web}", pingPong)
+		for _, name := range test.services {
+			fleet += core("Service", "namespace: shop, name: "+name, selectsOldSet)
+		}
+		actions := reports(t, 0, fleet, noon)[0].Actions
+		require.Equal(t, test.protected, len(actions) == 0, test.services)
+	}
 }

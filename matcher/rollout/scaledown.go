@@ -17,7 +17,8 @@ const (
 )
 
 // PlanScaleDown says which of r's sets to stop or delete, and when to look again.
-// Referenced are the hashes that Services or mesh subsets select.
+// Referenced are the hashes that Services or mesh subsets select. Leave out a canary's ping and pong
+// Services: the idle one selects a former set until the next deploy, and r.Status names the sets with traffic.
 //
 // The found set, and every set whose hash is in r.Status or in referenced, is protected: only its
 // own abort shrinks it. In a Canary, which has no routing, that holds only of the found set,
