@@ -27,7 +27,7 @@ func (p *planner) abort(set *appsv1.ReplicaSet) {
 func (p *planner) stableIsWhole() bool {
 	var pods int64
 	for _, set := range p.sets {
-		if p.keys.labelled(set, p.Status.StableRS) {
+		if p.isStable(set) {
 			pods += int64(available(set))
 		}
 	}

@@ -45,6 +45,7 @@ type argoStrategy struct {
 	AbortScaleDownDelaySeconds  *int32              `json:"abortScaleDownDelaySeconds"`
 	DynamicStableScale          bool                `json:"dynamicStableScale"`
 	MinPodsPerReplicaSet        int32               `json:"minPodsPerReplicaSet"`
+	PreviewReplicaCount         *int32              `json:"previewReplicaCount"`
 	MaxUnavailable              *intstr.IntOrString `json:"maxUnavailable"`
 	MaxSurge                    *intstr.IntOrString `json:"maxSurge"`
 	TrafficRouting              *struct{}           `json:"trafficRouting"`
@@ -104,7 +105,8 @@ func (a *argoRollout) fill(r *Rollout) {
 		r.Status, r.strategyErr = a.Status.convert(false), err
 		return
 	}
-	r.Strategy, r.minPodsPerSet = strategy.convert(isBlueGreen), strategy.MinPodsPerReplicaSet
+	r.Strategy = strategy.convert(isBlueGreen)
+	r.minPodsPerSet, r.previewPods = strategy.MinPodsPerReplicaSet, strategy.PreviewReplicaCount
 	r.Status = a.Status.convert(strategy.PostPromotionAnalysis != nil)
 	if isBlueGreen {
 		clear(r.Status.Weights) // they are left from a time as a canary, and nothing will update them

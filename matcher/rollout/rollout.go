@@ -63,6 +63,8 @@ type Rollout struct {
 	unfinished bool
 	// minPodsPerSet is Argo Rollouts' minPodsPerReplicaSet: the fewest pods for a set that gets any traffic.
 	minPodsPerSet int32
+	// previewPods is Argo Rollouts' previewReplicaCount: the size of a blue-green set until it is promoted.
+	previewPods *int32
 	// strategyErr says why an Argo Rollout's strategy could not be read.
 	strategyErr error
 }

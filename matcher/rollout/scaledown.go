@@ -49,12 +49,11 @@ func PlanScaleDown(r *Rollout, sets []*appsv1.ReplicaSet, now time.Time, referen
 // planAsRollout plans for blue-green and the canaries.
 func (p *planner) planAsRollout(found *appsv1.ReplicaSet, referenced []string) {
 	r := p.Rollout
-	isStable := func(set *appsv1.ReplicaSet) bool { return p.keys.labelled(set, r.Status.StableRS) }
 	// An abort goes back to the stable set, so without one there is nothing to stop for.
-	aborting := r.Status.Aborted && slices.ContainsFunc(p.sets, isStable)
+	aborting := r.Status.Aborted && slices.ContainsFunc(p.sets, p.isStable)
 	var former, old, shrinking []*appsv1.ReplicaSet
 	for _, set := range p.sets {
-		stable := isStable(set)
+		stable := p.isStable(set)
 		switch {
 		case set == found && aborting && !stable && p.keys.labelled(set, r.Status.CurrentPodHash):
 			if r.Strategy.Type == Canary {
@@ -63,9 +62,7 @@ func (p *planner) planAsRollout(found *appsv1.ReplicaSet, referenced []string) {
 				p.abort(set)
 			}
 		case set == found || stable:
-			if p.hasDeadline(set) {
-				p.act(Action{ReplicaSet: set, Verb: ClearDeadline, Reason: "it is the current or the stable set"})
-			}
+			p.clearDeadline(set)
 		case p.inUse(set, referenced):
 			former = append(former, set)
 		default:
@@ -123,6 +120,10 @@ func size(set *appsv1.ReplicaSet) int32 { return max(0, ptr.Deref(set.Spec.Repli
 // available leaves out the pods that are already being removed.
 func available(set *appsv1.ReplicaSet) int32 {
 	return max(0, min(size(set), set.Status.AvailableReplicas))
+}
+
+func (p *planner) isStable(set *appsv1.ReplicaSet) bool {
+	return p.keys.labelled(set, p.Status.StableRS)
 }
 
 // inUse reports whether a set that is neither found nor stable is protected.
