@@ -2,24 +2,71 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
 )
 
-// abort handles the aborted set of a blue-green rollout or a routed canary.
-func (p *planner) abort(set *appsv1.ReplicaSet) {
-	if p.keys.labelled(set, p.Status.ActiveSelector) {
-		return // it serves production until that Service has moved back
+// abortedSet returns the found set if the update to it is called off, and otherwise nil.
+func (p *planner) abortedSet(found *appsv1.ReplicaSet) *appsv1.ReplicaSet {
+	if !p.Status.Aborted || !slices.Contains(p.sets, found) {
+		return nil
 	}
+	isUpdate := p.keys.labelled(found, p.Status.CurrentPodHash) && !p.isStable(found)
+	// An abort goes back to the stable set, so without one there is nothing to stop for.
+	if !isUpdate || !slices.ContainsFunc(p.sets, p.isStable) {
+		return nil
+	}
+	return found
+}
+
+// decidesSize reports whether the plan shrinks an aborted set, or leaves that to the controller.
+func (p *planner) decidesSize(aborted *appsv1.ReplicaSet) bool {
+	switch {
+	case p.Strategy.Type == Canary:
+		return true // without routing there is no abort delay, and no Service to wait for
+	case p.isActive(aborted):
+		// It serves production, and Argo Rollouts moves that Service back only while the set has the rollout's size.
+		return false
+	default:
+		// With a delay of 0 the user wants to keep pods, and only the controller's steps say how many.
+		return ptr.Deref(p.Strategy.AbortScaleDownDelay, defaultDelay) > 0
+	}
+}
+
+// podsNeeded returns an aborted set's share of the replicas, or 0 if no traffic is recorded for it.
+func (p *planner) podsNeeded(aborted *appsv1.ReplicaSet) int32 {
+	if p.Strategy.Type == Canary {
+		return 0 // its traffic follows its pods
+	}
+	replicas := ptr.Deref(p.Replicas, 1)
+	if p.isActive(aborted) {
+		return replicas
+	}
+	weight, total, known := p.traffic(aborted)
+	if !known || weight == 0 || replicas == 0 {
+		return 0
+	}
+	share := (int64(replicas)*weight + total - 1) / total // rounded up
+	return max(int32(share), p.minPodsPerSet)
+}
+
+func (p *planner) isActive(set *appsv1.ReplicaSet) bool {
+	return p.keys.labelled(set, p.Status.ActiveSelector)
+}
+
+// abort shrinks the aborted set of a blue-green rollout or a routed canary.
+func (p *planner) abort(set *appsv1.ReplicaSet) {
 	followsTraffic := p.scalesDynamically() && p.Strategy.AbortScaleDownDelay == nil
-	if weight, total, known := p.traffic(set); followsTraffic && known {
+	weight, total, known := p.traffic(set)
+	if followsTraffic && known {
 		p.shrinkToShare(set, weight, total)
 		return
 	}
 	drained := p.Status.Weights[p.keys.label(set)] == 0
 	delay := ptr.Deref(p.Strategy.AbortScaleDownDelay, defaultDelay)
-	if size(set) > 0 && delay > 0 && drained && p.stableIsWhole() {
+	if size(set) > 0 && drained && p.stableIsWhole() {
 		p.await(set, delay, "aborted")
 	}
 }
@@ -51,11 +98,7 @@ func (p *planner) traffic(set *appsv1.ReplicaSet) (weight, total int64, known bo
 
 // shrinkToShare takes the pods that a set's traffic does not need, which makes room for the stable set to grow.
 func (p *planner) shrinkToShare(set *appsv1.ReplicaSet, weight, total int64) {
-	replicas := int64(ptr.Deref(p.Replicas, 1))
-	keep := int32((replicas*weight + total - 1) / total) // rounded up
-	if keep > 0 {
-		keep = max(keep, p.minPodsPerSet)
-	}
+	keep := p.podsNeeded(set)
 	reason := fmt.Sprintf("it is aborted, and gets %d of %d parts of the traffic", weight, total)
 	spare := p.spare()
 	if needed := available(set) - take(&spare, available(set)); needed > keep {

@@ -32,6 +32,14 @@ type Plan struct {
 	Actions []Action
 	// RequeueAt is the earliest deadline that is still to pass, or the zero time.
 	RequeueAt time.Time
+
+	// DecidesAbortedSize says that the update is aborted, and that only Actions may shrink its set.
+	// While it is false, the controller sizes the current set by its own rules. That includes an
+	// aborted set whose AbortScaleDownDelay is 0, and one that the active Service still selects.
+	DecidesAbortedSize bool
+	// AbortedPodsNeeded is how many pods the aborted set needs for the traffic that Status records for it.
+	// A plan never scales up, so the controller must grow the set if it has fewer. It is 0 without an abort.
+	AbortedPodsNeeded int32
 }
 
 // Action is one write to one ReplicaSet.

@@ -94,7 +94,7 @@ type Strategy struct {
 	// ScaleDownDelayRevisionLimit is how many old sets may wait at once. The default is no limit.
 	ScaleDownDelayRevisionLimit *int32
 	// AbortScaleDownDelay is how long an aborted set keeps running. The default is
-	// 30 seconds, and 0 leaves it running.
+	// 30 seconds. With 0 the plan leaves that set's size to the controller.
 	AbortScaleDownDelay *time.Duration
 	// DynamicStableScale stops a routed canary's old sets without a delay. While AbortScaleDownDelay
 	// is nil, it also shrinks an aborted set to its share of Status.Weights.

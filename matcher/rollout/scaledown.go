@@ -49,19 +49,21 @@ func PlanScaleDown(r *Rollout, sets []*appsv1.ReplicaSet, now time.Time, referen
 // planAsRollout plans for blue-green and the canaries.
 func (p *planner) planAsRollout(found *appsv1.ReplicaSet, referenced []string) {
 	r := p.Rollout
-	// An abort goes back to the stable set, so without one there is nothing to stop for.
-	aborting := r.Status.Aborted && slices.ContainsFunc(p.sets, p.isStable)
+	aborted := p.abortedSet(found)
+	if aborted != nil {
+		p.plan.DecidesAbortedSize = p.decidesSize(aborted)
+		p.plan.AbortedPodsNeeded = p.podsNeeded(aborted)
+	}
 	var former, old, shrinking []*appsv1.ReplicaSet
 	for _, set := range p.sets {
-		stable := p.isStable(set)
 		switch {
-		case set == found && aborting && !stable && p.keys.labelled(set, r.Status.CurrentPodHash):
+		case set == aborted && p.plan.DecidesAbortedSize:
 			if r.Strategy.Type == Canary {
 				shrinking = append(shrinking, set)
 			} else if !r.heldBack() {
 				p.abort(set)
 			}
-		case set == found || stable:
+		case set == found || p.isStable(set):
 			p.clearDeadline(set)
 		case p.inUse(set, referenced):
 			former = append(former, set)

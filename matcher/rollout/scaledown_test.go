@@ -70,7 +70,7 @@ func TestPlanScaleDown(t *testing.T) {
 			abort(r)
 			current.Annotations[keys.ScaleDownDeadline] = passed
 		}, "scale web-new 0"},
-		"an abort delay of 0 leaves it running": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) {
+		"an abort delay of 0 leaves it alone": {func(r *rollout.Rollout, _, _ *appsv1.ReplicaSet) {
 			abort(r)
 			r.Strategy.AbortScaleDownDelay = ptr.To(time.Duration(0))
 		}, ""},
@@ -227,6 +227,10 @@ func (h *history) step(t *testing.T, now time.Time) rollout.Plan {
 		require.True(t, a.Verb == rollout.ClearDeadline || !h.protects(set), "%s %s", a.Verb, set.Name)
 		require.True(t, a.Verb != rollout.Scale || a.Replicas < *set.Spec.Replicas)
 		require.True(t, a.Verb != rollout.Delete || *set.Spec.Replicas+set.Status.Replicas == 0)
+		if a.Verb == rollout.Scale && set.Labels[keys.HashLabel] == h.wanted {
+			require.True(t, p.DecidesAbortedSize, "the plan shrinks a set that it leaves to the controller")
+			require.GreaterOrEqual(t, a.Replicas, p.AbortedPodsNeeded, "the controller would grow the set again")
+		}
 		at := slices.Index(h.sets, set)
 		h.sets[at] = patched(t, a)
 		require.True(t, equality.Semantic.DeepEqual(a.Updated(), h.sets[at]), "%s", a.Patch())
