@@ -16,25 +16,31 @@ import (
 const allTheWay int32 = 100
 
 // controller models what a rollout controller does beside the plan: it scales up, moves traffic and
-// promotes. Only the plan shrinks an old or an aborted set. A set's hash is the name of its version.
+// promotes. It follows docs/rollouts.md, and where the plan's rules depend on how a controller behaves,
+// it behaves as Argo Rollouts 1.9 does. A set's hash is the name of its version.
 type controller struct {
 	*rollout.Rollout
-	t    *testing.T
-	sets []*appsv1.ReplicaSet
-	now  time.Time
+	router // in a routed canary
+	t      *testing.T
+	sets   []*appsv1.ReplicaSet
+	now    time.Time
 
 	version string // the one in the template
-	pauseAt int32  // the percentage at which the update waits
-	// production and preview are the versions that the two Services select. A canary's are its stable and canary Service.
+	pauseAt int32  // the percentage at which the update waits for a person
+	// production and preview are the versions that the two Services select.
+	// A canary's are its stable and canary Service.
 	production, preview string
-	// routed is the traffic that the router sends to the preview Service, in pods.
-	routed int32
+	// rollbackUntil is the deadline that a blue-green set had when the template went back to it.
+	rollbackUntil time.Time
+	// faults lists the harm that users would have seen.
+	faults []string
 }
 
 // newController returns a rollout with v0 running and stable.
 func newController(t *testing.T, strategy rollout.Strategy, replicas int32) *controller {
 	c := &controller{Rollout: newRollout(""), t: t, now: noon, production: "v0", preview: "v0"}
 	c.Strategy, c.Replicas, c.Status = strategy, &replicas, rollout.Status{CurrentPodHash: "v0", StableRS: "v0"}
+	c.canary = "v0"
 	c.deploy("v0", allTheWay)
 	c.sets = append(c.sets, oldSet("v0", "v0", 1))
 	c.scale("v0", replicas)
@@ -43,7 +49,10 @@ func newController(t *testing.T, strategy rollout.Strategy, replicas int32) *con
 }
 
 func (c *controller) deploy(version string, pauseAt int32) {
-	c.Status.Aborted = c.Status.Aborted && version == c.version
+	if version != c.version {
+		c.Status.Aborted = false
+		c.rollbackUntil = c.deadline(version)
+	}
 	c.Template, c.version, c.pauseAt = newRollout(version).Template, version, pauseAt
 }
 
@@ -71,18 +80,73 @@ func (c *controller) reconcile() {
 	if !c.Paused {
 		c.advance()
 	}
-	var referenced []string
-	if !c.isDeployment() {
-		referenced = []string{c.production, c.preview}
+	c.checkRollback()
+	p := plan(c.t, c.Rollout, c.sets, c.now, c.referenced()...)
+	for _, action := range p.Actions {
+		c.carryOut(action)
 	}
-	for _, a := range plan(c.t, c.Rollout, c.sets, c.now, referenced...).Actions {
-		at := slices.Index(c.sets, a.ReplicaSet)
-		if c.sets[at] = a.Updated(); a.Verb == rollout.Delete {
-			c.sets = slices.Delete(c.sets, at, at+1)
-		}
+	if c.Status.Aborted && !c.Paused {
+		c.sizeAbortedSet(p)
+		c.checkAbortedSet()
 	}
 	c.now = c.now.Add(10 * time.Second)
 }
+
+// referenced returns the hashes to pass to the plan.
+func (c *controller) referenced() []string {
+	if c.isDeployment() || c.pingPong {
+		return nil
+	}
+	return []string{c.production, c.preview}
+}
+
+func (c *controller) carryOut(action rollout.Action) {
+	version := action.ReplicaSet.Labels[keys.HashLabel]
+	if action.Verb == rollout.Scale && action.Replicas == 0 && c.getsRoutedTraffic(version) {
+		c.fault("the plan stops a set that gets traffic")
+	}
+	at := slices.Index(c.sets, action.ReplicaSet)
+	c.sets[at] = action.Updated()
+	if action.Verb == rollout.Delete {
+		c.sets = slices.Delete(c.sets, at, at+1)
+	}
+}
+
+func (c *controller) sizeAbortedSet(p rollout.Plan) {
+	pods := c.pods(c.version)
+	if !p.DecidesAbortedSize {
+		pods = c.abortedPodsByOwnRules()
+	}
+	c.scale(c.version, max(pods, p.AbortedPodsNeeded))
+}
+
+// abortedPodsByOwnRules keeps a preview whole, and shrinks a canary with its traffic.
+func (c *controller) abortedPodsByOwnRules() int32 {
+	if c.Strategy.Type == rollout.BlueGreen {
+		return *c.Replicas
+	}
+	return c.share(max(c.weightOf(c.version), c.wantedWeight()))
+}
+
+func (c *controller) checkAbortedSet() {
+	if c.pods(c.version) < c.share(c.weightOf(c.version)) {
+		c.fault("the aborted set has too few pods for its traffic")
+	}
+}
+
+// checkRollback looks at a blue-green rollback at the first moment when its set is whole.
+func (c *controller) checkRollback() {
+	if c.Strategy.Type != rollout.BlueGreen || !c.isWhole(c.version) {
+		return
+	}
+	due := c.now.Before(c.rollbackUntil) && !c.Paused && !c.Status.Aborted
+	if due && c.Status.StableRS != c.version {
+		c.fault("a rollback within the delay waits for a person")
+	}
+	c.rollbackUntil = time.Time{}
+}
+
+func (c *controller) fault(what string) { c.faults = append(c.faults, fmt.Sprintf("%s: %s", what, c)) }
 
 func (c *controller) advance() {
 	switch c.Strategy.Type {
@@ -99,8 +163,20 @@ func (c *controller) advance() {
 			c.scale(c.version, *c.Replicas)
 		}
 	}
-	if !c.Status.Aborted && c.pauseAt == allTheWay && c.ready(c.version) >= *c.Replicas {
+	if !c.Status.Aborted && c.mayPromote() {
 		c.Status.StableRS = c.version
+	}
+}
+
+func (c *controller) mayPromote() bool {
+	switch c.Strategy.Type {
+	case rollout.BlueGreen:
+		skipsPause := !c.deadline(c.version).IsZero()
+		return c.isWhole(c.version) && (c.pauseAt == allTheWay || skipsPause)
+	case rollout.RoutedCanary:
+		return c.weightOf(c.version) == allTheWay && c.ready(c.version) >= *c.Replicas
+	default:
+		return c.pauseAt == allTheWay && c.ready(c.version) >= *c.Replicas
 	}
 }
 
@@ -134,37 +210,6 @@ func (c *controller) advanceCanary() {
 	}
 }
 
-// advanceRoutedCanary sends a set traffic only once it has the pods for it.
-func (c *controller) advanceRoutedCanary() {
-	stable, replicas := c.Status.StableRS, *c.Replicas
-	c.routed = min(c.routed, replicas)
-	goingBack := c.Status.Aborted || c.version == stable
-	if goingBack || c.preview != c.version {
-		c.routed = min(c.routed, max(0, replicas-c.ready(stable)))
-	} else if c.ready(c.version) >= c.canaryPods() && c.ready(stable) >= replicas-c.canaryPods() {
-		c.routed = c.canaryPods()
-	}
-	if c.routed == 0 || c.preview == stable {
-		c.moveServices()
-	}
-	c.Status.Weights = map[string]int32{c.preview: c.routed}
-	c.Status.Weights[stable] += replicas - c.routed
-
-	if !c.Status.Aborted {
-		c.scale(c.version, max(c.canaryPods(), c.Status.Weights[c.version]))
-	}
-	switch {
-	case c.Strategy.DynamicStableScale && c.Status.Aborted:
-		// The setting is for clusters that cannot hold both sets whole, so the stable one has to wait for room.
-		room := replicas + max(1, c.Strategy.MaxSurge.IntVal) - c.podsOfBoth()
-		c.scale(stable, min(replicas, c.pods(stable)+max(0, room)))
-	case c.Strategy.DynamicStableScale && !goingBack && c.preview == c.version:
-		c.scale(stable, replicas-min(c.routed, c.canaryPods()))
-	default:
-		c.scale(stable, replicas)
-	}
-}
-
 // moveServices points each of a canary's Services at its set, once that has an available pod.
 func (c *controller) moveServices() {
 	canary := c.version
@@ -187,8 +232,13 @@ func (c *controller) canaryPods() int32 {
 	case c.version == c.Status.StableRS:
 		return *c.Replicas
 	default:
-		return (*c.Replicas*c.pauseAt + allTheWay - 1) / allTheWay
+		return c.share(c.pauseAt)
 	}
+}
+
+// share is a percentage of the replicas, rounded up.
+func (c *controller) share(percent int32) int32 {
+	return (*c.Replicas*percent + allTheWay - 1) / allTheWay
 }
 
 // room is how many more pods the surge allows.
@@ -223,6 +273,17 @@ func (c *controller) ready(version string) int32 {
 	return min(c.pods(version), ptr.Deref(c.set(version), appsv1.ReplicaSet{}).Status.AvailableReplicas)
 }
 
+func (c *controller) isWhole(version string) bool {
+	return c.pods(version) == *c.Replicas && c.set(version).Status.AvailableReplicas == *c.Replicas
+}
+
+// deadline returns the zero time for a version that has no set or no deadline.
+func (c *controller) deadline(version string) time.Time {
+	set := ptr.Deref(c.set(version), appsv1.ReplicaSet{})
+	deadline, _ := time.Parse(time.RFC3339, set.Annotations[keys.ScaleDownDeadline])
+	return deadline
+}
+
 // podsOfBoth counts the stable set and the template's, which may be the same.
 func (c *controller) podsOfBoth() int32 {
 	if c.version == c.Status.StableRS {
@@ -239,7 +300,8 @@ func (c *controller) total() (pods int32) {
 }
 
 func (c *controller) String() string {
-	text := fmt.Sprintf("%d replicas of %s, stable %s, aborted %t, Services at %s and %s, pods", *c.Replicas, c.version, c.Status.StableRS, c.Status.Aborted, c.production, c.preview)
+	text := fmt.Sprintf("%d replicas of %s, stable %s, aborted %t, Services at %s and %s, %d%% to %s, pods",
+		*c.Replicas, c.version, c.Status.StableRS, c.Status.Aborted, c.production, c.preview, c.weight, c.canary)
 	for _, set := range c.sets {
 		text += fmt.Sprintf(" %s=%d", set.Name, *set.Spec.Replicas)
 	}
