@@ -83,7 +83,8 @@ func run(ctx context.Context, c client.Client, r *rollout.Rollout, current *apps
 	if pod := &synced.Spec.Template.Spec; rollout.IfInjectedAntiAffinityRuleNeedsUpdate(r, pod.Affinity, hash) {
 		pod.Affinity = rollout.GenerateReplicaSetAffinity(r, hash)
 	}
-	if synced.Spec.Replicas = replicas; equality.Semantic.DeepEqual(synced, current) {
+	synced.Spec.Replicas = replicas
+	if equality.Semantic.DeepEqual(synced, current) {
 		return nil
 	}
 	err = c.Update(ctx, synced)

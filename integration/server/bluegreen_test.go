@@ -83,7 +83,8 @@ func (f *fleet) setsAreWhole() bool {
 }
 
 // settle runs the controller until it writes nothing more, moving the clock to each deadline.
-func (f *fleet) settle() {
+// It returns the number of writes.
+func (f *fleet) settle() int {
 	config, seen := f.counted()
 	counted, err := client.New(config, client.Options{Scheme: f.Scheme()})
 	require.NoError(f.t, err)
@@ -97,6 +98,7 @@ func (f *fleet) settle() {
 		}
 		return whole && next.IsZero() && seen.writes.Load() == writes
 	})
+	return int(seen.writes.Load())
 }
 
 // inherit makes a set as an earlier controller would have: under any label, and without a digest.
@@ -164,6 +166,7 @@ func TestBlueGreenController(t *testing.T) {
 		require.Len(t, f.sets(), 2)
 	})
 	t.Run("takeover", func(t *testing.T) { c.testFleetTakeover(t) })
+	t.Run("an inherited set is stamped in one write", func(t *testing.T) { c.testStamp(t) })
 	t.Run("AlreadyExists", func(t *testing.T) {
 		f := c.fleet(t, injecting)
 		f.settle()
@@ -232,4 +235,53 @@ func (c *cluster) testFleetTakeover(t *testing.T) {
 			}
 		})
 	}
+}
+
+// runningFleet returns a rollout that an earlier controller brought to rest, with one set under this label.
+func (c *cluster) runningFleet(t *testing.T, labelOf func(*corev1.PodTemplateSpec) string) *fleet {
+	f := c.fleet(t, "")
+	label := labelOf(f.reload().Template)
+	f.inherit(label, 7, 2, nil)
+	const status = `{"currentPodHash":%q,"stableRS":%[1]q,"blueGreen":{"activeSelector":%[1]q,"previewSelector":%[1]q}}`
+	f.set("/status", fmt.Sprintf(status, label))
+	eventually(t, "the inherited pods", f.setsAreWhole)
+	return f
+}
+
+func (c *cluster) testStamp(t *testing.T) {
+	for name, labelOf := range map[string]func(*corev1.PodTemplateSpec) string{
+		"Argo's hash": func(template *corev1.PodTemplateSpec) string {
+			_, label := hash.LegacyJSONHashes(template, nil)
+			return label
+		},
+		"the Deployment's hash": func(template *corev1.PodTemplateSpec) string { return hash.DeploymentHash(template, nil) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := c.runningFleet(t, labelOf)
+			before, pods := f.sets()[0], f.pods()
+
+			require.Equal(t, 1, f.settle())
+			require.Zero(t, f.settle())
+			after := f.sets()[0]
+			require.Equal(t, before.Spec, after.Spec)
+			require.Equal(t, before.Generation, after.Generation)
+			require.Equal(t, before.Labels, after.Labels)
+			require.Equal(t, "7", after.Annotations[setKeys.Revision])
+			require.ElementsMatch(t, []string{setKeys.Revision, setKeys.Digest, setKeys.Template},
+				slices.Collect(maps.Keys(after.Annotations)))
+			require.Equal(t, pods, f.pods())
+
+			// The edit of the set replaces no pod, so the same edit of the rollout needs a new set.
+			f.edit(t, &after, "add", imagePointer, `"web:2"`)
+			f.set(imagePointer, `"web:2"`)
+			f.settle()
+			current := f.reload().Status.CurrentPodHash
+			require.NotEqual(t, before.Labels[setKeys.HashLabel], current)
+			require.Equal(t, []string{current}, slices.Collect(maps.Keys(f.pods())))
+		})
+	}
+	t.Run("but not under a label of unknown origin", func(t *testing.T) {
+		f := c.runningFleet(t, func(*corev1.PodTemplateSpec) string { return "6b7c8d9f44" })
+		require.Zero(t, f.settle())
+	})
 }

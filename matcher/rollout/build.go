@@ -5,13 +5,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/objectmatcher/objectmatcher/canonical"
 	"github.com/objectmatcher/objectmatcher/internal/podtemplate"
 	"github.com/objectmatcher/objectmatcher/matcher/internal/history"
 )
-
-// longestRecord leaves half of the server's limit for other annotations. A set with a larger template has no record.
-const longestRecord = 128 << 10
 
 // NewReplicaSet builds the set to create when FindNewReplicaSet finds none among
 // sets. It has 0 replicas, the next revision, the template's digest and a record of it, the
@@ -28,27 +24,24 @@ func NewReplicaSet(r *Rollout, sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, e
 		unknown, _ := podtemplate.UnknownFields(d.raw) // a bad quantity only cuts the list short
 		return nil, r.errorf("a typed ReplicaSet cannot hold all of Raw.Desired: %w", &UnknownFieldsError{podtemplate.Paths(unknown)})
 	}
-	annotations := map[string]string{d.keys.Digest: d.digestText()}
-	if record, err := canonical.Marshal(r.Template); err == nil && len(record) <= longestRecord {
-		annotations[d.keys.Template] = string(record)
-	}
 	hash := d.computedHash()
 	hashLabel := map[string]string{d.keys.HashLabel: hash}
 
 	template, selector := r.Template.DeepCopy(), r.Selector.DeepCopy()
 	template.Labels, selector.MatchLabels = union(template.Labels, hashLabel), union(selector.MatchLabels, hashLabel)
 	template.Spec.Affinity = GenerateReplicaSetAffinity(r, hash)
-	set, _ := SyncRevision(r, &appsv1.ReplicaSet{
+	set := &appsv1.ReplicaSet{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "ReplicaSet"},
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       r.Namespace,
 			Name:            history.Name(r.Name, hash),
 			Labels:          union(template.Labels, nil),
-			Annotations:     annotations,
 			OwnerReferences: []metav1.OwnerReference{r.ownerReference()},
 		},
 		Spec: appsv1.ReplicaSetSpec{Replicas: new(int32), MinReadySeconds: r.MinReadySeconds, Selector: selector, Template: *template},
-	}, sets)
+	}
+	d.stamp(set)
+	r.renumber(set, sets)
 
 	metadata := r.Strategy.NewMetadata
 	if r.Status.StableRS == "" || r.Status.StableRS == hash {

@@ -170,31 +170,45 @@ func (d *desired) matchLabel(set *appsv1.ReplicaSet) MatchedBy {
 		return ByNone
 	case label == d.computedHash():
 		return ByHash
-	case d.isOtherHash(label):
+	case d.isDefaultHash(label) || d.isJSONHash(label):
 		return ByLegacyHash
 	case digest != "":
-		return ByHash // built from this very template, under an earlier collision count
+		// It was built from this very template, whatever gave its label. Asking this
+		// before the Deployment's hash spares a stamped set the slow struct dump.
+		return ByHash
+	case d.isDeploymentHash(label):
+		return ByLegacyHash
 	default:
 		return ByNone
 	}
 }
 
-func (d *desired) isOtherHash(label string) bool {
-	count := d.Status.CollisionCount
-	if d.Hash != nil && label == d.templateDigest().Label(count) {
-		return true
-	}
-	if !podhash.MayBeLegacy(label) || d.newer.Exists() { // the older hashes would see only a part of the template
+// isDefaultHash reports whether label is the one that a set would get without Rollout.Hash.
+func (d *desired) isDefaultHash(label string) bool {
+	return label == d.templateDigest().Label(d.Status.CollisionCount)
+}
+
+func (d *desired) isJSONHash(label string) bool {
+	if !d.mayBeLegacy(label) {
 		return false
 	}
 	if d.before == "" {
-		d.before, d.after = podhash.JSON(d.Template, count)
+		d.before, d.after = podhash.JSON(d.Template, d.Status.CollisionCount)
 	}
-	if label == d.before || label == d.after {
-		return true
+	return label == d.before || label == d.after
+}
+
+func (d *desired) isDeploymentHash(label string) bool {
+	if !d.mayBeLegacy(label) {
+		return false
 	}
 	if d.dumped == "" {
-		d.dumped = podhash.Deployment(d.Template, count)
+		d.dumped = podhash.Deployment(d.Template, d.Status.CollisionCount)
 	}
 	return label == d.dumped
+}
+
+// mayBeLegacy is false for a template with newer fields, since the older hashes would see only a part of it.
+func (d *desired) mayBeLegacy(label string) bool {
+	return podhash.MayBeLegacy(label) && !d.newer.Exists()
 }

@@ -29,26 +29,39 @@ func (k Keys) number(set *appsv1.ReplicaSet) int64 {
 	return n
 }
 
-// SyncRevision returns a copy of the current set with a revision above those of
-// r's other sets, and whether that is a change. The set's former revision joins
-// its history. A revision that is no number counts as 0.
+// SyncRevision returns a copy of the current set with its annotations up to date, and
+// whether that is a change to write. It changes no spec and no label.
+//
+// The set gets a revision above those of r's other sets, unless it has one. Its former revision
+// then joins its history. A revision that is no number counts as 0.
+//
+// If another controller built the set and its label is a known hash of r's template, it also gets the
+// template's digest and a record of it, as from NewReplicaSet. A Deployment's set never does.
 func SyncRevision(r *Rollout, current *appsv1.ReplicaSet, sets []*appsv1.ReplicaSet) (*appsv1.ReplicaSet, bool) {
 	if current == nil {
 		return nil, false
 	}
-	keys, synced := r.keys(), current.DeepCopy()
-	next := history.Next(r.owned(sets), keys.number, current.Name)
-	former, numbered := keys.revision(current)
+	synced := current.DeepCopy()
+	renumbered := r.renumber(synced, sets)
+	stamped := r.stampAdopted(synced)
+	return synced, renumbered || stamped
+}
+
+// renumber gives set a revision above those of r's other sets, and reports whether it needed one.
+func (r *Rollout) renumber(set *appsv1.ReplicaSet, sets []*appsv1.ReplicaSet) bool {
+	keys := r.keys()
+	next := history.Next(r.owned(sets), keys.number, set.Name)
+	former, numbered := keys.revision(set)
 	if former >= next {
-		return synced, false
+		return false
 	}
-	metav1.SetMetaDataAnnotation(&synced.ObjectMeta, keys.Revision, strconv.FormatInt(next, 10))
+	metav1.SetMetaDataAnnotation(&set.ObjectMeta, keys.Revision, strconv.FormatInt(next, 10))
 	if numbered {
-		past := strings.TrimPrefix(current.Annotations[keys.RevisionHistory]+","+strconv.FormatInt(former, 10), ",")
+		past := strings.TrimPrefix(set.Annotations[keys.RevisionHistory]+","+strconv.FormatInt(former, 10), ",")
 		for len(past) > longestHistory {
 			_, past, _ = strings.Cut(past, ",")
 		}
-		synced.Annotations[keys.RevisionHistory] = past
+		set.Annotations[keys.RevisionHistory] = past
 	}
-	return synced, true
+	return true
 }
