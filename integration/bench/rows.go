@@ -150,10 +150,9 @@ func templateRows(name string, t *corev1.PodTemplateSpec) []row {
 	return []row{
 		{"ComputePodTemplateHash against DeploymentHash", name, ours, func() { hash.DeploymentHash(t, nil) }},
 		{"ComputePodTemplateHash against FNV of JSON", name, ours, func() { must(fnv.New32a().Write(must(json.Marshal(t)))) }},
-		findRow("FindNewReplicaSet, adopted set", name, t, true, func(c *corev1.Container, i int) { c.Image += fmt.Sprint(i) }),
-		findRow("FindNewReplicaSet, no set recorded", name, t, false, func(c *corev1.Container, i int) {
-			c.WorkingDir = fmt.Sprint("/", i)
-		}),
+		stampedRow(name, t),
+		unknownLabelRow(name, t),
+		unrecordedRow(name, t),
 	}
 }
 
@@ -163,28 +162,65 @@ func defaulted(t *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 	return &holder.Template
 }
 
-// findRow searches 11 sets whose labels no algorithm gives. The newest has the template.
-func findRow(operation, name string, t *corev1.PodTemplateSpec, recorded bool, age func(*corev1.Container, int)) row {
-	const hashLabel = "rollouts-pod-template-hash"
-	r := &rollout.Rollout{UID: "uid", Template: t}
-	var sets []*appsv1.ReplicaSet
-	for i := range 11 {
+const hashLabel = "rollouts-pod-template-hash"
+
+// unknownLabel looks like the label of an older hash, but no algorithm gives it.
+func unknownLabel(i int) string { return fmt.Sprintf("6b7c8d9f%d%d", 4+i/6, 4+i%6) }
+
+// search is a rollout with 11 sets that another controller built. The last has the template.
+type search struct {
+	*rollout.Rollout
+	sets []*appsv1.ReplicaSet
+}
+
+// newSearch gives the last set this label. Age makes each earlier set's template differ.
+func newSearch(t *corev1.PodTemplateSpec, label string, age func(*corev1.Container, int)) search {
+	s := search{Rollout: &rollout.Rollout{UID: "uid", Template: t}}
+	add := func(label string) *appsv1.ReplicaSet {
 		set := &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Template: *defaulted(t)}}
-		label := fmt.Sprintf("6b7c8d9f%d%d", 4+i/6, 4+i%6)
 		set.Name, set.Spec.Template.Labels[hashLabel] = "web-"+label, label
-		set.Labels, set.OwnerReferences = set.Spec.Template.Labels, []metav1.OwnerReference{{UID: r.UID, Controller: new(true)}}
-		if i < 10 {
-			age(&set.Spec.Template.Spec.Containers[0], i)
-		} else if recorded {
-			r.Status.CurrentPodHash, r.Status.StableRS = label, label
-		}
-		sets = append(sets, set)
+		set.Labels = set.Spec.Template.Labels
+		set.OwnerReferences = []metav1.OwnerReference{{UID: s.UID, Controller: new(true)}}
+		s.sets = append(s.sets, set)
+		return set
 	}
+	for i := range 10 {
+		age(&add(unknownLabel(i)).Spec.Template.Spec.Containers[0], i)
+	}
+	add(label)
+	return s
+}
+
+// recordedSearch is a search whose status names the last set.
+func recordedSearch(t *corev1.PodTemplateSpec, label string) search {
+	s := newSearch(t, label, func(c *corev1.Container, i int) { c.Image += fmt.Sprint(i) })
+	s.Status.CurrentPodHash, s.Status.StableRS = label, label
+	return s
+}
+
+// stampedRow labels the set with the Deployment's hash, which is the slowest to compute.
+func stampedRow(name string, t *corev1.PodTemplateSpec) row {
+	s := recordedSearch(t, hash.DeploymentHash(t, nil))
+	s.sets[10], _ = rollout.SyncRevision(s.Rollout, s.sets[10], s.sets)
+	return s.row("FindNewReplicaSet, adopted and stamped set", name, rollout.ByHash)
+}
+
+func unknownLabelRow(name string, t *corev1.PodTemplateSpec) row {
+	return recordedSearch(t, unknownLabel(10)).row("FindNewReplicaSet, label of unknown origin", name, rollout.ByTemplate)
+}
+
+func unrecordedRow(name string, t *corev1.PodTemplateSpec) row {
+	s := newSearch(t, unknownLabel(10), func(c *corev1.Container, i int) { c.WorkingDir = fmt.Sprint("/", i) })
+	return s.row("FindNewReplicaSet, no set recorded", name, rollout.ByTemplate)
+}
+
+func (s search) row(operation, name string, by rollout.MatchedBy) row {
 	return row{operation, name, func() {
-		check(rollout.FindNewReplicaSet(r, sets) == rollout.Match{ReplicaSet: sets[10], By: rollout.ByTemplate}, "found by template")
+		match := rollout.FindNewReplicaSet(s.Rollout, s.sets)
+		check(match == rollout.Match{ReplicaSet: s.sets[10], By: by}, "found in the expected way")
 	}, func() {
-		want := defaulted(t)
-		check(slices.IndexFunc(sets, func(set *appsv1.ReplicaSet) bool {
+		want := defaulted(s.Template)
+		check(slices.IndexFunc(s.sets, func(set *appsv1.ReplicaSet) bool {
 			have := defaulted(&set.Spec.Template)
 			delete(have.Labels, hashLabel)
 			return equality.Semantic.DeepEqual(have, want)
