@@ -100,8 +100,9 @@ func TestRequestIsMadeOfTheUnfilteredObjects(t *testing.T) {
 	request, err := result.Request()
 	require.NoError(t, err)
 	require.NotContains(t, string(result.Current), "resourceVersion")
+	record := annotationOf(t, deployment("", 2)) // the image is held back, so it is not recorded
 	require.JSONEq(t, toJSON(t, map[string]any{
-		"metadata": map[string]any{"resourceVersion": "7", "annotations": map[string]string{patch.LastAppliedConfig: annotationOf(t, deployment("web:2", 2))}},
+		"metadata": map[string]any{"resourceVersion": "7", "annotations": map[string]string{patch.LastAppliedConfig: record}},
 		"spec":     map[string]any{"replicas": 2},
 	}), string(request))
 }

@@ -27,7 +27,8 @@ type PatchResult struct {
 	// is a typed built-in one, and JSON merge otherwise.
 	Type types.PatchType
 	// AnnotationStale is true when the annotation is missing, lists other fields
-	// than desired sets, or has an older form. A write refreshes it. IsEmpty ignores it.
+	// than a write would record, or has an older form. A write refreshes it. IsEmpty ignores it.
+	// Where an option holds a change back, a write records the earlier entry, so the change ships later.
 	AnnotationStale bool
 
 	saved compare.Saved

@@ -38,14 +38,16 @@ func (c *cluster) holdWithCalculatePatch(t *testing.T) restartRecipe {
 		live := c.read(t, desired)
 		result, err := patch.CalculatePatch(live, desired)
 		require.NoError(t, err)
-		body, err := result.Request()
-		require.NoError(t, err)
 		waits := result.RestartsPods() && !restartsAllowed
 		if waits {
 			result, err = patch.CalculatePatch(live, desired, patch.IgnorePaths("spec.template"))
 			require.NoError(t, err)
-			body = result.Patch
 		}
+		if result.IsEmpty() && !result.AnnotationStale {
+			return waits, nil
+		}
+		body, err := result.Request()
+		require.NoError(t, err)
 		return waits, c.Patch(ctx, live, client.RawPatch(result.Type, body))
 	}
 }

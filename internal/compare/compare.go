@@ -45,7 +45,7 @@ type Outcome struct {
 	Original []byte
 	// Current and Modified are what the filters left of the two objects, or nil without filters.
 	Current, Modified []byte
-	// Stale is true if the annotation no longer serves as the record of desired.
+	// Stale is true if the annotation no longer serves as the record of what a write would send.
 	Stale bool
 	// Shared lists the dropped blocks that stay because of another writer's member.
 	Shared []string
@@ -55,6 +55,8 @@ type Outcome struct {
 	identity schema.Identity // of the live object
 	// stored and written are Live and Desired before stringData is folded.
 	stored, written node
+	// annotation is the annotation's value, which may be zipped.
+	annotation string
 	// last is what the annotation holds, folded or not. See LastApplied.
 	last, foldedLast node
 	asLastApplied    bool
@@ -98,6 +100,7 @@ func (d *Desired) Compare(live runtime.Object, call Call) (_ *Outcome, err error
 	if err := o.merge(); err != nil {
 		return nil, err
 	}
+	o.excuseHeldBack()
 	return o, nil
 }
 

@@ -18,6 +18,7 @@ func (o *Outcome) readAnnotation(live runtime.Object) error {
 	if err != nil {
 		return err
 	}
+	o.annotation = value
 	record := o.record(o.written)
 	if value == string(record) {
 		// The usual case: desired has dropped nothing, so the annotation need not be parsed.
@@ -29,8 +30,16 @@ func (o *Outcome) readAnnotation(live runtime.Object) error {
 		return fmt.Errorf("%w; remove the annotation %s to start afresh", err, form.Key)
 	}
 	o.setLast(last)
-	o.Stale = !last.Exists() || o.hasOlderForm(value, last, record) || !o.lists(record)
+	o.Stale = !last.Exists() || o.hasOlderForm(last, record) || !o.lists(record)
 	return nil
+}
+
+// excuseHeldBack clears Stale if the annotation differs from desired only by what the filters hold back.
+func (o *Outcome) excuseHeldBack() {
+	if o.Stale && o.last.Exists() && o.desiredView.Full.Exists() {
+		record := o.record(o.sent(false))
+		o.Stale = o.hasOlderForm(o.last, record) || !o.lists(record)
+	}
 }
 
 func (o *Outcome) record(applied node) []byte {
@@ -53,11 +62,11 @@ func (o *Outcome) LastApplied() node {
 // hasOlderForm recognises what another library wrote: JSON that we would not, such as
 // with a Secret's values, or base64 where plain text would do. A record that is merely
 // larger or smaller than ours would be is not worth a write.
-func (o *Outcome) hasOlderForm(value string, last node, record []byte) bool {
+func (o *Outcome) hasOlderForm(last node, record []byte) bool {
 	if !bytes.Equal(o.Original, o.record(last)) {
 		return true
 	}
-	return !annotation.IsPlain(value) && o.comparer.Annotation.FitsUnzipped(o.Root, record, o.stored)
+	return !annotation.IsPlain(o.annotation) && o.comparer.Annotation.FitsUnzipped(o.Root, record, o.stored)
 }
 
 // lists reports whether the annotation lists the same fields as record.
@@ -67,15 +76,6 @@ func (o *Outcome) lists(record []byte) bool {
 		fields = o.fold(o.arena.Index(record))
 	}
 	return o.rules().SameShape(o.LastApplied(), fields)
-}
-
-// NeedsAnnotation is Stale for a caller with a Manager, whose annotation may rightly differ from desired.
-func (o *Outcome) NeedsAnnotation() bool {
-	if !o.Stale || !o.last.Exists() {
-		return o.Stale
-	}
-	sent := o.sent(false)
-	return sent == o.written || !bytes.Equal(o.Original, o.record(o.last)) || !o.lists(o.record(sent))
 }
 
 // AnnotationPlace returns who wrote the annotation, or nil if managedFields do not say.

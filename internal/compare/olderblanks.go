@@ -28,13 +28,12 @@ func (o *Outcome) hasOlderLibrarysAnnotation() bool {
 	if !o.Stale || o.Original == nil {
 		return false
 	}
-	key := o.comparer.Annotation.Key
-	value := o.stored.At("metadata", "annotations", string(key)).Text()
-	if byKubectl := key == annotation.KubectlKey && annotation.IsPlain(value); byKubectl {
+	byKubectl := o.comparer.Annotation.Key == annotation.KubectlKey && annotation.IsPlain(o.annotation)
+	if byKubectl {
 		return false
 	}
 	last, err := annotation.ParseObject(o.arena.Doc(), o.Original)
-	return err == nil && o.hasOlderForm(value, last, o.record(o.written))
+	return err == nil && o.hasOlderForm(last, o.record(o.written))
 }
 
 func (o *Outcome) withoutBlanks(object node) node {

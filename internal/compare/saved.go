@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/internal/merge"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
@@ -16,7 +17,10 @@ type Saved struct {
 	// Live and Desired are unfiltered. Original may be nil.
 	Live, Desired, Original []byte
 
-	merged   []byte // nil if the outcome is quiet
+	merged []byte // nil if the outcome is quiet
+	// seen and wanted are what the filters left of Live and Desired, or nil if a write would not need them.
+	seen, wanted []byte
+
 	comparer *Comparer
 	identity schema.Identity
 	entries  []ownership.Entry
@@ -26,7 +30,7 @@ type Saved struct {
 // Save copies o.
 func (o *Outcome) Save() Saved {
 	s := Saved{Root: o.Root, comparer: o.comparer, identity: o.identity, corrupt: o.corrupt}
-	texts := [][]byte{o.stored.Raw(), o.written.Raw(), o.Original, nil}
+	texts := [][]byte{o.stored.Raw(), o.written.Raw(), o.Original, nil, nil, nil}
 	originalIsDesired := bytes.Equal(o.Original, o.written.Raw())
 	if originalIsDesired {
 		texts[2] = nil
@@ -34,9 +38,13 @@ func (o *Outcome) Save() Saved {
 	if !o.Quiet() { // only changes have owners to name
 		texts[3], s.entries = o.Merged.Raw(), o.managedFields()
 	}
+	recordsDesired := o.asLastApplied && o.Quiet() // whatever the filters hide
+	if !recordsDesired {
+		texts[4], texts[5] = o.liveView.Filtered.Raw(), o.desiredView.Filtered.Raw()
+	}
 	// Allocating is much of the cost of a quiet comparison, so one block holds every text.
 	block := bytes.Join(texts, nil)
-	for i, target := range []*[]byte{&s.Live, &s.Desired, &s.Original, &s.merged} {
+	for i, target := range []*[]byte{&s.Live, &s.Desired, &s.Original, &s.merged, &s.seen, &s.wanted} {
 		if n := len(texts[i]); n > 0 {
 			*target, block = block[:n:n], block[n:]
 		}
@@ -68,5 +76,9 @@ func (s *Saved) Use(f func(*Outcome) error) error {
 	o.setObjects(documents[0], documents[1])
 	o.setLast(documents[2])
 	o.Merged = o.arena.Index(s.merged).Or(o.Live)
+	if s.wanted != nil {
+		o.liveView = merge.View{Full: o.Live, Filtered: o.arena.Index(s.seen)}
+		o.desiredView = merge.View{Full: o.Desired, Filtered: o.arena.Index(s.wanted)}
+	}
 	return f(o)
 }

@@ -10,10 +10,10 @@ import (
 
 // sent returns the object to record in the annotation, for a patch or for a create.
 //
-// Apply takes a value that differs from the annotation for the server's answer to it, so the
-// annotation must say what was really sent. That is desired, but for what the filters hold back.
+// That is desired, but for what the filters hold back. The annotation must say what was really sent: a removal that
+// it forgot would never be made, and Apply takes a value that differs from it for the server's answer.
 func (o *Outcome) sent(creates bool) node {
-	if o.Call.Manager == "" || !o.desiredView.Full.Exists() {
+	if !o.desiredView.Full.Exists() {
 		return o.written
 	}
 	o.LastApplied() // which sets o.last
@@ -21,7 +21,8 @@ func (o *Outcome) sent(creates bool) node {
 		w: o.arena.Writer(), root: o.Root, creates: creates, ours: o.IsApplier,
 		live: schema.NewFinder(o.Live), merged: schema.NewFinder(o.Merged),
 	}
-	if o.Owners() != nil {
+	sendsValues := creates || !o.Quiet()
+	if sendsValues && o.Owners() != nil {
 		s.owners = o.Owners().Place
 	}
 	s.members(o.Root.Type, spot{}, entry{desired: o.written, masked: o.masked(), last: o.last})
@@ -89,17 +90,39 @@ func (s sentWriter) members(t *schema.Type, at spot, e entry) bool {
 	masks := e.masked.Cursor()
 	for j := jsondoc.NewJoin(e.desired, e.last); j.Next(); {
 		f, mark := t.Member(j.Key), s.w.Mark()
-		isSecretData := s.root.IsSecret() && at.path == nil && (f.Key == "data" || f.Key == "stringData")
-		if f.ServerIgnores(e.desired) || isSecretData { // neither is ever taken for an override
+		if f.ServerIgnores(e.desired) { // it is never taken for an override
 			s.w.Member(j.A)
 			continue
 		}
 		s.w.Key(j.Key)
-		if !s.value(f.Type, s.below(at, schema.Step{Key: j.Key}), entry{j.A, masks.Seek(j.Key), j.B}) {
+		var recorded bool
+		if s.root.IsSecret() && at.path == nil && (f.Key == "data" || f.Key == "stringData") {
+			recorded = s.secretKeys(e, j.A, j.B)
+		} else {
+			recorded = s.value(f.Type, s.below(at, schema.Step{Key: j.Key}), entry{j.A, masks.Seek(j.Key), j.B})
+		}
+		if !recorded {
 			s.w.Rewind(mark)
 		}
 	}
 	return s.w.Close('}')
+}
+
+// secretKeys writes the record of a Secret's data or stringData, and reports whether it has one. The
+// values are never recorded, so all that can differ from desired is a key whose removal is held back.
+func (s sentWriter) secretKeys(secret entry, desired, last node) bool {
+	encoded, plain := secret.desired.Get("data").Cursor(), secret.desired.Get("stringData").Cursor()
+	staying := secret.masked.Get("data").Cursor()
+	s.w.Open('{')
+	for j := jsondoc.NewJoin(desired, last); j.Next(); {
+		isDropped := !encoded.Seek(j.Key).Exists() && !plain.Seek(j.Key).Exists()
+		if isDropped && staying.Seek(j.Key).Exists() {
+			s.w.Member(j.B)
+		} else {
+			s.w.Member(j.A)
+		}
+	}
+	return s.w.Close('}') || desired.Exists()
 }
 
 func (s sentWriter) keyedItems(t *schema.Type, at spot, e entry) bool {

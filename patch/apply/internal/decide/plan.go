@@ -107,7 +107,7 @@ func NewPlan(o *compare.Outcome, facts Facts) *Plan {
 
 func listDifferences(o *compare.Outcome, facts Facts) *Plan {
 	p := &Plan{Outcome: o, facts: facts}
-	if o.NeedsAnnotation() {
+	if o.Stale {
 		p.annotation = digest.OfTexts(o.Original, o.Desired.Raw())
 	}
 	if o.Quiet() { // as on most calls, which need not parse the annotation
