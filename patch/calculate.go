@@ -32,7 +32,8 @@ func CalculatePatch(current, modified runtime.Object, opts ...CalculateOption) (
 //
 // While current has that library's annotation, the values that it took for missing are no
 // reason to write: empty strings, nulls, and an IntOrString of 0. They go along with the next
-// real change, and until then AnnotationStale is false.
+// real change, and until then AnnotationStale is false. DefaultPatchMaker and a maker from
+// NewPatchMaker hold them back on an object without an annotation too, where AnnotationStale is true.
 //
 // Modified is a stored object, as in a watch predicate, if it has current's UID and
 // creationTimestamp and no older resourceVersion. Patch and Changes then also tell how its status,

@@ -45,7 +45,9 @@ func New(opts ...Option) (*PatchMaker, error) {
 // pass a [CalculateOption] to decide what is compared, or read [PatchResult.Changes] before you write.
 func NewPatchMaker(a *Annotator, s StrategicMergePatcher, j JSONMergePatcher) Maker {
 	comparer, err := a.comparer()
-	return &PatchMaker{comparer, choosePatchers(s, j), err}
+	forOlderCode := *comparer
+	forOlderCode.ForOlderCode = true
+	return &PatchMaker{&forOlderCode, choosePatchers(s, j), err}
 }
 
 func (p *PatchMaker) core() *compare.Comparer {

@@ -88,13 +88,38 @@ func TestWhatTheOlderLibraryNeverSawIsNoReasonToWrite(t *testing.T) {
 func TestAnEmptyStringCountsUnderAnyOtherAnnotation(t *testing.T) {
 	base, desired := deployment("web:1", 1), edited(deployment("web:1", 1), selecting(""))
 	require.False(t, calculateAsOlderCode(t, applied(t, base, base), desired).IsEmpty(), "ours")
-	require.False(t, calculateAsOlderCode(t, base, desired).IsEmpty(), "none")
 
 	const key = corev1.LastAppliedConfigAnnotation
 	base.Annotations = map[string]string{key: toJSON(t, base) + "\n"}
 	result, err := patch.NewPatchMaker(patch.NewAnnotator(key), nil, nil).Calculate(base, desired)
 	require.NoError(t, err)
 	require.False(t, result.IsEmpty(), "kubectl's")
+}
+
+func TestOnlyOlderCodeHoldsAnEmptyStringBackWithoutAnAnnotation(t *testing.T) {
+	live, desired := deployment("web:1", 1), edited(deployment("web:1", 1), selecting(""))
+	newer, err := patch.New()
+	require.NoError(t, err)
+	for _, row := range []struct {
+		reason    string
+		calculate func(current, modified runtime.Object, opts ...patch.CalculateOption) (*patch.PatchResult, error)
+		holdsBack bool
+	}{
+		{"DefaultPatchMaker", patch.DefaultPatchMaker.Calculate, true},
+		{"NewPatchMaker", patch.NewPatchMaker(patch.NewAnnotator("example.com/applied"), nil, nil).Calculate, true},
+		{"New, which may take the object over", newer.Calculate, false},
+		{"the zero PatchMaker", new(patch.PatchMaker).Calculate, false},
+		{"CalculatePatch", patch.CalculatePatch, false},
+	} {
+		result, err := row.calculate(live, desired)
+		require.NoError(t, err)
+		require.Equal(t, row.holdsBack, result.IsEmpty(), row.reason)
+		require.True(t, result.AnnotationStale, row.reason)
+
+		result, err = row.calculate(live, edited(desired, scaled))
+		require.NoError(t, err)
+		require.Len(t, result.Changes(), 2, "%s: it goes along with a real change", row.reason)
+	}
 }
 
 func storedDeployment(t *testing.T) *appsv1.Deployment {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -79,5 +80,25 @@ func TestDriftNamesWhoChangedAStoredObject(t *testing.T) {
 		drift(0)
 		require.NoError(t, c.Patch(ctx, desired.DeepCopy(), mergePatch(`{"spec":{"selector":{"app":"other"}}}`), client.FieldOwner("admin")))
 		require.Contains(t, drift(1), `~ spec.selector.app: "other" (set by admin) -> "web"`, form)
+	}
+}
+
+func TestOlderCodeLeavesAnUnannotatedTemplateAlone(t *testing.T) {
+	c := start(t)
+	for _, form := range forms {
+		desired := workload(t, c.namespace(t), "app:1", "")
+		require.NoError(t, c.Create(ctx, desired.DeepCopy()))
+		require.NoError(t, unstructured.SetNestedField(desired.Object, "", "spec", "template", "metadata", "labels", "tier"))
+		wanted := inForm(t, form, desired)
+		result, err := patch.DefaultPatchMaker.Calculate(c.read(t, wanted), wanted)
+		require.NoError(t, err)
+		require.True(t, result.IsEmpty() && result.AnnotationStale, "%s: %v", form, result.Changes())
+
+		body, err := result.Request()
+		require.NoError(t, err)
+		require.NoError(t, c.Patch(ctx, desired, client.RawPatch(result.Type, body)))
+		result, err = patch.DefaultPatchMaker.Calculate(c.read(t, wanted), wanted)
+		require.NoError(t, err)
+		require.True(t, result.RestartsPods(), "%s: it ships once the object has our annotation", form)
 	}
 }

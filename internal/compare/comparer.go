@@ -28,6 +28,8 @@ type Comparer struct {
 	Takeover []string
 	// Immutable are the paths that the caller says can never change, by kind.
 	Immutable map[runtimeschema.GroupKind][]fieldpath.Path
+	// ForOlderCode is true for callers who were written for k8s-objectmatcher. See HoldBackBlanks.
+	ForOlderCode bool
 	// Edition tells apart the copies of one Comparer that know different schemas. An address would not, as it can be reused.
 	Edition uint64
 }

@@ -8,8 +8,16 @@ import (
 
 // HoldBackBlanks makes o quiet if the live object has k8s-objectmatcher's annotation, and needs a write only
 // for values that library took for missing. Otherwise merely switching libraries would write, and restart pods.
+//
+// For code that was written for that library, the same holds of an object without an annotation. Any other caller may
+// be taking the object over, and then those values must ship.
 func (o *Outcome) HoldBackBlanks() error {
-	if o.Quiet() || !o.hasOlderLibrarysAnnotation() {
+	if o.Quiet() {
+		return nil
+	}
+	unannotated := o.Original == nil
+	mayWait := (unannotated && o.comparer.ForOlderCode) || o.hasOlderLibrarysAnnotation()
+	if !mayWait {
 		return nil
 	}
 	live, desired, err := o.views()
@@ -18,8 +26,8 @@ func (o *Outcome) HoldBackBlanks() error {
 	}
 	seen, wanted := o.withoutBlanks(live.Filtered), o.withoutBlanks(desired.Filtered)
 	if o.mergeInto(o.LastApplied(), wanted, seen) == seen {
-		// A write for the annotation's sake would end the wait, so it is not called stale either.
-		o.Merged, o.Stale = o.Live, false
+		// A write for the annotation's sake would end the wait, so only a missing one is called stale.
+		o.Merged, o.Stale = o.Live, unannotated
 	}
 	return nil
 }
