@@ -43,8 +43,8 @@ func copyFile(t *testing.T, from, to string, replacements ...string) {
 }
 
 // publish puts both modules, as they are in the checkout, in a new repository that stands in for the public one.
-// It has no tag and shares no commit with ours, so compat can rely on neither.
-func publish(t *testing.T) {
+// It has no tag and shares no commit with ours, so compat can rely on neither. It returns the commit before the latest.
+func publish(t *testing.T) (earlier string) {
 	repository := t.TempDir()
 	for _, folder := range []string{"canonical", "compat", "hash", "internal", "matcher", "patch"} {
 		must(t, os.CopyFS(filepath.Join(repository, folder), os.DirFS(filepath.Join("..", folder))))
@@ -59,6 +59,8 @@ func publish(t *testing.T) {
 	run(t, repository, "git init")
 	run(t, repository, "git add .")
 	run(t, repository, "git commit -m Release")
+	run(t, repository, "git commit --allow-empty -m Later")
+	return run(t, repository, "git rev-parse HEAD~")
 }
 
 // tidy fetches what a module needs into a cache of its own, to keep the stand-in out of the real one.
@@ -102,4 +104,26 @@ func TestOneReplaceLineSwitchesADependency(t *testing.T) {
 			t.Errorf("with %s replaced, the operator prints %s, not %s", older, got, row.want)
 		}
 	}
+}
+
+func TestTwoReplaceLinesSwitchBothOlderPaths(t *testing.T) {
+	const cisco, banzai = "github.com/cisco-open/k8s-objectmatcher", "github.com/banzaicloud/k8s-objectmatcher"
+	t.Setenv("GOWORK", "off")
+	earlier, operator := publish(t), t.TempDir()
+	for folder, older := range map[string]string{"cisco": cisco, "banzai": banzai} {
+		copyFile(t, "testdata/tools/tools.go", filepath.Join(operator, folder, "tools.go"), "example.com/older", older)
+	}
+	copyFile(t, "../go.sum", filepath.Join(operator, "go.sum"))
+	run(t, operator, "go mod init example.com/operator")
+	run(t, operator, "go mod edit -require "+cisco+"@v1.9.0 -require "+banzai+"@v1.8.0")
+	chosen := run(t, "..", "go list -m -f -require={{.Path}}@{{.Version}} k8s.io/api k8s.io/apimachinery")
+	run(t, operator, "go mod edit", strings.Fields(chosen)...)
+
+	run(t, operator, "go mod edit", "-replace", cisco+"="+module+"/compat@latest", "-replace", banzai+"="+module+"/compat@"+earlier)
+	fetched := tidy(t, operator, t.TempDir(), cisco, banzai, module)
+	if strings.Contains(fetched[2], earlier[:12]) {
+		t.Errorf("the library is at the earlier commit: %s", fetched[2])
+	}
+	run(t, operator, "go mod edit", "-replace", cisco+"="+fetched[0], "-replace", banzai+"="+fetched[1], "-replace", module+"="+fetched[2])
+	run(t, operator, "go build ./...")
 }

@@ -175,3 +175,41 @@ func TestEveryEventThatTheOlderLibraryFiresOnFiresHere(t *testing.T) {
 	t.Logf("the older library fires on %d of %d events", fired, *rounds)
 	require.Greater(t, fired, *rounds/10)
 }
+
+func TestAnEmptyStringCausesAWriteIfTheOlderAnnotationEqualsOurs(t *testing.T) {
+	for form, keys := range map[string]int{"plain": 1, "zipped": 10_000} {
+		last := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "name"}, Data: map[string]string{}}
+		for i := range keys {
+			last.Data[fmt.Sprintf("configuration-key-%05d", i)] = "value"
+		}
+		live, desired := last.DeepCopy(), last.DeepCopy()
+		require.NoError(t, older.DefaultAnnotator.SetLastAppliedAnnotation(live))
+		if form == "plain" { // as the older library's early releases stored it
+			text, err := older.DefaultAnnotator.GetOriginalConfiguration(live)
+			require.NoError(t, err)
+			live.Annotations[older.LastAppliedConfig] = string(text)
+		}
+		desired.Data["empty"] = ""
+		differs, answered := olderFinds(live, desired)
+		require.True(t, answered && !differs, form)
+		ours, err := patch.DefaultPatchMaker.Calculate(live, desired)
+		require.NoError(t, err)
+		require.Equal(t, `{"data":{"empty":""}}`, string(ours.Patch), form)
+	}
+}
+
+func TestWithoutASignOfAWriteARemovedFinalizerIsMissed(t *testing.T) {
+	withFinalizers := func(names ...string) object {
+		config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Finalizers: names}}
+		return inForm(t, false, stored(t, config, &corev1.ConfigMap{}))
+	}
+	before, after := withFinalizers("example.com/a", "example.com/b"), withFinalizers("example.com/a")
+	fires, _ := olderFinds(before, after)
+	require.True(t, fires)
+	ours, err := patch.DefaultPatchMaker.Calculate(before, after)
+	require.NoError(t, err)
+	require.True(t, ours.IsEmpty())
+	changes, err := patch.Diff(before, after)
+	require.NoError(t, err)
+	require.Len(t, changes, 1)
+}
