@@ -71,8 +71,6 @@ func ExamplePatchResult_RestartsPods() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	// While you hold a restart back, send Patch, which leaves the annotation alone. Request
-	// would refresh it, and what desired has dropped from the template would never be removed.
 	fmt.Println(string(result.Patch))
 	// Output: {"spec":{"replicas":3}}
 }

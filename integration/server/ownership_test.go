@@ -1,9 +1,11 @@
 package server
 
 import (
+	"context"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -86,4 +88,29 @@ func (c *cluster) testTakeoverFromOtherTools(t *testing.T) {
 			require.Equal(t, []string{containers + "[name=former]", containers + "[name=app]"}, changed(after.Changes))
 		}
 	}
+}
+
+// withoutSecretData is a cache that is up to date, and drops a Secret's data to save memory.
+type withoutSecretData struct{ client.Reader }
+
+func (r withoutSecretData) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	err := r.Reader.Get(ctx, key, obj, opts...)
+	obj.(*corev1.Secret).Data = nil
+	return err
+}
+
+func TestAnIssuedKeyOutlivesACacheThatHidesIt(t *testing.T) {
+	c := start(t)
+	const placeholders = `{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: %s}, type: kubernetes.io/tls,
+  data: {tls.crt: '', tls.key: ''}}`
+	desired := inForm(t, "typed", object(t, placeholders, c.namespace(t)))
+	_, err := c.createAnnotated(t, desired)
+	require.NoError(t, err)
+	issued := mergePatch(`{"data":{"tls.key":"a2V5"}}`)
+	require.NoError(t, c.Patch(ctx, c.read(t, desired), issued, client.FieldOwner("issuer")))
+
+	result, err := c.reconciler(t, withoutSecretData{c.Client}).Apply(ctx, desired)
+	require.NoError(t, err)
+	require.Equal(t, apply.Unchanged, result.Action)
+	require.Equal(t, "a2V5", at(c.read(t, desired), "/data/tls.key"))
 }
