@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -23,6 +24,12 @@ func withClaim(t *testing.T) *server {
 	claim.Namespace, claim.Name, claim.Status.Phase = "shop", "data-db-0", corev1.ClaimBound
 	require.NoError(t, s.WithWatch.Create(t.Context(), &claim))
 	return s
+}
+
+// editClaim is another writer's merge patch of that claim.
+func (s *server) editClaim(t *testing.T, body string) {
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data-db-0"}}
+	require.NoError(t, s.WithWatch.Patch(t.Context(), claim, client.RawPatch(types.MergePatchType, []byte(body))))
 }
 
 func labelled(size string) *appsv1.StatefulSet {
@@ -56,7 +63,8 @@ func TestAClaimThatTheCacheHidesGrows(t *testing.T) {
 
 func TestARefusalIsRepeatedFromMemory(t *testing.T) {
 	s := withClaim(t)
-	a, clock := timed(t, s, Config{})
+	s.sync(t)
+	a, clock := timed(t, lagging{s}, Config{Reader: s})
 	s.fail["patch PersistentVolumeClaim"] = apierrors.NewForbidden(corev1.Resource("a"), "a", errors.New("must support resize"))
 	for range 4 {
 		_, err := a.GrowClaims(t.Context(), database("2Gi"))
@@ -88,7 +96,7 @@ func TestGrowClaimsNeedsASet(t *testing.T) {
 func TestAClaimThatIsNotBoundCannotGrow(t *testing.T) {
 	s, claim := newServer(), &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data-db-0"}}
 	require.NoError(t, s.WithWatch.Create(t.Context(), claim))
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	_, err := a.GrowClaims(t.Context(), database("2Gi"))
 	require.ErrorContains(t, err, "data-db-0: it is not bound yet")
 	require.Empty(t, s.taken())

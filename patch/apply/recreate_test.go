@@ -33,7 +33,7 @@ func database(size string) *appsv1.StatefulSet {
 // running returns a server with a set that someone else has scaled to 7 and restarted.
 func running(t *testing.T) *server {
 	s := newServer()
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	mustApply(t, a, database("1Gi"))
 	s.edit(t, `{"spec":{"replicas":7,"template":{"metadata":{"annotations":{"restartedAt":"now"}}}}}`)
 	s.taken()
@@ -56,7 +56,7 @@ func mustKeepAll(t *testing.T, a *Applier, desired *appsv1.StatefulSet, want Act
 
 func TestARecreatedSetKeepsItsPodsAndItsSize(t *testing.T) {
 	s := running(t)
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	_, err := a.Apply(t.Context(), database("2Gi"))
 	require.ErrorIs(t, err, ErrImmutable)
 	mustKeepAll(t, a, database("2Gi"), Recreated)
@@ -69,7 +69,7 @@ var errForbidden = apierrors.NewForbidden(appsv1.Resource("any"), "db", errors.N
 func TestNothingIsDeletedUnlessItCanBeCreated(t *testing.T) {
 	for answer, isImmutable := range map[error]bool{errForbidden: true, apierrors.NewInvalid(kinds.StatefulSet, "db", nil): false, io.EOF: false} {
 		s := running(t)
-		a, _ := timed(t, s, Config{})
+		a := s.start(t, Config{})
 		s.fail["dry run"] = answer
 		_, err := a.Recreate(t.Context(), database("2Gi"))
 		require.ErrorIs(t, err, answer)
@@ -82,7 +82,7 @@ func TestAFinalizerHoldsNoWorker(t *testing.T) {
 	s := running(t)
 	s.edit(t, `{"metadata":{"finalizers":["example.com/hold"]}}`)
 	isPending := func(ctx context.Context, maxWait time.Duration) error {
-		a, _ := timed(t, s, Config{MaxWait: maxWait})
+		a := s.start(t, Config{MaxWait: maxWait})
 		_, err := a.Recreate(ctx, database("2Gi"))
 		require.ErrorIs(t, err, ErrPending)
 		require.NotErrorIs(t, err, ErrImmutable)
@@ -91,7 +91,7 @@ func TestAFinalizerHoldsNoWorker(t *testing.T) {
 	}
 	require.NotErrorIs(t, isPending(t.Context(), time.Millisecond), context.DeadlineExceeded)
 	require.Error(t, isPending(t.Context(), time.Hour), "only the call that deletes waits")
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	require.Equal(t, 5*time.Second, a.maxWait, "no Applier waits for ever")
 	_, err := NewWithConfig(s, Config{MaxWait: -1})
 	require.ErrorContains(t, err, "MaxWait")
@@ -99,7 +99,7 @@ func TestAFinalizerHoldsNoWorker(t *testing.T) {
 
 func TestAHeldCanaryGetsTheMutableChanges(t *testing.T) {
 	s := running(t)
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	s.edit(t, `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":6}}}}`)
 	desired := database("2Gi")
 	desired.Spec.Template.Spec.Containers[0].Image = "db:2"
@@ -116,7 +116,7 @@ func TestAHeldCanaryGetsTheMutableChanges(t *testing.T) {
 // cutShort returns a server whose set was deleted and not created anew.
 func cutShort(t *testing.T, desired *appsv1.StatefulSet) *server {
 	s := running(t)
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	s.fail["create StatefulSet"] = io.EOF
 	_, err := a.Recreate(t.Context(), desired)
 	require.ErrorContains(t, err, "deleted, but not created")
@@ -127,7 +127,7 @@ func cutShort(t *testing.T, desired *appsv1.StatefulSet) *server {
 
 func TestALaterCallMergesIntoTheOldSet(t *testing.T) {
 	s := cutShort(t, database("2Gi"))
-	restarted, _ := timed(t, s, Config{})
+	restarted := s.start(t, Config{})
 	s.fail["delete ControllerRevision"] = io.EOF
 	mustKeepAll(t, restarted, database("3Gi"), Created)
 	clear(s.fail)
@@ -142,7 +142,7 @@ func TestARecordOfTheSizeAloneIsEnough(t *testing.T) {
 	record := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db-size-7bdc25d1"}, Revision: 7}
 	record.Data.Raw = []byte(`{"statefulSet":"db"}`)
 	require.NoError(t, s.Create(t.Context(), record))
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	result, err := a.Recreate(t.Context(), database("1Gi"))
 	require.NoError(t, err)
 	require.EqualValues(t, 7, *result.Object.(*appsv1.StatefulSet).Spec.Replicas)
@@ -150,7 +150,7 @@ func TestARecordOfTheSizeAloneIsEnough(t *testing.T) {
 
 func TestTheRecordOutlastsADeleteThatFailed(t *testing.T) {
 	s := running(t)
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	s.fail["orphan StatefulSet"] = io.EOF
 	tries := func(want ...string) {
 		_, err := a.Recreate(t.Context(), database("2Gi"))
@@ -170,7 +170,7 @@ func TestNoSetIsDeletedWithoutItsRecord(t *testing.T) {
 	s, sized := running(t), database("2Gi")
 	sized.Spec.Replicas = ptr.To[int32](7)
 	s.fail["create ControllerRevision"] = errForbidden
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	_, err := a.Recreate(t.Context(), sized)
 	require.ErrorIs(t, err, errForbidden)
 	require.ErrorContains(t, err, "needs get, create and delete on controllerrevisions")
@@ -180,7 +180,7 @@ func TestNoSetIsDeletedWithoutItsRecord(t *testing.T) {
 func TestACallWhileTheOldSetLingersSendsNothing(t *testing.T) {
 	s := running(t)
 	s.edit(t, `{"metadata":{"finalizers":["example.com/hold"]}}`)
-	a, _ := timed(t, s, Config{MaxWait: time.Millisecond})
+	a := s.start(t, Config{MaxWait: time.Millisecond})
 	for _, size := range []string{"2Gi", "1Gi"} {
 		_, err := a.Recreate(t.Context(), database(size))
 		require.ErrorIs(t, err, ErrPending)
@@ -194,12 +194,12 @@ func TestFieldsAreGivenBackEvenAfterARestart(t *testing.T) {
 	s := running(t)
 	const hpa = `{"manager":"hpa","operation":"Update","subresource":"scale","fieldsType":"FieldsV1","fieldsV1":{"f:spec":{"f:replicas":{}}}}`
 	s.edit(t, `{"metadata":{"managedFields":[`+hpa+`]}}`)
-	a, _ := timed(t, s, Config{})
+	a := s.start(t, Config{})
 	s.fail["patch StatefulSet"] = io.EOF
 	require.Empty(t, mustKeepAll(t, a, database("2Gi"), Recreated).ManagedFields)
 	clear(s.fail)
 	s.taken()
-	restarted, _ := timed(t, s, Config{})
+	restarted := s.start(t, Config{})
 	for range 2 {
 		set := mustKeepAll(t, restarted, database("2Gi"), Unchanged)
 		require.Equal(t, "hpa", set.ManagedFields[0].Manager)
@@ -210,7 +210,7 @@ func TestFieldsAreGivenBackEvenAfterARestart(t *testing.T) {
 
 func TestATemplateThatClaimsCannotFollowGetsAWarning(t *testing.T) {
 	events := record.NewFakeRecorder(10)
-	a, _ := timed(t, running(t), Config{Recorder: events})
+	a := running(t).start(t, Config{Recorder: events})
 	mustKeepAll(t, a, database("2Gi"), Recreated)
 	require.Contains(t, <-events.Events, "Normal Recreated")
 	desired := database("1Gi")
@@ -239,12 +239,41 @@ func TestTheRecordGoesWithTheOwner(t *testing.T) {
 func TestASetThatIsScaledWhileItLingersKeepsThatSize(t *testing.T) {
 	s := running(t)
 	s.edit(t, `{"metadata":{"generation":1,"finalizers":["example.com/hold"]},"spec":{"replicas":3}}`)
-	a, _ := timed(t, s, Config{MaxWait: time.Millisecond})
+	a := s.start(t, Config{MaxWait: time.Millisecond})
 	for _, edit := range []string{`{"metadata":{"generation":3},"spec":{"replicas":7}}`, `{"metadata":{"finalizers":null}}`} {
 		_, err := a.Recreate(t.Context(), database("2Gi"))
 		require.ErrorIs(t, err, ErrPending)
 		s.edit(t, edit)
+		s.sync(t)
 	}
 	mustKeepAll(t, a, database("2Gi"), Created)
 	require.Contains(t, s.taken(), "delete ControllerRevision")
+}
+
+func TestTheRecordOfASetThatIsBeingReplacedAgainStays(t *testing.T) {
+	s := running(t)
+	s.edit(t, `{"metadata":{"annotations":{"objectmatcher/recreating":"true"}}}`)
+	s.fail["patch StatefulSet"], s.fail["orphan StatefulSet"] = io.EOF, io.EOF
+	_, err := s.start(t, Config{}).Recreate(t.Context(), database("2Gi"))
+	require.ErrorIs(t, err, io.EOF)
+	clear(s.fail)
+	mustKeepAll(t, s.start(t, Config{}), database("1Gi"), Unchanged)
+	require.NotContains(t, s.taken(), "delete ControllerRevision", "the delete of the set got no answer, and may still land")
+}
+
+func balancer(class string) *corev1.Service {
+	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}}
+	service.Spec.LoadBalancerClass = &class
+	service.Spec.Ports = []corev1.ServicePort{{Port: 80, NodePort: 30000}}
+	return service
+}
+
+func TestAServicesOwnNodePortIsNoObstacle(t *testing.T) {
+	a := newServer().start(t, Config{})
+	mustApply(t, a, balancer("a"))
+	_, err := a.Apply(t.Context(), balancer("b"))
+	require.ErrorIs(t, err, ErrImmutable)
+	result, err := a.Recreate(t.Context(), balancer("b"))
+	require.NoError(t, err)
+	require.Equal(t, Recreated, result.Action)
 }

@@ -34,8 +34,9 @@ func TestAPassSparesWhatWasKeptSinceItWasListed(t *testing.T) {
 }
 
 func TestAClaimThatAnAdminHasJustGrownDoesNotShrink(t *testing.T) {
-	s, claim := withClaim(t), &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data-db-0"}}
-	a, _ := timed(t, listedBefore(t, s, new(corev1.PersistentVolumeClaimList), claim, `{"spec":{"resources":{"requests":{"storage":"5Gi"}}}}`), Config{})
+	s := withClaim(t)
+	a := s.start(t, Config{})
+	s.editClaim(t, `{"spec":{"resources":{"requests":{"storage":"5Gi"}}}}`)
 	results, err := a.GrowClaims(t.Context(), database("2Gi"))
 	require.NoError(t, err)
 	require.Empty(t, results)
@@ -44,8 +45,19 @@ func TestAClaimThatAnAdminHasJustGrownDoesNotShrink(t *testing.T) {
 func TestOnlyTheVersionThatWasRefusedIsReplaced(t *testing.T) {
 	s := running(t)
 	s.edit(t, `{"metadata":{"managedFields":[{"manager":"a","operation":"Update","fieldsType":"FieldsV1","fieldsV1":{"f:spec":{"f:replicas":{}}}}]}}`) // or the cache is doubted anyway
-	a, _ := timed(t, staleGet(t, s), Config{Reader: s})
+	a := s.start(t, Config{})
 	s.edit(t, `{"spec":{"volumeClaimTemplates":[{"metadata":{"name":"data"},"spec":{"resources":{"requests":{"storage":"2Gi"}}}}]}}`)
 	mustKeepAll(t, a, database("2Gi"), Unchanged)
+	require.Empty(t, s.taken())
+}
+
+func TestACacheThatStripsManagedFieldsDoesNotUndoAnAdminsTuning(t *testing.T) {
+	s := withClaim(t)
+	s.editClaim(t, `{"metadata":{"labels":{"example.com/tier":"tuned"},"managedFields":[{"manager":"admin",
+		"operation":"Update","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:labels":{"f:example.com/tier":{}}}}}]}}`)
+	s.stripsManagedFields = true
+	results, err := s.start(t, Config{}).GrowClaims(t.Context(), labelled("1Gi"))
+	require.NoError(t, err)
+	require.Empty(t, results)
 	require.Empty(t, s.taken())
 }
