@@ -49,6 +49,7 @@ func TestSkipping(t *testing.T) {
 	t.Run("a Deployment's life costs two requests", c.testSkipCost)
 	t.Run("a cache behind our write", c.testSkipBehindWrites)
 	t.Run("other wrappers", c.testSkipAmongWrappers)
+	t.Run("a cache that drops a Secret's data", c.testSkipBehindDroppedData)
 	t.Run("under a manager", c.testSkipUnderAManager)
 	t.Run("webhooks", c.testSkipUnderWebhooks) // last, as its webhook stays registered
 }
@@ -194,6 +195,38 @@ func (c *cluster) testSkipBehindWrites(t *testing.T) {
 			require.NoError(t, wrapped.Patch(ctx, desired, applyPatch{}, asOperator, client.ForceOwnership), name)
 			require.EqualValues(t, 2, at(c.read(t, cached), "/spec/replicas"), name)
 		}
+	}
+}
+
+// withoutSecretData stands for a cache whose transform keeps a Secret's values out of memory.
+type withoutSecretData struct{ client.Client }
+
+func (w withoutSecretData) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	err := w.Client.Get(ctx, key, into)
+	into.(*corev1.Secret).Data = nil
+	return err
+}
+
+// Nobody takes stringData over by editing data, so from the second edit on not even the owners change.
+func (c *cluster) testSkipBehindDroppedData(t *testing.T) {
+	secret, counter := new(corev1.Secret), &gate{Client: withoutSecretData{c.Client}}
+	secret.Namespace, secret.Name = c.namespace(t), "db"
+	wrapped, err := apply.SkipNoOps(client.Client(counter), apply.SkipConfig{Kinds: []client.Object{&corev1.Secret{}}})
+	require.NoError(t, err)
+	reconcile := func() {
+		desired := corev1apply.Secret(secret.Name, secret.Namespace).WithStringData(map[string]string{"password": "ours"})
+		require.NoError(t, wrapped.Apply(ctx, desired, asOperator))
+	}
+	reconcile()
+	for range 3 {
+		reconcile()
+		settled := counter.applies
+		reconcile()
+		require.Equal(t, settled, counter.applies, "an apply is left out while nobody writes")
+
+		c.edit(t, secret, "replace", "/data/password", `"dGhlaXJz"`)
+		reconcile()
+		require.Equal(t, "ours", string(c.read(t, secret).(*corev1.Secret).Data["password"]))
 	}
 }
 

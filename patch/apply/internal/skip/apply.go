@@ -79,8 +79,8 @@ func (s *Skipper) decide(ctx context.Context, k *kind, r request, manager string
 	entries := ownership.EntriesOf(live)
 	inputs := inputsOf(body, live, entries)
 	if last.holdsFor(inputs, live, s.now()) {
-		if last.awaits != "" {
-			s.verdicts.Update(name, (*verdict).confirm)
+		if last.onlyAt != "" {
+			s.verdicts.Update(name, func(v *verdict) { v.confirm(live) })
 		}
 		return true, inputs
 	}
@@ -129,10 +129,10 @@ func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Obje
 	if err == nil && version == "" {
 		version = s.readVersion(ctx, k, reply)
 	}
-	next.until, next.awaits = s.now().Add(verdictLife), version
+	next.until, next.onlyAt = s.now().Add(verdictLife), version
 	switch {
 	case live != nil && live.GetResourceVersion() == version:
-		next.confirm()
+		next.confirm(live)
 	case reply.GetResourceVersion() == "": // what was read may be a later version than the reply's, and proves nothing
 		next.inputs = 0
 	}

@@ -42,7 +42,7 @@ type rig struct {
 
 func newRig(t *testing.T, inside ...func(client.Client) client.Client) *rig {
 	r := &rig{t: t, cluster: &cluster{Client: fake.NewClientBuilder().Build(), stored: desired(2)}}
-	r.stored.ResourceVersion, r.stored.UID = "1", "uid"
+	r.stored.ResourceVersion, r.stored.UID, r.stored.Generation = "1", "uid", 1
 	r.stored.Spec.Template.Labels = map[string]string{"theirs": "1"}
 	require.NoError(t, json.Unmarshal([]byte(`[{"manager": "us", "operation": "Apply", "apiVersion": "apps/v1",
 		"fieldsV1": {"f:spec": {"f:replicas": {}}}}]`), &r.stored.ManagedFields))

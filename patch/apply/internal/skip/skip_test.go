@@ -205,6 +205,24 @@ func TestAProofOutlastsItsVersion(t *testing.T) {
 	}
 }
 
+func TestWithoutAGenerationAProofHoldsForOneVersion(t *testing.T) {
+	for _, requestMovesTheVersion := range []bool{false, true} {
+		r := newRig(t)
+		r.stored.Generation, r.cached.Generation = 0, 0
+		require.False(t, r.sends(2), "what is foreseen needs no proof")
+		if requestMovesTheVersion {
+			r.editOnWrite(nothing)
+		}
+		require.True(t, r.sends(3))
+		r.sync()
+		require.False(t, r.sends(3))
+		require.False(t, r.sends(3))
+		r.edit(nothing) // which may have changed a value that the cache drops
+		r.sync()
+		require.True(t, r.sends(3))
+	}
+}
+
 func TestNothingIsLearnedFromADryRunOrARefusal(t *testing.T) {
 	r := newRig(t)
 	require.True(t, r.sends(3, client.DryRunAll))

@@ -20,18 +20,24 @@ const verdictLife = 10 * time.Minute
 type verdict struct {
 	inputs digest.Digest
 	until  time.Time
-	// awaits is the resourceVersion of the reply, while it is open whether the request changed anything.
-	// A new version does not say so: the server may have touched only a time in managedFields. The
-	// proof is that very version with the state from before. A later one may be someone's undoing.
-	awaits string
+	// onlyAt is the resourceVersion of the reply, for as long as the verdict holds at no other.
+	// A new version does not show that the request changed anything: the server may have touched only a time in
+	// managedFields. The proof is that very version with the state from before. A later one may be someone's undoing.
+	onlyAt string
 	// sweeps is the kind's count of DeleteAllOf when the object was last known to exist.
 	sweeps uint64
 }
 
-func (v *verdict) confirm() { v.awaits = "" }
+// confirm lets a proven verdict outlast the reply's version, if live has a generation. A cache may drop values, such
+// as a Secret's data, and without a generation only the resourceVersion shows that someone has changed one of those.
+func (v *verdict) confirm(live client.Object) {
+	if live.GetGeneration() != 0 {
+		v.onlyAt = ""
+	}
+}
 
 func (v verdict) holdsFor(inputs digest.Digest, live client.Object, now time.Time) bool {
-	isProven := v.awaits == "" || v.awaits == live.GetResourceVersion()
+	isProven := v.onlyAt == "" || v.onlyAt == live.GetResourceVersion()
 	return inputs != 0 && inputs == v.inputs && isProven && now.Before(v.until)
 }
 
