@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -275,6 +276,11 @@ func (c *cluster) testSkipUnderWebhooks(t *testing.T) {
 		wrapped, err := apply.SkipNoOps(client.Client(counter), skipDeployment)
 		require.NoError(t, err)
 		for i := range 5 {
+			if i == 1 || i == 2 {
+				// The server sorts managedFields by whole seconds. In a new second our entry moves behind that of the
+				// status, so the object gets a new resourceVersion although no value and no owner has changed.
+				time.Sleep(time.Second)
+			}
 			require.NoError(t, wrapped.Apply(ctx, webConfiguration(namespace, "web:1"), asOperator))
 			status := appsv1apply.Deployment("web", namespace).WithStatus(appsv1apply.DeploymentStatus().WithReplicas(int32(i)))
 			require.NoError(t, wrapped.Status().Apply(ctx, status, asOperator))

@@ -20,6 +20,7 @@ type request struct {
 	// value is the caller's object or apply configuration, and subject names what it is for.
 	value   any
 	subject client.Object
+	// body gives the same text each time, even after a reply has overwritten value.
 	body    func() ([]byte, error)
 	options store.Options
 	// send passes the request on, with the probe as one more option.
@@ -127,7 +128,9 @@ func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Obje
 	}
 	version := reply.GetResourceVersion()
 	if err == nil && version == "" {
-		version = s.readVersion(ctx, k, reply)
+		// Controller-runtime v0.22 and v0.23 do not fill a typed apply configuration.
+		// Without a version to wait for, the cache would never be trusted again.
+		version = s.fromServer(ctx, k, reply).GetResourceVersion()
 	}
 	next.until, next.onlyAt = s.now().Add(verdictLife), version
 	switch {
@@ -135,6 +138,13 @@ func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Obje
 		next.confirm(live)
 	case reply.GetResourceVersion() == "": // what was read may be a later version than the reply's, and proves nothing
 		next.inputs = 0
+	case err == nil && next.inputs != 0 && mayDifferOnlyInTimes(live, reply):
+		// The proof is at the reply's version, which a write to the status may replace before the next apply looks.
+		stored := s.fromServer(ctx, k, reply)
+		body, _ := r.body() // had that failed, there would be no inputs
+		if next.holdsFor(inputsOf(body, stored, ownership.EntriesOf(stored)), stored, s.now()) {
+			next.confirm(stored)
+		}
 	}
 	s.verdicts.Update(s.store.StoredName(reply, verdictName(k, reply, sent.FieldManager)), func(v *verdict) {
 		if err != nil || version == "" {
@@ -145,13 +155,13 @@ func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Obje
 	return err
 }
 
-// readVersion asks the server for the resourceVersion that a reply did not give, without which the cache would never be
-// trusted again. Controller-runtime v0.22 and v0.23 do not fill a typed apply configuration.
-func (s *Skipper) readVersion(ctx context.Context, k *kind, subject client.Object) string {
-	if object, err := s.store.Object(k.named(client.ObjectKeyFromObject(subject))); err == nil {
-		if stored, _ := object.Read(ctx, true); stored.Object != nil { // without an answer the next request is sent
-			return stored.Object.GetResourceVersion()
+// fromServer reads past the cache. If that fails it returns only a name, which proves nothing.
+func (s *Skipper) fromServer(ctx context.Context, k *kind, subject client.Object) client.Object {
+	named := k.named(client.ObjectKeyFromObject(subject))
+	if object, err := s.store.Object(named); err == nil {
+		if stored, _ := object.Read(ctx, true); stored.Object != nil {
+			return stored.Object
 		}
 	}
-	return ""
+	return named
 }

@@ -79,7 +79,7 @@ func (w wrapper) Patch(ctx context.Context, obj client.Object, patch client.Patc
 		})
 	}
 	return w.skipper.apply(ctx, request{
-		value: obj, subject: obj, body: func() ([]byte, error) { return patch.Data(obj) },
+		value: obj, subject: obj, body: sync.OnceValues(func() ([]byte, error) { return patch.Data(obj) }),
 		options: store.OptionsOf(new(client.PatchOptions).ApplyOptions(opts)),
 		send: func(probe *store.Probe) error {
 			return w.Client.Patch(ctx, obj, patch, with[client.PatchOption](opts, probe)...)

@@ -29,6 +29,8 @@ type cluster struct {
 	// onWrite, if set, stands for the server's handling of the next writes.
 	onWrite func() error
 	writes  int
+	// reads counts those that go past the cache.
+	reads int
 }
 
 // rig is a wrapped cluster whose Deployment has two replicas that the manager "us" has applied.
@@ -45,7 +47,7 @@ func newRig(t *testing.T, inside ...func(client.Client) client.Client) *rig {
 	r.stored.ResourceVersion, r.stored.UID, r.stored.Generation = "1", "uid", 1
 	r.stored.Spec.Template.Labels = map[string]string{"theirs": "1"}
 	require.NoError(t, json.Unmarshal([]byte(`[{"manager": "us", "operation": "Apply", "apiVersion": "apps/v1",
-		"fieldsV1": {"f:spec": {"f:replicas": {}}}}]`), &r.stored.ManagedFields))
+		"fieldsV1": {"f:spec":{"f:replicas":{}}}}]`), &r.stored.ManagedFields))
 	r.sync()
 	var inner client.Client = r.cluster
 	for _, wrap := range inside {
@@ -156,6 +158,7 @@ type part struct {
 
 // Get is how the library reads past the cache.
 func (p part) Get(_ context.Context, _, into client.Object, _ ...client.SubResourceGetOption) error {
+	p.cluster.reads++
 	return convert(p.cluster.stored, into)
 }
 

@@ -169,6 +169,7 @@ func TestWhatChangedNothingIsRemembered(t *testing.T) {
 		{reason: "it changed nothing"},
 		{reason: "the status is no part of the state", after: newStatus},
 		{reason: "the server only touched a time", during: func(d *appsv1.Deployment) { d.ManagedFields[0].Time = ptr.To(metav1.Now()) }},
+		{reason: "the status changed before the cache showed that version", during: nothing, after: newStatus},
 		{reason: "it is remembered for ten minutes", later: 10*time.Minute - time.Second},
 		{reason: "and no longer", later: 10 * time.Minute, sendsAgain: true},
 		{reason: "a value has changed since", after: func(d *appsv1.Deployment) { d.Spec.Paused = true }, sendsAgain: true},
@@ -178,6 +179,11 @@ func TestWhatChangedNothingIsRemembered(t *testing.T) {
 		{
 			reason: "it changed something that was then undone", sendsAgain: true,
 			during: func(d *appsv1.Deployment) { d.Spec.Paused = true }, after: func(d *appsv1.Deployment) { d.Spec.Paused = false },
+		},
+		{
+			reason: "it changed an owner, which was then undone", sendsAgain: true,
+			during: func(d *appsv1.Deployment) { d.ManagedFields[0].Manager = "thief" },
+			after:  func(d *appsv1.Deployment) { d.ManagedFields[0].Manager = "us" },
 		},
 	} {
 		r := newRig(t)
@@ -191,6 +197,24 @@ func TestWhatChangedNothingIsRemembered(t *testing.T) {
 		r.sync()
 		r.now = r.now.Add(row.later)
 		require.Equal(t, row.sendsAgain, r.sends(3), row.reason)
+	}
+}
+
+func TestOnlyAReplyThatShowsNoChangeCostsARead(t *testing.T) {
+	for _, row := range []struct {
+		reason string
+		during func(*appsv1.Deployment)
+		reads  int
+	}{
+		{"only the version is new", nothing, 1},
+		{"the spec is new", func(d *appsv1.Deployment) { d.Generation++ }, 0},
+		{"a label is new", func(d *appsv1.Deployment) { d.Labels = map[string]string{"a": "b"} }, 0},
+		{"an annotation is new", func(d *appsv1.Deployment) { d.Annotations = map[string]string{"a": "b"} }, 0},
+	} {
+		r := newRig(t)
+		r.editOnWrite(row.during)
+		require.True(t, r.sends(3), row.reason)
+		require.Equal(t, row.reads, r.reads, row.reason)
 	}
 }
 

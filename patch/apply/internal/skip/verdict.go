@@ -1,6 +1,8 @@
 package skip
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,6 +43,14 @@ func (v verdict) holdsFor(inputs digest.Digest, live client.Object, now time.Tim
 	return inputs != 0 && inputs == v.inputs && isProven && now.Before(v.until)
 }
 
+// mayDifferOnlyInTimes reports whether a reply with a new resourceVersion is worth a closer look. The server sorts
+// managedFields by their times, and stores a request that changes nothing else if its new time changes that order.
+func mayDifferOnlyInTimes(live, reply client.Object) bool {
+	proofWouldLast := live.GetGeneration() != 0 && len(live.GetManagedFields()) > 0
+	return proofWouldLast && live.GetGeneration() == reply.GetGeneration() &&
+		maps.Equal(live.GetLabels(), reply.GetLabels()) && maps.Equal(live.GetAnnotations(), reply.GetAnnotations())
+}
+
 // verdictName keeps apart the managers that apply to one object. No name has a slash.
 func verdictName(k *kind, obj client.Object, manager string) store.Name {
 	return store.Name{Kind: k.gvk, Key: client.ObjectKey{Namespace: obj.GetNamespace(), Name: obj.GetName() + "/" + manager}}
@@ -56,7 +66,8 @@ func inputsOf(body []byte, live client.Object, entries []ownership.Entry) digest
 	}
 	texts := append(make([][]byte, 0, 32), body)
 	for member := range object.Children {
-		if key := string(member.Key()); key != "status" && key != "metadata" {
+		// A typed object has its apiVersion and kind when it comes from a cache, but not from the server.
+		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "status"}, string(member.Key())) {
 			texts = append(texts, member.Key(), member.Raw())
 		}
 	}
