@@ -90,7 +90,8 @@ func (a *app) judgeFor(flags diffFlags) (j judge, err error) {
 			}
 		}
 	}
-	if j.withRequests = flags.output.name == "patch"; len(flags.ignore) > 0 {
+	j.key, j.ignored, j.withRequests = flags.key, flags.ignore, flags.output.name == "patch"
+	if len(flags.ignore) > 0 {
 		j.filters = append(j.filters, patch.IgnorePaths(flags.ignore...))
 	}
 	opts := []patch.Option{

@@ -18,8 +18,11 @@ func (a *app) driftCommand() *cobra.Command {
 		Short: "Tell how live objects differ from what was last applied, and who changed them",
 		Long: `Compare each live object with its own last-applied annotation, as diff would with a
 desired file. Each change leads from the live value back to the applied one. Values that
-the annotation does not hold, such as a Secret's, are listed. What others have added
-counts only under --exclusive. Objects without an annotation of their own are skipped.
+the annotation does not hold, such as a Secret's, are listed. Objects without an
+annotation of their own are skipped.
+
+With --show-managed-fields in the input, it also lists each value that another manager
+owns and the annotation does not vouch for. Those count as drift only under --exclusive.
 
 The exit status is 0 when nothing has drifted, 1 when something has, and 2 after an error
 or when every object was skipped.`,
@@ -39,7 +42,7 @@ func (a *app) drift(objects []manifest.Object, flags diffFlags) error {
 	verdicts, writersUnknown := make([]verdict, len(objects)), false
 	for i, o := range objects {
 		verdicts[i] = newVerdict(o)
-		a.settle(&verdicts[i], j.drift(&verdicts[i], o, flags.key))
+		a.settle(&verdicts[i], j.drift(&verdicts[i], o))
 		if verdicts[i].Action == actionPatch && !o.JSON.At("metadata", "managedFields").Exists() {
 			writersUnknown = true
 		}
@@ -53,8 +56,8 @@ func (a *app) drift(objects []manifest.Object, flags diffFlags) error {
 	return a.out.report(verdicts, flags.output.name)
 }
 
-func (j judge) drift(v *verdict, live manifest.Object, key string) error {
-	applied, err := lastApplied(live, key)
+func (j judge) drift(v *verdict, live manifest.Object) error {
+	applied, err := lastApplied(live, j.key)
 	if err != nil {
 		return err
 	}

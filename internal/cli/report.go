@@ -30,25 +30,36 @@ func (p *printer) verdict(v verdict) {
 		p.line(bold, "%s: patch, which restarts pods", v.title)
 	case v.Action == actionPatch:
 		p.line(bold, "%s: patch", v.title)
+	case len(v.SetByOthers) > 0:
+		p.line(bold, "%s: no write is needed, but others have set values", v.title)
 	case len(v.NotRecorded) > 0:
 		p.line(plain, "%s: no drift that the annotation can show", v.title)
 	}
 	p.changes(v.Changes)
+	for _, value := range v.SetByOthers {
+		p.line(yellow, "  ! %s: set by %s", value.Path, value.Manager)
+	}
 	for _, path := range v.NotRecorded {
 		p.line(faint, "  ? %s: the annotation does not hold this value", path)
 	}
 }
 
 func (p *printer) summary(verdicts []verdict) {
-	count := map[string]int{}
+	count, withOthers := map[string]int{}, 0
 	for _, v := range verdicts {
 		count[v.Action]++
+		if len(v.SetByOthers) > 0 {
+			withOthers++
+		}
 	}
 	writes := count[actionCreate] + count[actionPatch]
 	if compared := writes + count[actionNone]; writes == 0 {
 		p.line(plain, "No write is needed (%d compared).", compared)
 	} else {
 		p.line(plain, "A write is needed for %d of %d.", writes, compared)
+	}
+	if withOthers > 0 {
+		p.line(plain, "Others have set values in %d.", withOthers)
 	}
 	if n := count[actionSkip]; n > 0 {
 		p.line(plain, "%d skipped.", n)

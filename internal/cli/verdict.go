@@ -34,6 +34,8 @@ type verdict struct {
 	// NotRecorded and Reason are drift's: the paths whose values the annotation lacks, and why an object was skipped.
 	NotRecorded []string `json:"notRecorded,omitempty"`
 	Reason      string   `json:"reason,omitempty"`
+	// SetByOthers is drift's too. It does not call for a write.
+	SetByOthers []otherValue `json:"setByOthers,omitempty"`
 
 	title   string
 	request []byte
@@ -67,6 +69,9 @@ func (a *app) settle(v *verdict, err error) {
 type judge struct {
 	comparer *compare.Comparer
 	filters  []compare.Filter
+	// key is that of the annotation, and ignored holds the valid paths that filters hide.
+	key     string
+	ignored []string
 	// withRequests asks for the body of each write, which may fail where the verdict does not.
 	withRequests bool
 	// fromAnnotation says that desired is read from an annotation, which lacks its blanks if the older library wrote it.
@@ -108,10 +113,15 @@ func (j judge) compare(v *verdict, live, wanted *unstructured.Unstructured) erro
 	if err != nil {
 		return err
 	}
-	if v.Action, v.AnnotationStale = actionNone, o.Stale; o.Quiet() {
+	v.Action, v.AnnotationStale = actionNone, o.Stale
+	changes := o.Changes()
+	if j.fromAnnotation {
+		j.listOthers(v, o, changes)
+	}
+	if o.Quiet() {
 		return nil
 	}
-	v.Action, v.Changes, v.RestartsPods = actionPatch, o.Show(o.Changes()), o.RestartsPods()
+	v.Action, v.Changes, v.RestartsPods = actionPatch, o.Show(changes), o.RestartsPods()
 	if j.withRequests {
 		v.request, err = o.Request()
 	}
