@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -14,7 +15,17 @@ const notCanonical = -1
 // scan indexes text and reports whether it is canonical JSON.
 func (d *Doc) scan(text []byte, depth int) bool {
 	d.text, d.index, d.hasNulls = text, d.index[:0], false
+	if len(text) > long {
+		// Growing a large index step by step would leave four times its size as garbage.
+		d.index = slices.Grow(d.index, mostValuesIn(text))
+	}
 	return d.scanValue(0, 0, depth) == len(text)
+}
+
+// mostValuesIn goes by the comma or bracket before each value but the first. It counts those in strings too.
+func mostValuesIn(text []byte) int {
+	marks := bytes.Count(text, []byte(",")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{"))
+	return 1 + min(marks, len(text)/2)
 }
 
 // scanValue indexes the value at offset i, and returns the offset after it.
