@@ -70,7 +70,7 @@ func (j judge) drift(v *verdict, live manifest.Object) error {
 		return nil
 	}
 	current := live.Unstructured()
-	applied, v.NotRecorded = fillUnrecorded(j.comparer.Kinds.RootOf(current), applied, live.JSON)
+	applied = fillUnrecorded(v, j.comparer.Kinds.RootOf(current), applied, live.JSON)
 	desired := &unstructured.Unstructured{Object: applied.Value().(map[string]any)}
 	desired.SetNamespace(live.Namespace) // a backup may have been restored into another
 	if err := j.compare(v, current, desired); err != nil {

@@ -36,7 +36,9 @@ filled in. Secret values are masked. The exit status is 1 if an object has none.
 			if o.IsSecret() || applied.Get("kind").Text() == "Secret" { // a controller may have copied a Secret's annotations
 				applied = secret.Redact(nil, applied)
 			}
-			if err := a.out.json(json.RawMessage(applied.Raw())); err != nil {
+			if printedSize(applied, 0) > maxObjectSize {
+				a.out.jsonText(applied.Raw()) // on one line
+			} else if err := a.out.json(json.RawMessage(applied.Raw())); err != nil {
 				return o.Errorf("%w", err)
 			}
 		}

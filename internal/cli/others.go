@@ -93,6 +93,7 @@ type othersWalk struct {
 	isOther  func(*ownership.Writer) bool
 	passOver map[jsondoc.Node]bool
 	path     trail
+	space    room
 }
 
 func (w *othersWalk) visit(step string, s spot) {
@@ -121,8 +122,14 @@ func (w *othersWalk) visit(step string, s spot) {
 }
 
 func (w *othersWalk) list(s spot, writer *ownership.Writer) {
-	if writer != nil && writer.Name != s.listed {
-		w.verdict.SetByOthers = append(w.verdict.SetByOthers, otherValue{w.path.String(), writer.Name})
+	switch {
+	case writer == nil || writer.Name == s.listed:
+	case w.space.isFull():
+		w.verdict.Omitted++
+	default:
+		path := w.path.String()
+		w.verdict.SetByOthers = append(w.verdict.SetByOthers, otherValue{path, writer.Name})
+		w.space.take(len(path) + len(writer.Name))
 	}
 }
 

@@ -42,6 +42,9 @@ func (p *printer) verdict(v verdict) {
 	for _, path := range v.NotRecorded {
 		p.line(faint, "  ? %s: the annotation does not hold this value", path)
 	}
+	if v.Omitted > 0 {
+		p.line(faint, "  ... and %d more", v.Omitted)
+	}
 }
 
 func (p *printer) summary(verdicts []verdict) {

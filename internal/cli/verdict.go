@@ -31,6 +31,8 @@ type verdict struct {
 	AnnotationStale bool           `json:"annotationStale"`
 	RestartsPods    bool           `json:"restartsPods"`
 	Error           string         `json:"error,omitempty"`
+	// Omitted counts the entries for which Changes, NotRecorded and SetByOthers had no room.
+	Omitted int `json:"omitted,omitempty"`
 	// NotRecorded and Reason are drift's: the paths whose values the annotation lacks, and why an object was skipped.
 	NotRecorded []string `json:"notRecorded,omitempty"`
 	Reason      string   `json:"reason,omitempty"`
@@ -52,6 +54,21 @@ const (
 
 func newVerdict(o manifest.Object) verdict {
 	return verdict{objectName: nameOf(o), Changes: []patch.Change{}, title: o.String(), request: []byte(compare.EmptyPatch)}
+}
+
+// listChanges adds as many changes as there is room for.
+func (v *verdict) listChanges(o *compare.Outcome, changes []compare.Change) {
+	var space room
+	for i, c := range changes {
+		if space.isFull() {
+			v.Omitted += len(changes) - i
+			return
+		}
+		c.Old, c.New = shortened(c.Old), shortened(c.New)
+		shown := o.Show([]compare.Change{c})[0]
+		v.Changes = append(v.Changes, shown)
+		space.take(len(shown.Path) + printedSize(c.Old, 0) + printedSize(c.New, 0))
+	}
 }
 
 // settle records in v the error of judging it, if any, and raises the exit status as v asks.
@@ -121,7 +138,8 @@ func (j judge) compare(v *verdict, live, wanted *unstructured.Unstructured) erro
 	if o.Quiet() {
 		return nil
 	}
-	v.Action, v.Changes, v.RestartsPods = actionPatch, o.Show(changes), o.RestartsPods()
+	v.Action, v.RestartsPods = actionPatch, o.RestartsPods()
+	v.listChanges(o, changes)
 	if j.withRequests {
 		v.request, err = o.Request()
 	}
