@@ -103,12 +103,8 @@ func flatten(objects []Object, o Object) (_ []Object, err error) {
 		if err := o.identify(); err != nil {
 			return nil, fmt.Errorf("%s: %w", o.Source, err)
 		}
-		var hasListName bool
-		itemKind, hasListName = strings.CutSuffix(o.Kind, "List")
-		items = valueOf(o.withNulls, "items")
-		// A custom kind such as AllowList is an object in its own right, with a name and no objects in it.
-		onlyNamedLikeAList := itemKind != "" && o.Name != "" && items.First().Kind() != jsondoc.Object
-		if !hasListName || onlyNamedLikeAList {
+		items, itemKind = valueOf(o.withNulls, "items"), strings.TrimSuffix(o.Kind, "List")
+		if !isList(o.Kind, o.Name, items.First()) {
 			return appendObject(objects, o)
 		}
 		if items.Exists() && items.Kind() != jsondoc.List {
@@ -128,6 +124,13 @@ func flatten(objects []Object, o Object) (_ []Object, err error) {
 		}
 	}
 	return objects, nil
+}
+
+// isList tells a list of objects from one object.
+func isList(kind, name string, firstItem jsondoc.Node) bool {
+	// A custom kind such as AllowList is an object in its own right, with a name and no objects in it.
+	onlyNamedLikeAList := kind != "List" && name != "" && firstItem.Kind() != jsondoc.Object
+	return strings.HasSuffix(kind, "List") && !onlyNamedLikeAList
 }
 
 func appendObject(objects []Object, o Object) (_ []Object, err error) {

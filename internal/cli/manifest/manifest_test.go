@@ -128,6 +128,29 @@ func TestInputPastALimitIsRefusedWithin256MiB(t *testing.T) {
 	}
 }
 
+func TestOnlyAListMayPassTheLimitOnYAML(t *testing.T) {
+	half := "- {apiVersion: v1, kind: Pod, a: " + strings.Repeat("x", maxYAML/2) + "}\n"
+	for reason, text := range map[string]string{
+		"another kind with items":     "apiVersion: a/v1\nkind: Menu\nitems:\n" + half + half,
+		"its kind comes last":         "apiVersion: a/v1\nitems:\n" + strings.Repeat("- "+strings.Repeat("a", 61)+"\n", 1<<19) + "kind: Menu\n",
+		"a kind named like a list":    "apiVersion: a/v1\nkind: AllowList\nmetadata: {name: a}\nitems:\n- a\n" + half + half,
+		"items further in":            "apiVersion: a/v1\nkind: Menu\nspec:\n items:\n " + half + " " + half,
+		"one item of a List":          "kind: List\nitems:\n- a: " + strings.Repeat("x", maxYAML) + "\n",
+		"a List apart from its items": "kind: List\nitems:\n" + half + "a: " + strings.Repeat("x", maxYAML) + "\n",
+	} {
+		var before, after runtime.MemStats
+		content := []byte(text)
+		runtime.ReadMemStats(&before)
+		_, err := Reader{}.Parse("f", content)
+		runtime.ReadMemStats(&after)
+		require.ErrorContains(t, err, "YAML is larger than 8 MiB", reason)
+		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(256<<20), reason)
+	}
+	objects, err := Reader{}.Parse("f", []byte("items: # all of them\n\n# the first\n"+half+half+"kind: List\n"))
+	require.NoError(t, err)
+	require.Len(t, objects, 2)
+}
+
 func TestBrokenFilesNameThePlaceAndTheCause(t *testing.T) {
 	bomb, merges := "a0: &a0 [x, x]\n", "a0: &a0 {}\n"
 	for i := range 40 {

@@ -23,7 +23,7 @@ func tooMuchYAML(line int) *lineError {
 func checkYAMLSizes(text []byte) *lineError {
 	line := 1
 	for document := range bytes.SplitSeq(text, []byte("\n---")) {
-		if len(document) > maxYAML && !bytes.Contains(document, []byte("items:")) && !looksLikeJSON.Match(document[:1<<10]) {
+		if len(document) > maxYAML && itemsLine(document) < 0 && !looksLikeJSON.Match(document[:1<<10]) {
 			return tooMuchYAML(line)
 		}
 		line += linesIn(document) + 1
