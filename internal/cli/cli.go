@@ -39,12 +39,12 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(a.out)
 	root.SetErr(stderr)
-	err := root.Execute()
+	cmd, err := root.ExecuteC()
 	if err == nil {
 		_, err = a.out.WriteTo(stdout)
 	}
 	if err != nil {
-		a.complain(exitTrouble, err)
+		a.complain(exitTrouble, withPipeHint(cmd, err))
 	}
 	return a.status
 }

@@ -96,6 +96,22 @@ func TestErrors(t *testing.T) {
 	}
 }
 
+func TestAResourceInPlaceOfAFileGetsTheKubectlPipe(t *testing.T) {
+	const flags = " -o yaml --show-managed-fields | objectmatcher "
+	for args, want := range map[string]string{
+		"drift deploy/web":           "kubectl get deploy/web" + flags + "drift -\n",
+		"drift deploy web":           "kubectl get deploy web" + flags + "drift -\n",
+		"drift deploy,svc -n shop":   "kubectl get deploy,svc" + flags + "drift -\n",
+		"diff deploy/web web.yaml":   "kubectl get deploy/web" + flags + "diff - web.yaml\n",
+		"last-applied secret/db.old": "kubectl get secret/db.old" + flags + "last-applied -\n",
+	} {
+		require.Contains(t, run(t, 2, "", strings.Fields(args)...), want)
+	}
+	for _, args := range []string{"drift deploy/web.yaml", "drift manifest/missing", "drift ./web", "annotate deploy/web"} {
+		require.NotContains(t, run(t, 2, "", strings.Fields(args)...), "kubectl", args)
+	}
+}
+
 func TestReportsHideSecretsAndControlCharacters(t *testing.T) {
 	live := file(t, core("Secret", `name: a, annotations: {`+patch.LastAppliedConfig+`: '{"stringData":{"k":"hunter1"}}'}`, "data: {k: aHVudGVyMQ==}"))
 	desired := core("Secret", `name: a, labels: {"\e[2J": "\x9b\u202e\x7f"}`, "stringData: {k: hunter2}")

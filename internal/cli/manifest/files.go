@@ -62,6 +62,11 @@ func list(root string) (files []string, err error) {
 	return files, nil
 }
 
+// HasExtension reports whether a file is named like one that holds objects.
+func HasExtension(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
+
 func walk(root string) (files []string, size int64, err error) {
 	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -71,7 +76,7 @@ func walk(root string) (files []string, size int64, err error) {
 		if hidden && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
+		if hidden || entry.IsDir() || !HasExtension(name) {
 			return nil
 		}
 		name = filepath.Join(root, name)
