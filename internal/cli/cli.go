@@ -106,11 +106,15 @@ func usageError(cmd *cobra.Command, err error) error {
 
 // withObjects makes cmd take one or more inputs, and hands their objects to run.
 func (a *app) withObjects(cmd *cobra.Command, run func([]manifest.Object) error) *cobra.Command {
+	return a.withObjectsFrom(manifest.Reader{}, cmd, run)
+}
+
+func (a *app) withObjectsFrom(reader manifest.Reader, cmd *cobra.Command, run func([]manifest.Object) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return usageError(cmd, errors.New("give a file, a folder or -"))
 		}
-		objects, err := a.load(args...)
+		objects, err := a.loadWith(reader, args...)
 		if err != nil {
 			return err
 		}

@@ -112,6 +112,16 @@ func TestAResourceInPlaceOfAFileGetsTheKubectlPipe(t *testing.T) {
 	}
 }
 
+func TestAnEmptyListGetsNoVerdict(t *testing.T) {
+	const empty = "apiVersion: v1\nitems: []\nkind: List\nmetadata:\n  resourceVersion: \"\"\n"
+	for _, args := range [][]string{
+		{"drift", "-"}, {"drift", "-", "-o", "json"}, {"drift", liveFile, "-"}, {"last-applied", "-"}, {"diff", liveFile, "-"},
+	} {
+		require.Regexp(t, "^objectmatcher: stdin: the list holds no objects", run(t, 2, empty, args...))
+	}
+	require.Contains(t, run(t, 1, empty, "diff", "-", desiredFile), "create", "nothing may be live yet")
+}
+
 func TestReportsHideSecretsAndControlCharacters(t *testing.T) {
 	live := file(t, core("Secret", `name: a, annotations: {`+patch.LastAppliedConfig+`: '{"stringData":{"k":"hunter1"}}'}`, "data: {k: aHVudGVyMQ==}"))
 	desired := core("Secret", `name: a, labels: {"\e[2J": "\x9b\u202e\x7f"}`, "stringData: {k: hunter2}")

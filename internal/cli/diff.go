@@ -66,7 +66,7 @@ func (a *app) diff(liveName, desiredName string, flags diffFlags) error {
 	if err != nil && !errors.Is(err, manifest.ErrEmpty) { // as kubectl get --ignore-not-found leaves it
 		return err
 	}
-	desired, err := a.load(desiredName)
+	desired, err := a.loadWith(manifest.Reader{NeedsObjects: true}, desiredName)
 	if err != nil {
 		return err
 	}

@@ -25,12 +25,14 @@ With --show-managed-fields in the input, it also lists each value that another m
 owns and the annotation does not vouch for. Those count as drift only under --exclusive.
 
 The exit status is 0 when nothing has drifted, 1 when something has, and 2 after an error
-or when every object was skipped.`,
+or when the input is an empty list or every object was skipped.`,
 		Example: `  kubectl get deploy,svc -o yaml --show-managed-fields | objectmatcher drift -
   objectmatcher drift live.yaml --exclusive spec.template --ignore spec.replicas -o json`,
 	}
 	flags.addTo(cmd, "text", "json")
-	return a.withObjects(cmd, func(objects []manifest.Object) error { return a.drift(objects, flags) })
+	return a.withObjectsFrom(manifest.Reader{NeedsObjects: true}, cmd, func(objects []manifest.Object) error {
+		return a.drift(objects, flags)
+	})
 }
 
 func (a *app) drift(objects []manifest.Object, flags diffFlags) error {
@@ -50,7 +52,7 @@ func (a *app) drift(objects []manifest.Object, flags diffFlags) error {
 	if writersUnknown {
 		a.warn(errors.New("to see who wrote each value, get the objects with --show-managed-fields"))
 	}
-	if len(verdicts) > 0 && !slices.ContainsFunc(verdicts, func(v verdict) bool { return v.Action != actionSkip }) {
+	if !slices.ContainsFunc(verdicts, func(v verdict) bool { return v.Action != actionSkip }) {
 		a.complain(exitTrouble, fmt.Errorf("no object has an annotation %s of its own; --annotation selects another key", flags.key))
 	}
 	return a.out.report(verdicts, flags.output.name)

@@ -23,7 +23,7 @@ filled in. Secret values are masked. The exit status is 1 if an object has none.
 		Example: "  kubectl get deploy web -o yaml | objectmatcher last-applied -",
 	}
 	annotationFlag(cmd, &key)
-	return a.withObjects(cmd, func(objects []manifest.Object) error {
+	return a.withObjectsFrom(manifest.Reader{NeedsObjects: true}, cmd, func(objects []manifest.Object) error {
 		for _, o := range objects {
 			applied, err := lastApplied(o, key)
 			if err != nil {

@@ -19,10 +19,20 @@ var errTooLarge = fmt.Errorf("the input is larger than the limit of %d MiB", max
 
 // Load reads a file, the .yaml, .yml and .json files under a folder, or Stdin for "-".
 // An empty file is passed over, unless all are empty.
-func (r Reader) Load(name string) ([]Object, error) {
+func (r Reader) Load(name string) (objects []Object, err error) {
 	if name == "-" {
-		return r.read("stdin", r.Stdin)
+		name = "stdin"
+		objects, err = r.read(name, r.Stdin)
+	} else {
+		objects, err = r.readFiles(name)
 	}
+	if err == nil && len(objects) == 0 && r.NeedsObjects {
+		return nil, fmt.Errorf("%s: the list holds no objects; if it is from kubectl, check the namespace and selector", name)
+	}
+	return objects, err
+}
+
+func (r Reader) readFiles(name string) ([]Object, error) {
 	files, err := list(name)
 	if err != nil {
 		return nil, err

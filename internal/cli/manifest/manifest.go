@@ -56,6 +56,8 @@ type Reader struct {
 	Warn func(error)
 	// OpenAPI lets OpenAPI documents through.
 	OpenAPI bool
+	// NeedsObjects makes an empty list an error, for a command whose verdict on nothing would read as "all is well".
+	NeedsObjects bool
 }
 
 func (r Reader) warn(warning error) {
