@@ -77,6 +77,9 @@ func (c *cluster) testSkipUnderAManager(t *testing.T) {
 	forCustom, err := skipCustomKind(manager, custom.GroupVersionKind())
 	require.NoError(t, err)
 	runManager(t, manager)
+	for _, obj := range []client.Object{webNamed(namespace), custom.DeepCopy()} {
+		eventually(t, "the cache", func() bool { return wrapped.Get(ctx, client.ObjectKeyFromObject(obj), obj) == nil })
+	}
 	require.NoError(t, wrapped.Apply(ctx, webConfiguration(namespace, "web:1"), asOperator))
 	require.NoError(t, forCustom.Apply(ctx, client.ApplyConfigurationFromUnstructured(custom), asOperator))
 	require.NotEmpty(t, custom.GetUID())
@@ -199,10 +202,10 @@ func (c *cluster) testSkipBehindWrites(t *testing.T) {
 	}
 }
 
-// withoutSecretData stands for a cache whose transform keeps a Secret's values out of memory.
-type withoutSecretData struct{ client.Client }
+// droppingSecretData stands for a cache whose transform keeps a Secret's values out of memory.
+type droppingSecretData struct{ client.Client }
 
-func (w withoutSecretData) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+func (w droppingSecretData) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	err := w.Client.Get(ctx, key, into)
 	into.(*corev1.Secret).Data = nil
 	return err
@@ -210,7 +213,7 @@ func (w withoutSecretData) Get(ctx context.Context, key client.ObjectKey, into c
 
 // Nobody takes stringData over by editing data, so from the second edit on not even the owners change.
 func (c *cluster) testSkipBehindDroppedData(t *testing.T) {
-	secret, counter := new(corev1.Secret), &gate{Client: withoutSecretData{c.Client}}
+	secret, counter := new(corev1.Secret), &gate{Client: droppingSecretData{c.Client}}
 	secret.Namespace, secret.Name = c.namespace(t), "db"
 	wrapped, err := apply.SkipNoOps(client.Client(counter), apply.SkipConfig{Kinds: []client.Object{&corev1.Secret{}}})
 	require.NoError(t, err)
