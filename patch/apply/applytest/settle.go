@@ -1,0 +1,138 @@
+// Package applytest tests whether a reconciler settles, and whether a restart or an upgrade of it restarts pods.
+//
+// It works for any reconciler, whether or not that uses this library. It needs a real API server, such as the one that
+// controller-runtime's envtest starts, and plays the controllers that such a server lacks. docs/testing.md shows a
+// whole test.
+package applytest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// Settle starts a reconciler, reconciles owner until nothing changes any more, and returns what the reconciler wrote.
+// Each call starts a new reconciler, so a second call is a restart or an upgrade.
+//
+// The config must be an administrator's. Start must make its clients from the copy that it is given, because Settle
+// watches the requests that are sent through that copy.
+//
+// Settled means 50 reconciles without a change or an error, over more than a second, after any RequeueAfter of up to
+// 5 seconds. A reconcile.TerminalError does not count as an error. Settle fails the test if the reconciler panics or
+// never settles, and names the fields that keep changing or the error that stays.
+//
+// Meanwhile workloads and Pods turn ready, Jobs complete, StatefulSets get bound claims, and garbage is collected.
+// A status that the test has set stays. All this happens only in the owner's namespace and in those that the
+// reconciler writes to, so tests that have their own namespaces can run in parallel.
+func Settle(
+	t testing.TB, config *rest.Config, owner client.ObjectKey, start func(*rest.Config) reconcile.Reconciler,
+) Outcome {
+	t.Helper()
+	outcome, err := settle(t, config, owner, start)
+	if err != nil {
+		t.Fatalf("applytest: reconciling %s: %v", displayName(owner), err)
+	}
+	return outcome
+}
+
+func settle(
+	t testing.TB, config *rest.Config, owner client.ObjectKey, start func(*rest.Config) reconcile.Reconciler,
+) (Outcome, error) {
+	if config == nil || owner.Name == "" || start == nil {
+		return Outcome{}, errors.New("a config, the owner's name and a start function are all required")
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	cluster, err := connect(ctx, config, owner)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if err := cluster.play(ctx, collectGarbage, runWorkloads); err != nil {
+		return Outcome{}, err
+	}
+	watched, err := cluster.watch(ctx, config)
+	if err != nil {
+		return Outcome{}, err
+	}
+	reconciler := start(watched)
+	if reconciler == nil {
+		return Outcome{}, errors.New("start returned no reconciler")
+	}
+
+	var progress progress
+	for !progress.isSettled() {
+		time.Sleep(progress.pause())
+		attempt, err := reconcileOnce(ctx, cluster, reconciler, owner)
+		if err != nil {
+			return Outcome{}, err
+		}
+		if err := cluster.play(ctx, collectGarbage, runWorkloads); err != nil {
+			return Outcome{}, err
+		}
+		attempt.changes = cluster.takeChanges()
+		if err := progress.observe(attempt); err != nil {
+			return Outcome{}, err
+		}
+	}
+	if last := progress.last(); last.err != nil {
+		t.Logf("applytest: %s settled with a %v", displayName(owner), last.err)
+	}
+	return cluster.outcome()
+}
+
+const (
+	// reconcileTimeout is how long one reconcile may take.
+	reconcileTimeout = time.Minute
+	// collectInterval is how often the garbage collector runs during a reconcile, which may be waiting for it.
+	collectInterval = 50 * time.Millisecond
+	// rolloutTime is how long workloads stay unready during a reconcile. Most reconciles end sooner, and so they
+	// meet no conflict with a status that was written under them.
+	rolloutTime = 3 * time.Second
+)
+
+// reconcileOnce calls the reconciler, and plays the controllers that it may wait for.
+// The reconciler's own error is in the attempt. The returned error ends the test.
+func reconcileOnce(
+	ctx context.Context, cluster *cluster, reconciler reconcile.Reconciler, owner client.ObjectKey,
+) (attempt, error) {
+	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
+	defer cancel()
+	began := time.Now()
+	returned, crashed := make(chan attempt, 1), make(chan error, 1)
+	go func() {
+		hasReturned := false
+		defer func() {
+			if !hasReturned { // it has panicked, or has called t.FailNow
+				crashed <- fmt.Errorf("the reconciler crashed: %v\n%s", recover(), debug.Stack())
+			}
+		}()
+		result, err := reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: owner})
+		hasReturned = true
+		returned <- attempt{began: began, ended: time.Now(), requeueAfter: result.RequeueAfter, err: err}
+	}()
+	for {
+		select {
+		case attempt := <-returned:
+			return attempt, nil
+		case err := <-crashed:
+			return attempt{}, err
+		case <-ctx.Done():
+			return attempt{}, fmt.Errorf("a reconcile did not return within %v: %w", reconcileTimeout, ctx.Err())
+		case <-time.After(collectInterval):
+		}
+		controllers := []controller{collectGarbage}
+		if time.Since(began) > rolloutTime {
+			controllers = append(controllers, runWorkloads)
+		}
+		if err := cluster.play(ctx, controllers...); err != nil {
+			return attempt{}, err
+		}
+	}
+}
