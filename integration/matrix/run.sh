@@ -37,7 +37,7 @@ check() (
   cd "$work/$api"
   cp "$here/testdata/main.go" .
   mkdir quickstart && cp "$here/../quickstart/main.go" quickstart # the guide's operator, on this version's own manager
-  cp -R "$here/testdata/skip" .
+  cp -R "$here/testdata/skip" "$here/testdata/settle" .
   if [ "$runtime" = v0.17.2 ]; then rm skip/apply_test.go; fi # its client has no Apply
   go mod init example.com/user 2>/dev/null
   go mod edit -replace "$module=$here/../.." -require "$module@v0.0.0" -require "sigs.k8s.io/controller-runtime@$runtime" \
@@ -49,6 +49,7 @@ check() (
   if [ "$api $runtime" = "v0.38.0 v0.25.3" ]; then mend_fake_client; fi
   # Vet would analyse all of client-go again for each version, and `make lint` has run it on our code.
   go test -vet=off -mod=mod ./skip "$module/..." | grep -v 'no test files'
+  go test -vet=off -mod=mod -c -o "$work/settle/$api" ./settle # it needs a server, so it runs below
   linked=$(go list -m -f '{{.Version}}' k8s.io/api k8s.io/apimachinery sigs.k8s.io/controller-runtime | xargs)
   [ "$linked" = "$api $api $runtime" ] || fail "asked for $api and $runtime, but the library forced $linked"
 )
@@ -57,6 +58,9 @@ for row in "${versions[@]}"; do
   read -r api runtime toolchain <<<"$row"
   check "$api" "$runtime" "$toolchain"
 done
+
+echo "== applytest.Settle, as each version has built it, on a real server"
+(cd "$here/.." && go test -vet=off -count=1 ./server -run '^TestSettle$/other_versions' -settle-programs "$work/settle")
 
 echo "== k8s.io/api, our hash, and as a control a hash of encoding/json's bytes"
 cat "$work/hashes"
