@@ -282,6 +282,9 @@ func essence(key string, value any, foreign *int) any {
 		if slices.Contains([]string{"ports", "volumes", "volumeMounts", "finalizers", "tags"}, key) { // their order has no meaning
 			slices.SortFunc(own, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
 		}
+		if key == "env" { // no variable here refers to another, so only the order of namesakes has a meaning
+			slices.SortStableFunc(own, func(a, b any) int { return strings.Compare(fmt.Sprint(at(a, "/name")), fmt.Sprint(at(b, "/name"))) })
+		}
 		if len(own) == 0 {
 			return nil
 		}
