@@ -119,11 +119,14 @@ func TestTwoReplaceLinesSwitchBothOlderPaths(t *testing.T) {
 	chosen := run(t, "..", "go list -m -f -require={{.Path}}@{{.Version}} k8s.io/api k8s.io/apimachinery")
 	run(t, operator, "go mod edit", strings.Fields(chosen)...)
 
-	run(t, operator, "go mod edit", "-replace", cisco+"="+module+"/compat@latest", "-replace", banzai+"="+module+"/compat@"+earlier)
+	const replacement = "=" + module + "/compat@"
+	run(t, operator, "go mod edit -replace "+cisco+replacement+"latest -replace "+banzai+replacement+earlier)
 	fetched := tidy(t, operator, t.TempDir(), cisco, banzai, module)
 	if strings.Contains(fetched[2], earlier[:12]) {
 		t.Errorf("the library is at the earlier commit: %s", fetched[2])
 	}
-	run(t, operator, "go mod edit", "-replace", cisco+"="+fetched[0], "-replace", banzai+"="+fetched[1], "-replace", module+"="+fetched[2])
+	for i, path := range []string{cisco, banzai, module} {
+		run(t, operator, "go mod edit -replace", path+"="+fetched[i])
+	}
 	run(t, operator, "go build ./...")
 }

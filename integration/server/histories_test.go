@@ -283,7 +283,8 @@ func essence(key string, value any, foreign *int) any {
 			slices.SortFunc(own, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
 		}
 		if key == "env" { // no variable here refers to another, so only the order of namesakes has a meaning
-			slices.SortStableFunc(own, func(a, b any) int { return strings.Compare(fmt.Sprint(at(a, "/name")), fmt.Sprint(at(b, "/name"))) })
+			name := func(variable any) string { return fmt.Sprint(at(variable, "/name")) }
+			slices.SortStableFunc(own, func(a, b any) int { return strings.Compare(name(a), name(b)) })
 		}
 		if len(own) == 0 {
 			return nil

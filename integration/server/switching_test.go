@@ -102,3 +102,21 @@ func TestOlderCodeLeavesAnUnannotatedTemplateAlone(t *testing.T) {
 		require.True(t, result.RestartsPods(), "%s: it ships once the object has our annotation", form)
 	}
 }
+
+// That is why the migration page says to refresh a stale annotation with Request or Into alone.
+func TestOnlyAnUpdateOfDesiredUndoesAnEarlierRestart(t *testing.T) {
+	c := start(t)
+	const restartedAt = "/spec/template/metadata/annotations/restartedAt"
+	desired := workload(t, c.namespace(t), "app:1", "")
+	require.NoError(t, c.Create(ctx, desired.DeepCopy()))
+	restart := mergePatch(`{"spec":{"template":{"metadata":{"annotations":{"restartedAt":"noon"}}}}}`)
+	require.NoError(t, c.Patch(ctx, desired.DeepCopy(), restart, client.FieldOwner("kubectl-rollout")))
+	for _, way := range []string{"request", "into"} {
+		result, err := patch.DefaultPatchMaker.Calculate(c.read(t, desired), desired)
+		require.NoError(t, err)
+		writers[way](t, c, result, desired.DeepCopy())
+		require.Equal(t, "noon", at(c.read(t, desired), restartedAt), way)
+	}
+	require.NoError(t, c.Update(ctx, desired.DeepCopy()))
+	require.Nil(t, at(c.read(t, desired), restartedAt))
+}
