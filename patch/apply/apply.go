@@ -29,6 +29,9 @@ import (
 // someone else has written since. Overridden fields cause no further write, also after a
 // restart. A write that loses a race is tried again on a fresh read.
 //
+// Apply goes on from a Recreate that was cut off. It returns ErrPending while the object that this
+// Applier has deleted lingers, and then creates the new one from the old.
+//
 // A change that can only be made by creating the object anew gives an *ImmutableError, and an
 // object that another owner controls gives ErrOwned. The server's errors are wrapped, so
 // apimachinery's errors.IsForbidden and the like work on them.
@@ -37,8 +40,12 @@ func (a *Applier) Apply(ctx context.Context, desired client.Object, opts ...patc
 }
 
 func (a *Applier) apply(ctx context.Context, c *call, live store.Reading) (Result, error) {
+	live, err := a.followUp(ctx, c, live)
+	if err != nil {
+		return Result{}, err
+	}
 	if live.Object == nil {
-		return a.createDesired(ctx, c)
+		return a.createMissing(ctx, c)
 	}
 	result, blocked, err := a.update(ctx, c, live)
 	if blocked != nil {

@@ -42,6 +42,8 @@ type call struct {
 	stored *store.Object
 	// owner is nil outside a pass.
 	owner *owner
+	// needsRecord is true if the call must fail without the right to a workload's record.
+	needsRecord bool
 }
 
 // run is the loop of Apply and of Recreate. It repeats an attempt that loses a race, and reports the outcome.

@@ -14,13 +14,14 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
 // Recreate is Apply, except that where Apply would return ErrImmutable it deletes the object and creates it anew.
 // A workload, Service, ConfigMap or Secret keeps what other writers have put in it. A StatefulSet keeps its pods,
-// claims and size too, even if the process dies half way. For that, always use Recreate for such a set: Apply
-// would create it with one pod. Otherwise the garbage collector takes what the old object owned, such as a Job's pods.
+// claims and size too, even if the process dies half way. Otherwise the garbage collector takes what the old object
+// owned, such as a Job's pods.
 //
 // It returns ErrPending while the old object is still being deleted after Config.MaxWait, and while
 // a StatefulSet's partition holds a rollout. Call it again later.
@@ -33,20 +34,13 @@ func (a *Applier) Recreate(ctx context.Context, desired client.Object, opts ...p
 }
 
 func (a *Applier) recreate(ctx context.Context, c *call, live store.Reading) (Result, error) {
-	switch kept := a.recall(c, live.Object); {
-	case live.Object == nil:
-		return a.resume(ctx, c)
-	case kept.Is(live.Object):
-		if live.Object.GetDeletionTimestamp() != nil {
-			if kept.IsBehind(live.Object) {
-				if _, err := a.lookAtOld(ctx, c); err != nil {
-					return Result{}, err
-				}
-			}
-			return Result{}, stillDeleting(live.Object)
-		}
-	case kept.Object != nil || decide.IsIncomplete(live.Object):
-		live.Object = a.complete(ctx, c, live.Object, true)
+	c.needsRecord = c.kind() == kinds.StatefulSet
+	live, err := a.followUp(ctx, c, live)
+	if err != nil {
+		return Result{}, err
+	}
+	if live.Object == nil {
+		return a.createMissing(ctx, c)
 	}
 	result, blocked, err := a.update(ctx, c, live)
 	if blocked != nil {
@@ -74,7 +68,7 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	if err := c.owner.checkIsCurrent(ctx); err != nil {
 		return Result{}, err
 	}
-	if err := a.keep(ctx, c, old); err != nil {
+	if err := a.savePredecessor(ctx, c, old); err != nil {
 		return Result{}, err
 	}
 	if old.GetDeletionTimestamp() == nil {
@@ -89,7 +83,7 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 		result.RestartsPods = successor.RestartsPods(jsondoc.Node{})
 		result.Object, err = c.stored.InGoType(c.untyped(successor.Object))
 	} else if err = a.awaitGone(ctx, c, old); err == nil {
-		result, err = a.resume(ctx, c)
+		result, err = a.createMissing(ctx, c)
 	}
 	result.Action, result.Changes = Recreated, blocked.Changes()
 	return result, err
@@ -110,9 +104,9 @@ func (c *call) checkReplaceable(ctx context.Context, blocked *decide.Plan, old c
 	return nil
 }
 
-// resume creates an object that does not exist, from its predecessor if an earlier call has deleted one.
-func (a *Applier) resume(ctx context.Context, c *call) (Result, error) {
-	old, record, err := a.predecessor(ctx, c)
+// createMissing creates an object that does not exist, from its predecessor if Recreate has deleted one.
+func (a *Applier) createMissing(ctx context.Context, c *call) (Result, error) {
+	old, record, err := a.predecessorOf(ctx, c)
 	if err != nil {
 		return Result{}, err
 	}
@@ -142,7 +136,7 @@ func (a *Applier) createSuccessor(ctx context.Context, c *call, successor *decid
 	if err != nil {
 		return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
 	}
-	result.Object = a.complete(ctx, c, result.Object, successor.GivesBack)
+	result.Object = a.complete(ctx, c, result.Object, giveBackStep(successor.GivesBack))
 	reply, err := c.compare(obj) // admission may have changed the pod template
 	if err != nil {
 		return Result{}, err

@@ -16,14 +16,38 @@ import (
 
 // This file keeps the object that Recreate deletes, from just before the delete until its successor is complete.
 
-// keep stores an object that is about to be deleted.
-func (a *Applier) keep(ctx context.Context, c *call, old *unstructured.Unstructured) error {
-	var recorded bool
-	if c.isStatefulSet() {
-		var err error
-		if recorded, err = a.writeRecord(ctx, c, old); err != nil {
-			return fmt.Errorf("recording the old set: %w", namingRight(err))
+// followUp does what an earlier Recreate has left to do about an object that exists, and returns the object as it
+// then is. It sends no request unless such a call is remembered, or has left its mark on the object.
+func (a *Applier) followUp(ctx context.Context, c *call, live store.Reading) (store.Reading, error) {
+	old := a.recall(c, live.Object)
+	switch {
+	case live.Object == nil:
+	case old.Is(live.Object):
+		return live, a.checkIsNotLingering(ctx, c, old, live.Object)
+	case old.Object != nil || (c.hasRecord() && decide.IsIncomplete(live.Object)):
+		live.Object = a.complete(ctx, c, live.Object, withGiveBack)
+	}
+	return live, nil
+}
+
+// checkIsNotLingering returns ErrPending if our delete of the old object has landed.
+func (a *Applier) checkIsNotLingering(ctx context.Context, c *call, old decide.Predecessor, live client.Object) error {
+	if live.GetDeletionTimestamp() == nil {
+		return nil
+	}
+	if old.IsBehind(live) {
+		if _, err := a.lookAtOld(ctx, c); err != nil {
+			return err
 		}
+	}
+	return stillDeleting(live)
+}
+
+// savePredecessor stores an object that is about to be deleted.
+func (a *Applier) savePredecessor(ctx context.Context, c *call, old *unstructured.Unstructured) error {
+	recorded, err := a.writeRecord(ctx, c, old)
+	if err != nil && !c.doesWithoutRecord(err) {
+		return fmt.Errorf("recording the old object: %w", namingRight(err))
 	}
 	a.remember(c, decide.NewPredecessor(old, recorded, c.object, a.now()))
 	return nil
@@ -47,37 +71,48 @@ func (a *Applier) recall(c *call, live client.Object) decide.Predecessor {
 	return kept
 }
 
-// predecessor returns the old object, from memory or from a set's record, and that record. Either may be nil.
-func (a *Applier) predecessor(ctx context.Context, c *call) (old, record *unstructured.Unstructured, err error) {
-	if record, err = a.readRecord(ctx, c); err != nil {
-		return nil, nil, err
+// predecessorOf returns the object that Recreate has deleted, from memory or from its record, and that record.
+// Either may be nil. The caller must not change them.
+func (a *Applier) predecessorOf(ctx context.Context, c *call) (old, record *unstructured.Unstructured, err error) {
+	remembered := a.predecessors.Get(c.stored.Name)
+	record, err = a.readRecord(ctx, c)
+	switch {
+	case c.doesWithoutRecord(err):
+		return remembered.Object, nil, nil
+	case err != nil:
+		return nil, nil, fmt.Errorf("looking for the record of an old object: %w", namingRight(err))
+	case remembered.Object != nil && !remembered.Recorded:
+		return remembered.Object, record, nil
+	case record == nil:
+		return nil, nil, nil
 	}
-	if kept := a.predecessors.Get(c.stored.Name); kept.Object != nil && !kept.Recorded {
-		return kept.Object, record, nil
-	}
-	if record != nil {
-		old, err = c.recordedSet(record)
-	}
+	old, err = c.recordedWorkload(record)
 	return old, record, err
 }
 
+// giveBackStep says whether a successor may carry fields that are to be given back to other managers.
+type giveBackStep bool
+
+const withGiveBack giveBackStep = true
+
 // complete ends a replacement: it gives the successor's fields back, and lets go of the predecessor. It returns the
 // successor as it is then stored. A failure is no error, since the object is as desired. The next call tries again.
-func (a *Applier) complete(ctx context.Context, c *call, successor client.Object, givesBack bool) client.Object {
+func (a *Applier) complete(ctx context.Context, c *call, successor client.Object, step giveBackStep) client.Object {
 	if c.stored.DryRun || successor.GetDeletionTimestamp() != nil {
 		return successor
 	}
-	old, record, err := a.predecessor(ctx, c)
-	if old != nil && old.GetUID() != "" && old.GetUID() == successor.GetUID() { // it is in its turn about to be replaced
+	old, record, err := a.predecessorOf(ctx, c)
+	isAboutToBeReplaced := old != nil && old.GetUID() != "" && old.GetUID() == successor.GetUID()
+	if isAboutToBeReplaced {
 		old, record = nil, nil
 	}
-	if err == nil && givesBack {
+	if err == nil && step == withGiveBack {
 		successor, err = a.giveBack(ctx, c, old, successor)
 	}
 	if err == nil && record != nil {
 		err = a.deleteRecord(ctx, c, record)
 	}
-	if err == nil {
+	if err == nil || c.doesWithoutRecord(err) {
 		a.predecessors.Forget(c.stored.Name)
 	}
 	return successor

@@ -17,88 +17,113 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// A StatefulSet's record is a ControllerRevision that holds the old set while there is none, so that the process may
-// die half way. Counting pods would not give even its size, as some may be missing. The format is in docs/formats.md.
+// A record is a ControllerRevision that holds an old StatefulSet or Deployment while there is none, so that the process
+// may die half way. Counting pods would not give even its size, as some may be missing. See docs/formats.md.
 
-// blankRecord has no labels, so no set ever adopts it.
+func (c *call) kind() kinds.Kind { return c.stored.Name.Kind.GroupKind() }
+
+func (c *call) recordFormat() kinds.RecordFormat { return kinds.Of(c.kind()).Record }
+
+func (c *call) hasRecord() bool { return kinds.Of(c.kind()).HasRecord() }
+
+// doesWithoutRecord reports whether err says that a right to the record is missing, and the call can go on without it.
+func (c *call) doesWithoutRecord(err error) bool { return !c.needsRecord && apierrors.IsForbidden(err) }
+
+// blankRecord has no labels, so no workload ever adopts it.
 func (c *call) blankRecord() *unstructured.Unstructured {
-	record, set := new(unstructured.Unstructured), c.stored.Name.Key
+	record, workload := new(unstructured.Unstructured), c.stored.Name.Key
 	record.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind("ControllerRevision"))
-	record.SetNamespace(set.Namespace)
-	sum := sha256.Sum256([]byte(set.Name))
-	record.SetName(fmt.Sprintf("%.200s-size-%x", set.Name, sum[:4]))
+	record.SetNamespace(workload.Namespace)
+	sum := sha256.Sum256([]byte(workload.Name))
+	record.SetName(fmt.Sprintf("%.200s-%s-%x", workload.Name, c.recordFormat().Infix, sum[:4]))
+	return record
+}
+
+func (c *call) newRecord(old *unstructured.Unstructured) *unstructured.Unstructured {
+	size, found, _ := unstructured.NestedInt64(old.Object, "spec", "replicas")
+	if !found { // on a fake client
+		size = 1
+	}
+	record := c.blankRecord()
+	record.Object["revision"] = size
+	record.Object["data"] = map[string]any{c.recordFormat().NameKey: old.GetName(), "object": old.DeepCopy().Object}
+	if owner := metav1.GetControllerOf(c.object); owner != nil { // so that it goes with the operator's resource
+		owner.Controller, owner.BlockOwnerDeletion = nil, nil
+		record.SetOwnerReferences([]metav1.OwnerReference{*owner})
+	}
 	return record
 }
 
 func (a *Applier) storedRecord(c *call) *store.Object {
 	stored, _ := a.store.Object(c.blankRecord()) // which has a kind and a name
-	return stored
+	return stored.Unwatched()
 }
 
-func (c *call) isStatefulSet() bool { return c.stored.Name.Kind.GroupKind() == kinds.StatefulSet }
-
-// writeRecord stores a set that is about to be deleted, and reports whether the record holds this version of it.
+// writeRecord stores an object that is about to be deleted, and reports whether a record holds this version of it.
 func (a *Applier) writeRecord(ctx context.Context, c *call, old *unstructured.Unstructured) (bool, error) {
-	record, stored := c.blankRecord(), a.storedRecord(c)
-	size, found, _ := unstructured.NestedInt64(old.Object, "spec", "replicas")
-	if !found { // on a fake client
-		size = 1
+	if !c.hasRecord() {
+		return false, nil
 	}
-	record.Object["revision"], record.Object["data"] = size, map[string]any{"statefulSet": old.GetName(), "object": old.Object}
-	if owner := metav1.GetControllerOf(c.object); owner != nil { // so that it goes with the operator's resource
-		record.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}})
-	}
-	err := stored.Create(ctx, record.DeepCopy())
+	stored := a.storedRecord(c)
+	err := stored.Create(ctx, c.newRecord(old))
 	if stored.DryRun || !apierrors.IsAlreadyExists(err) {
 		return err == nil, client.IgnoreAlreadyExists(err)
 	}
+	return a.replaceRecord(ctx, c, old)
+}
+
+// replaceRecord is writeRecord where there is an earlier record, whose data cannot be changed.
+func (a *Applier) replaceRecord(ctx context.Context, c *call, old *unstructured.Unstructured) (bool, error) {
 	earlier, err := a.readRecord(ctx, c)
 	if err != nil {
 		return false, err
 	}
 	if earlier != nil {
-		// Its data is immutable. There is no record between the delete and the create, so the set must not go meanwhile.
-		held := setIn(earlier)
+		held := workloadIn(earlier)
 		isCurrent := held != nil && held.GetUID() == old.GetUID() && held.GetResourceVersion() == old.GetResourceVersion()
+		// There is no record between our delete and our create, so a workload that may go meanwhile keeps the one it has.
 		if isCurrent || old.GetDeletionTimestamp() != nil {
 			return isCurrent, nil
 		}
+	}
+	// Another process may have written that record, and deleted the workload, since we read it.
+	if _, err := c.readWhole(ctx, old); err != nil {
+		return false, err
+	}
+	if earlier != nil {
 		if err := a.deleteRecord(ctx, c, earlier); err != nil {
 			return false, err
 		}
 	}
-	err = stored.Create(ctx, record)
+	err = a.storedRecord(c).Create(ctx, c.newRecord(old))
 	return err == nil, err
 }
 
 // readRecord returns nil if there is none.
 func (a *Applier) readRecord(ctx context.Context, c *call) (*unstructured.Unstructured, error) {
-	if !c.isStatefulSet() {
+	if !c.hasRecord() {
 		return nil, nil
 	}
 	found, err := a.storedRecord(c).Read(ctx, store.Server)
-	if err != nil {
-		return nil, fmt.Errorf("looking for the record of the old set: %w", namingRight(err))
-	}
 	record, _ := found.Object.(*unstructured.Unstructured)
-	return record, nil
+	return record, err
 }
 
 func (a *Applier) deleteRecord(ctx context.Context, c *call, record client.Object) error {
 	return client.IgnoreNotFound(a.storedRecord(c).Delete(ctx, record, metav1.DeletePropagationBackground))
 }
 
-// setIn returns the set in a record, or nil for a record of the size alone.
-func setIn(record *unstructured.Unstructured) *unstructured.Unstructured {
+// workloadIn returns the workload in a record, or nil for a record of the size alone.
+func workloadIn(record *unstructured.Unstructured) *unstructured.Unstructured {
 	if set, found, _ := unstructured.NestedMap(record.Object, "data", "object"); found {
 		return &unstructured.Unstructured{Object: set}
 	}
 	return nil
 }
 
-// recordedSet returns the set to merge desired into. Where a record has only a size, that is desired with this size.
-func (c *call) recordedSet(record *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	set := setIn(record)
+// recordedWorkload returns the object to merge desired into. For a record of the size alone, that is desired.
+func (c *call) recordedWorkload(record *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	set := workloadIn(record)
 	if set == nil {
 		desired, err := c.annotated()
 		if err != nil {

@@ -170,7 +170,7 @@ func (s *server) checkNodePorts(ctx context.Context, obj client.Object) error {
 }
 
 // immutableFields are the members of spec that the server refuses to patch, in any kind.
-var immutableFields = []string{"volumeClaimTemplates", "podManagementPolicy", "loadBalancerClass"}
+var immutableFields = []string{"volumeClaimTemplates", "podManagementPolicy", "selector", "loadBalancerClass"}
 
 func (s *server) Patch(ctx context.Context, obj client.Object, p client.Patch, opts ...client.PatchOption) error {
 	body, _ := p.Data(obj)

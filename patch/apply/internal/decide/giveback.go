@@ -9,8 +9,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 )
 
-// incompleteAnnotation marks a new StatefulSet whose fields have yet to be given back. It tells a process
-// that has just started to look for the record, which would otherwise cost a request for every set.
+// incompleteAnnotation marks a new workload whose fields have yet to be given back. It tells a process
+// that has just started to look for the record, which would otherwise cost a request for every workload.
 const incompleteAnnotation = "objectmatcher/recreating"
 
 // IsIncomplete reports whether an object has that mark.

@@ -16,7 +16,7 @@ const longestGap = time.Hour
 type Predecessor struct {
 	// Object is never changed.
 	Object *unstructured.Unstructured
-	// Recorded is true if the cluster holds it too, in a StatefulSet's record. That one then counts.
+	// Recorded is true if the cluster holds it too, in a record. That one then counts.
 	Recorded bool
 
 	owner    types.UID

@@ -49,7 +49,7 @@ func (p *Plan) Successor() (*Successor, error) {
 		s.fromDesired = withPinnedValues(fromDesired, o)
 	}
 	merged := s.fromMerged()
-	if s.kind == kinds.StatefulSet && s.GivesBack {
+	if kinds.Of(s.kind).HasRecord() && s.GivesBack {
 		merged = jsondoc.With(merged, []byte(`"true"`), "metadata", "annotations", incompleteAnnotation)
 	}
 	s.Object, err = o.AnnotatedAnew(merged)

@@ -38,6 +38,14 @@ type Facts struct {
 	// MadeFromMerged is true if Recreate makes the new object from the old one. In any other kind, what
 	// desired does not name may be true of the old object alone, such as a Pod's sidecar or a Job's selector.
 	MadeFromMerged bool
+	// Record is zero unless Recreate saves the old object in the cluster until the new one exists.
+	Record RecordFormat
+}
+
+// RecordFormat holds the words by which the records of two kinds differ. They are stored, so they may never change.
+type RecordFormat struct {
+	// Infix is the middle of the record's name, and NameKey the member of its data that names the object.
+	Infix, NameKey string
 }
 
 const rbac = "rbac.authorization.k8s.io"
@@ -53,8 +61,8 @@ var table = map[Kind]Facts{
 	ServiceAccount: {UsedByPods: true},
 
 	Service:     {MadeFromMerged: true},
-	StatefulSet: {MadeFromMerged: true},
-	Deployment:  {MadeFromMerged: true},
+	StatefulSet: {MadeFromMerged: true, Record: RecordFormat{Infix: "size", NameKey: "statefulSet"}},
+	Deployment:  {MadeFromMerged: true, Record: RecordFormat{Infix: "deployment", NameKey: "deployment"}},
 	DaemonSet:   {MadeFromMerged: true},
 	ReplicaSet:  {MadeFromMerged: true},
 
@@ -63,6 +71,9 @@ var table = map[Kind]Facts{
 	{Group: rbac, Kind: "ClusterRole"}:        {GrantsAccess: true},
 	{Group: rbac, Kind: "ClusterRoleBinding"}: {GrantsAccess: true},
 }
+
+// HasRecord reports whether Recreate saves an old object of the kind in the cluster.
+func (f Facts) HasRecord() bool { return f.Record != RecordFormat{} }
 
 // Of returns the facts on a kind. Nothing special is true of one that is not in the table.
 func Of(kind Kind) Facts { return table[kind] }
