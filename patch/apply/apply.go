@@ -13,7 +13,10 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -62,8 +65,20 @@ func explainImmutable(ctx context.Context, c *call, blocked *decide.Plan) error 
 	if err != nil {
 		return err
 	}
-	if err := c.tryCreate(ctx, blocked.Outcome.Live, successor); decide.FaultsObject(err) {
-		return invalidAnew(blocked, err)
+	answer := c.tryCreate(ctx, blocked.Outcome.Live, successor)
+	return cmp.Or(explainTrial(blocked, answer), immutableError(blocked))
+}
+
+// explainTrial returns the error that follows from the answer to a trial create. It
+// returns nil if the object was accepted, or if the refusal was about the caller.
+func explainTrial(blocked *decide.Plan, answer error) error {
+	switch decide.TrialOf(answer) {
+	case decide.ObjectRefused:
+		return invalidAnew(blocked, answer)
+	case decide.Unanswered:
+		fields := strings.Join(blocked.ImmutableFields(), ", ")
+		return fmt.Errorf("the change to %s needs a new object, and the dry run of that failed: %w", fields, answer)
+	default:
+		return nil
 	}
-	return immutableError(blocked)
 }

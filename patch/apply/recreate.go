@@ -77,28 +77,26 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 		}
 		a.reporter.claimsDiffer(c.subject(), successor.ClaimsDiffer())
 	}
-	var result Result
 	if c.stored.DryRun { // in which the object never goes
 		a.predecessors.Forget(c.stored.Name)
-		result.RestartsPods = successor.RestartsPods(jsondoc.Node{})
-		result.Object, err = c.stored.InGoType(c.untyped(successor.Object))
-	} else if err = a.awaitGone(ctx, c, old); err == nil {
-		result, err = a.createMissing(ctx, c)
+		return c.previewSuccessor(old, successor)
 	}
-	result.Action, result.Changes = Recreated, blocked.Changes()
-	return result, err
+	if err := a.awaitGone(ctx, c, old); err != nil {
+		return Result{}, err
+	}
+	return a.createMissing(ctx, c)
 }
 
-func (c *call) checkReplaceable(ctx context.Context, blocked *decide.Plan, old client.Object, successor *decide.Successor) error {
-	err := c.tryCreate(ctx, blocked.Outcome.Live, successor.Object)
-	if successor.Refused(err) {
-		err = c.tryCreate(ctx, blocked.Outcome.Live, successor.Object)
+func (c *call) checkReplaceable(ctx context.Context, blocked *decide.Plan, old client.Object, next *decide.Successor) error {
+	err := c.tryCreate(ctx, blocked.Outcome.Live, next.Object)
+	for next.Refused(err) {
+		err = c.tryCreate(ctx, blocked.Outcome.Live, next.Object)
 	}
-	if decide.FaultsObject(err) {
-		return invalidAnew(blocked, err)
+	if err := explainTrial(blocked, err); err != nil {
+		return err
 	}
 	// A full quota is a reason too. Usage falls only some time after a delete, and the quota may have been lowered.
-	if err := cmp.Or(err, blocked.CheckReplaceable(old, successor)); err != nil {
+	if err := cmp.Or(err, blocked.CheckReplaceable(old, next)); err != nil {
 		return fmt.Errorf("it is not recreated, since %w: %w", err, immutableError(blocked))
 	}
 	return nil
@@ -120,29 +118,53 @@ func (a *Applier) createMissing(ctx context.Context, c *call) (Result, error) {
 	if a.predecessors.Get(c.stored.Name).Object == nil { // after a restart
 		a.remember(c, decide.NewPredecessor(old, record != nil, c.object, a.now()))
 	}
-	return a.createSuccessor(ctx, c, successor)
+	return a.createSuccessor(ctx, c, old, successor)
 }
 
-func (a *Applier) createSuccessor(ctx context.Context, c *call, successor *decide.Successor) (Result, error) {
+func (a *Applier) createSuccessor(ctx context.Context, c *call, old client.Object, next *decide.Successor) (Result, error) {
 	if err := c.owner.checkIsAlive(ctx); err != nil {
 		return Result{}, err
 	}
-	obj := c.untyped(successor.Object)
-	result, err := a.create(ctx, c, obj)
-	if successor.Refused(err) {
-		obj = c.untyped(successor.Object)
-		result, err = a.create(ctx, c, obj)
+	var reply client.Object
+	create := func() (Result, error) {
+		reply = c.untyped(next.Object)
+		return a.create(ctx, c, reply)
+	}
+	result, err := create()
+	for next.Refused(err) {
+		result, err = create()
 	}
 	if err != nil {
 		return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
 	}
-	result.Object = a.complete(ctx, c, result.Object, giveBackStep(successor.GivesBack))
-	reply, err := c.compare(obj) // admission may have changed the pod template
+	result.Object = a.complete(ctx, c, result.Object, giveBackStep(next.GivesBack))
+	stored, err := c.compare(reply) // admission may have changed the pod template
 	if err != nil {
 		return Result{}, err
 	}
-	result.RestartsPods = successor.RestartsPods(reply.Live)
+	result.RestartsPods = next.RestartsPods(stored.Live)
+	return c.asRecreated(result, old, next)
+}
+
+// asRecreated completes the result of creating an object in place of old.
+func (c *call) asRecreated(result Result, old client.Object, next *decide.Successor) (Result, error) {
+	before, err := c.stored.InGoType(old.DeepCopyObject().(client.Object))
+	if err != nil {
+		return Result{}, fmt.Errorf("the object was recreated, but the old one could not be read: %w", err)
+	}
+	result.Action = Recreated
+	result.Before = before
+	result.Changes = next.Changes
 	return result, nil
+}
+
+// previewSuccessor returns the result that creating the successor would have.
+func (c *call) previewSuccessor(old client.Object, next *decide.Successor) (Result, error) {
+	obj, err := c.stored.InGoType(c.untyped(next.Object))
+	if err != nil {
+		return Result{}, err
+	}
+	return c.asRecreated(Result{Object: obj, RestartsPods: next.RestartsPods(jsondoc.Node{})}, old, next)
 }
 
 // holdCanary sends all but the immutable changes, or no canary could start, be fixed or be taken back.

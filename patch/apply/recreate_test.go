@@ -67,13 +67,21 @@ func TestARecreatedSetKeepsItsPodsAndItsSize(t *testing.T) {
 var errForbidden = apierrors.NewForbidden(appsv1.Resource("any"), "db", errors.New("no"))
 
 func TestNothingIsDeletedUnlessItCanBeCreated(t *testing.T) {
-	for answer, isImmutable := range map[error]bool{errForbidden: true, apierrors.NewInvalid(kinds.StatefulSet, "db", nil): false, io.EOF: false} {
+	for answer, want := range map[error]string{
+		errForbidden: ErrImmutable.Error(),
+		apierrors.NewInvalid(kinds.StatefulSet, "db", nil): "so would a new object be",
+		apierrors.NewServiceUnavailable("later"):           "the dry run of that failed",
+		io.EOF:                                             "the dry run of that failed",
+	} {
 		s := running(t)
 		a := s.start(t, Config{})
 		s.fail["dry run"] = answer
 		_, err := a.Recreate(t.Context(), database("2Gi"))
 		require.ErrorIs(t, err, answer)
-		require.Equal(t, isImmutable, errors.Is(err, ErrImmutable), err)
+		require.ErrorContains(t, err, want)
+		require.Equal(t, apierrors.IsForbidden(answer), errors.Is(err, ErrImmutable), err)
+		_, err = a.Apply(t.Context(), database("2Gi"))
+		require.ErrorContains(t, err, want)
 		require.Empty(t, s.taken())
 	}
 }
@@ -129,7 +137,7 @@ func TestALaterCallMergesIntoTheOldSet(t *testing.T) {
 	s := cutShort(t, database("2Gi"))
 	restarted := s.start(t, Config{})
 	s.fail["delete ControllerRevision"] = io.EOF
-	mustKeepAll(t, restarted, database("3Gi"), Created)
+	mustKeepAll(t, restarted, database("3Gi"), Recreated)
 	clear(s.fail)
 	for range 2 {
 		mustKeepAll(t, restarted, database("3Gi"), Unchanged)
@@ -163,7 +171,7 @@ func TestTheRecordOutlastsADeleteThatFailed(t *testing.T) {
 	s.edit(t, `{"metadata":{"labels":{"newer":"yes"}}}`)
 	tries("create ControllerRevision", "delete ControllerRevision", "create ControllerRevision", "orphan StatefulSet")
 	require.NoError(t, s.WithWatch.Delete(t.Context(), database("1Gi")))
-	require.Equal(t, "yes", mustKeepAll(t, a, database("2Gi"), Created).Labels["newer"])
+	require.Equal(t, "yes", mustKeepAll(t, a, database("2Gi"), Recreated).Labels["newer"])
 }
 
 func TestNoSetIsDeletedWithoutItsRecord(t *testing.T) {
@@ -187,7 +195,7 @@ func TestACallWhileTheOldSetLingersSendsNothing(t *testing.T) {
 	}
 	require.Equal(t, []string{"create ControllerRevision", "orphan StatefulSet"}, s.taken())
 	s.edit(t, `{"metadata":{"finalizers":null}}`)
-	require.Empty(t, mustKeepAll(t, a, database("2Gi"), Created).Finalizers)
+	require.Empty(t, mustKeepAll(t, a, database("2Gi"), Recreated).Finalizers)
 }
 
 func TestFieldsAreGivenBackEvenAfterARestart(t *testing.T) {
@@ -246,7 +254,7 @@ func TestASetThatIsScaledWhileItLingersKeepsThatSize(t *testing.T) {
 		s.edit(t, edit)
 		s.sync(t)
 	}
-	mustKeepAll(t, a, database("2Gi"), Created)
+	mustKeepAll(t, a, database("2Gi"), Recreated)
 	require.Contains(t, s.taken(), "delete ControllerRevision")
 }
 
@@ -276,4 +284,20 @@ func TestAServicesOwnNodePortIsNoObstacle(t *testing.T) {
 	result, err := a.Recreate(t.Context(), balancer("b"))
 	require.NoError(t, err)
 	require.Equal(t, Recreated, result.Action)
+}
+
+func TestTheResultHoldsWhatWasReplaced(t *testing.T) {
+	preview, _ := timed(t, client.NewDryRunClient(running(t)), Config{})
+	for name, a := range map[string]*Applier{
+		"in one call":     running(t).start(t, Config{}),
+		"after a restart": cutShort(t, database("2Gi")).start(t, Config{}),
+		"in a preview":    preview,
+	} {
+		result, err := a.Recreate(t.Context(), database("2Gi"))
+		require.NoError(t, err, name)
+		require.Equal(t, Recreated, result.Action, name)
+		before := result.Before.(*appsv1.StatefulSet).Spec.VolumeClaimTemplates[0]
+		require.Equal(t, "1Gi", before.Spec.Resources.Requests.Storage().String(), name)
+		require.Contains(t, result.Changes[0].Path, "spec.volumeClaimTemplates", name)
+	}
 }

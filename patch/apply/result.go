@@ -20,7 +20,7 @@ const (
 	Patched Action = "patched"
 	// Unchanged means that the object is as it was.
 	Unchanged Action = "unchanged"
-	// Recreated means that Recreate deleted the object and created it anew.
+	// Recreated means that the object was created in place of one that Recreate deleted, in this call or an earlier one.
 	Recreated Action = "recreated"
 )
 
@@ -30,6 +30,8 @@ type Result struct {
 	Action Action
 	// Object is the object as stored, in desired's Go type. It is the caller's own.
 	Object client.Object
+	// Before is the object that was patched or replaced, also by a Recreate that an earlier call began. Otherwise it is nil.
+	Before client.Object
 	// Changes are the reasons for a patch. It is empty for a patch that only
 	// refreshed the last-applied annotation.
 	Changes []patch.Change

@@ -95,9 +95,31 @@ func (p *Plan) isOfImmutableField(c refusal.Cause) bool {
 	})
 }
 
-// FaultsObject reports whether the answer to a trial create says anything against the object.
-// A full quota or a missing right does not.
-func FaultsObject(err error) bool {
-	isAboutCaller := apierrors.IsForbidden(err) && !refusal.In(err).ByAdmission
-	return err != nil && !isAboutCaller
+// Trial is what the answer to a trial create shows.
+type Trial uint8
+
+// The values of Trial.
+const (
+	// Accepted means that the server would create the object.
+	Accepted Trial = iota
+	// ObjectRefused means that validation or admission has found a fault in the object.
+	ObjectRefused
+	// CallerRefused means a full quota or a missing right, which says nothing against the object.
+	CallerRefused
+	// Unanswered means that the server, or a webhook, has not judged the object.
+	Unanswered
+)
+
+// TrialOf reads the answer to a trial create.
+func TrialOf(answer error) Trial {
+	switch {
+	case answer == nil:
+		return Accepted
+	case refusal.In(answer).IsVerdict(), apierrors.IsBadRequest(answer), apierrors.IsRequestEntityTooLargeError(answer):
+		return ObjectRefused
+	case apierrors.IsForbidden(answer):
+		return CallerRefused
+	default:
+		return Unanswered
+	}
 }

@@ -3,6 +3,7 @@ package decide
 import (
 	"slices"
 
+	"github.com/objectmatcher/objectmatcher/internal/change"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
@@ -17,6 +18,8 @@ type Successor struct {
 	Object jsondoc.Node
 	// GivesBack is true if Object may carry fields of other managers. See GiveBackPatch.
 	GivesBack bool
+	// Changes are the reasons for the replacement.
+	Changes []change.Change
 
 	kind kinds.Kind
 	// merge leads from the old object to what a patch would have made of it.
@@ -39,7 +42,7 @@ func (p *Plan) Successor() (*Successor, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Successor{kind: p.facts.Kind, merge: o}
+	s := &Successor{Changes: p.Changes(), kind: p.facts.Kind, merge: o}
 	s.GivesBack = o.Owners() != nil && o.Owners().TouchedBy(func(w *ownership.Writer) bool { return !p.isUs(w) && !w.ByStatus })
 	if !kinds.Of(s.kind).MadeFromMerged {
 		s.Object = withScale(fromDesired, o)
