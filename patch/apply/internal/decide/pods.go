@@ -41,7 +41,7 @@ func (s *Successor) Propagation() metav1.DeletionPropagation {
 // adoptsPods is false for a Deployment without pods, so that one can be recreated where no garbage collector runs.
 func (s *Successor) adoptsPods() bool {
 	old, next := s.workloads()
-	return old.Status.Replicas > 0 && selectsPodsOf(&old, old.Status.UpdatedReplicas < old.Status.Replicas, next.Spec.Selector)
+	return old.Status.Replicas > 0 && selectsPodsOf(&old, old.Status.Replicas, next.Spec.Selector)
 }
 
 // RestartsPods reports whether running pods are replaced along with the old object, or by its successor.
@@ -73,8 +73,8 @@ func (s *Successor) HeldPartition() int32 {
 		return 0
 	}
 	starts := podtemplate.Differ(s.merge.Live.At("spec", "template"), s.merge.Merged.At("spec", "template"))
-	pods := max(ptr.Deref(old.Spec.Replicas, 1), old.Status.Replicas)
-	isUnderWay := old.Status.CurrentRevision != old.Status.UpdateRevision && old.Status.UpdatedReplicas < pods
+	hasTwoRevisions := old.Status.CurrentRevision != old.Status.UpdateRevision
+	isUnderWay := hasTwoRevisions && old.Status.UpdatedReplicas < wantedOrRunning(&old)
 	if starts || isUnobserved(&old) || isUnderWay {
 		return ptr.Deref(strategy.RollingUpdate.Partition, 0)
 	}
@@ -95,7 +95,7 @@ func (s *Successor) checkPodsFit() error {
 		return errors.New("its pods cannot take another serviceName")
 	case !slices.Equal(claimNames(old.Spec.VolumeClaimTemplates), claimNames(next.Spec.VolumeClaimTemplates)):
 		return errors.New("its pods cannot take other claim templates")
-	case !selectsPodsOf(&old, old.Status.CurrentRevision != old.Status.UpdateRevision, next.Spec.Selector):
+	case !selectsPodsOf(&old, wantedOrRunning(&old), next.Spec.Selector):
 		return errors.New("the new selector may not select its pods")
 	default:
 		return nil
@@ -107,14 +107,20 @@ func isUnobserved(workload *appsv1.StatefulSet) bool {
 	return workload.Status.ObservedGeneration != 0 && workload.Status.ObservedGeneration < workload.Generation
 }
 
-// selectsPodsOf reports whether a selector is sure to select every pod of a workload.
-func selectsPodsOf(workload *appsv1.StatefulSet, isUpdating bool, selector *metav1.LabelSelector) bool {
+// wantedOrRunning is the number of pods that a set may have. Its status does not count those that it has yet to adopt.
+func wantedOrRunning(set *appsv1.StatefulSet) int32 {
+	return max(ptr.Deref(set.Spec.Replicas, 1), set.Status.Replicas)
+}
+
+// selectsPodsOf reports whether a selector is sure to select every pod of a workload that has so many. Only the count
+// of updated pods shows that they all have the template's labels. Equal revisions do not: every new set has those.
+func selectsPodsOf(workload *appsv1.StatefulSet, pods int32, selector *metav1.LabelSelector) bool {
 	before, errBefore := metav1.LabelSelectorAsSelector(workload.Spec.Selector)
 	after, errAfter := metav1.LabelSelectorAsSelector(selector)
 	if errBefore != nil || errAfter != nil {
 		return false
 	}
-	if !isUpdating && !isUnobserved(workload) {
+	if workload.Status.UpdatedReplicas >= pods && !isUnobserved(workload) {
 		return after.Matches(labels.Set(workload.Spec.Template.Labels))
 	}
 	// In the middle of an update some pods lack the template's labels, and all that is known of them is the old selector.

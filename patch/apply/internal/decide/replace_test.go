@@ -34,6 +34,7 @@ var (
 
 func TestWhatMayBeReplaced(t *testing.T) {
 	unselected := replacing("may not select its pods")
+	updated := status("observedGeneration: 2, replicas: 1, updatedReplicas: 1")
 	play(t, aSet,
 		story("a set keeps its pods", created, grown, orphans),
 		story("and then updates them", created, grown, newImage, replacing("Orphan restarts=true")),
@@ -41,10 +42,13 @@ func TestWhatMayBeReplaced(t *testing.T) {
 		story("it is someone else's too", created, writes("other", "{metadata: {ownerReferences: [{kind: A, name: a, uid: a}]}}"), replacing("another owner")),
 		story("pods cannot change their subdomain", created, desire("{spec: {serviceName: b}}"), replacing("another serviceName")),
 		story("nor their volumes", created, claimTemplate("disk", ""), replacing("other claim templates")),
-		story("they have the template's labels", created, narrowed, orphans),
-		story("but not a new one", created, desire("{spec: {selector: {matchLabels: {c: c}}}}"), unselected),
+		story("they have the template's labels", created, updated, narrowed, orphans),
+		story("equal revisions do not show that", created, updated, status("updatedReplicas: 0"), narrowed, unselected),
+		story("nor does a count that lacks a pod", created, updated, writes("hpa", "{spec: {replicas: 2}}"), narrowed, unselected),
+		story("nor a set that has yet to adopt its pods", created, narrowed, unselected),
+		story("they lack a label that is new", created, updated, desire("{spec: {selector: {matchLabels: {c: c}}}}"), unselected),
 		story("in an update they may have an older template's", created, status("currentRevision: a, updateRevision: b"), narrowed, unselected),
-		story("which may be about to start", created, status("observedGeneration: 1"), narrowed, unselected),
+		story("which may be about to start", created, updated, status("observedGeneration: 1"), narrowed, unselected),
 		story("the old selector still fits then", created, status("currentRevision: a, updateRevision: b"), grown, orphans),
 	)
 	play(t, aService,
