@@ -32,10 +32,32 @@ func (s *Successor) workloads() (old, next appsv1.StatefulSet) {
 // Propagation says how to delete the old object. Its pods are orphaned where the successor will adopt and update them.
 // A DaemonSet or a ReplicaSet would leave them on the old image.
 func (s *Successor) Propagation() metav1.DeletionPropagation {
-	if s.kind == kinds.StatefulSet || (s.kind == kinds.Deployment && s.adoptsPods()) {
+	switch {
+	case s.kind == kinds.StatefulSet, s.kind == kinds.Deployment && s.adoptsPods():
 		return metav1.DeletePropagationOrphan
+	case s.needsPodsGone():
+		return metav1.DeletePropagationForeground
+	default:
+		return metav1.DeletePropagationBackground
 	}
-	return metav1.DeletePropagationBackground
+}
+
+// needsPodsGone reports whether the old object has pods that must not run beside the new ones, as two migrations
+// must not. Waiting for the pods of any other workload would only leave it without any for longer.
+func (s *Successor) needsPodsGone() bool {
+	switch s.kind {
+	case kinds.Job:
+		return s.countsAny("active", "terminating")
+	case kinds.Deployment:
+		return s.Object.At("spec", "strategy", "type").Is(`"Recreate"`) && s.countsAny("replicas", "terminatingReplicas")
+	default:
+		return false
+	}
+}
+
+// countsAny reports whether one of these counts in the old object's status is above 0.
+func (s *Successor) countsAny(counts ...string) bool {
+	return slices.ContainsFunc(counts, func(count string) bool { return !s.merge.Live.At("status", count).IsBlank() })
 }
 
 // adoptsPods is false for a Deployment without pods, so that one can be recreated where no garbage collector runs.
@@ -55,9 +77,7 @@ func (s *Successor) RestartsPods(stored jsondoc.Node) bool {
 
 // stopsPods reports whether deleting the old object takes running pods with it.
 func (s *Successor) stopsPods() bool {
-	hasPods := slices.ContainsFunc([]string{"replicas", "currentNumberScheduled", "active"}, func(count string) bool {
-		return !s.merge.Live.At("status", count).IsBlank()
-	})
+	hasPods := s.countsAny("replicas", "currentNumberScheduled", "active")
 	return s.kind == kinds.Pod || (s.merge.Root.BuiltIn && hasPods && s.Propagation() != metav1.DeletePropagationOrphan)
 }
 

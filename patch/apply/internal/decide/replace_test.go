@@ -114,3 +114,20 @@ func TestAnObjectWhoseOwnerIsGoneIsNotReplaced(t *testing.T) {
 	require.NoError(t, plan.OwnerIs(&metav1.ObjectMeta{UID: "another"}, nil))
 	require.ErrorContains(t, plan.CheckReplaceable(w.stored, s), "its owner is gone")
 }
+
+func TestWhichPodsMustBeGoneFirst(t *testing.T) {
+	waits, doesNotWait := replacing("Foreground restarts=true"), replacing("Background restarts=false")
+	play(t, "{apiVersion: batch/v1, kind: Job, spec: {"+podTemplate+"}}",
+		story("two migrations must not run at once", created, status("active: 1"), newImage, waits),
+		story("a pod that is stopping still runs", created, status("terminating: 1"), newImage,
+			replacing("Foreground restarts=false")),
+		story("one that has finished does not", created, status("succeeded: 1, terminating: 0"), newImage, doesNotWait),
+	)
+	running := status("replicas: 2, updatedReplicas: 2, observedGeneration: 2")
+	unselected := desire("{spec: {selector: {matchLabels: {c: c}}}}")
+	play(t, "{apiVersion: apps/v1, kind: Deployment, spec: {strategy: {type: Recreate}, "+podTemplate+"}}",
+		story("the strategy forbids two versions at once", created, running, unselected, waits),
+		story("pods that are adopted are the successor's to replace", created, running, narrowed, orphans),
+		story("there are none, and perhaps no collector", created, unselected, doesNotWait),
+	)
+}
