@@ -7,8 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
@@ -38,38 +36,4 @@ func (p *Plan) CheckReplaceable(live metav1.Object, s *Successor) error {
 	default:
 		return nil
 	}
-}
-
-// checkAddresses fails if a Service's new spec pins an address that the old one does not hold.
-func checkAddresses(old, spec jsondoc.Node) error {
-	addresses := func(spec jsondoc.Node) []jsondoc.Node {
-		return append(spec.Get("clusterIPs").Items(), spec.Get("clusterIP"))
-	}
-	for _, address := range addresses(spec) {
-		if !address.IsBlank() && !address.Is(`"None"`) && !slices.ContainsFunc(addresses(old), address.Equal) {
-			return fmt.Errorf("a dry run does not show whether the cluster IP %s is free", address.Text())
-		}
-	}
-	return nil
-}
-
-// WithoutNodePortsOf leaves out of a new Service the node ports that the old one still holds.
-func WithoutNodePortsOf(old, service jsondoc.Node) jsondoc.Node {
-	held := []jsondoc.Node{old.At("spec", "healthCheckNodePort")}
-	for port := range old.At("spec", "ports").Children {
-		held = append(held, port.Get("nodePort"))
-	}
-	var paths []fieldpath.Path
-	for _, port := range held {
-		if port.Kind() != jsondoc.Number {
-			continue
-		}
-		paths = append(paths, fieldpath.MustParse("spec.ports[nodePort="+port.Text()+"].nodePort"))
-		if service.At("spec", "healthCheckNodePort").Equal(port) {
-			paths = append(paths, fieldpath.Member("spec", "healthCheckNodePort"))
-		}
-	}
-	var w jsondoc.Writer
-	fieldpath.Remove(&w, service, paths...)
-	return jsondoc.MustParse(w.Buf)
 }

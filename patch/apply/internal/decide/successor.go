@@ -24,8 +24,8 @@ type Successor struct {
 	kind kinds.Kind
 	// merge leads from the old object to what a patch would have made of it.
 	merge *compare.Outcome
-	// fromDesired, if it exists, may stand in for an Object that is invalid.
-	fromDesired jsondoc.Node
+	// fallbacks may stand in, one after the other, for an Object that the server refuses.
+	fallbacks []jsondoc.Node
 }
 
 // Successor returns what takes the place of the plan's live object, which must have all that the server held.
@@ -48,24 +48,29 @@ func (p *Plan) Successor() (*Successor, error) {
 		s.Object = withScale(fromDesired, o)
 		return s, nil
 	}
-	if !mayHaveOtherWriters(o) {
-		s.fromDesired = withPinnedValues(fromDesired, o)
-	}
 	merged := s.fromMerged()
 	if kinds.Of(s.kind).HasRecord() && s.GivesBack {
 		merged = jsondoc.With(merged, []byte(`"true"`), "metadata", "annotations", incompleteAnnotation)
 	}
-	s.Object, err = o.AnnotatedAnew(merged)
-	return s, err
+	if s.Object, err = o.AnnotatedAnew(merged); err != nil {
+		return nil, err
+	}
+	if s.kind == kinds.Service {
+		s.fallbacks = withFewerAllocations(s.Object, o.Wanted())
+	}
+	if !mayHaveOtherWriters(o) { // a webhook that adds its sidecar on each create would refuse the merged object for good
+		s.fallbacks = append(s.fallbacks, withPinnedValues(fromDesired, o))
+	}
+	return s, nil
 }
 
 // Refused takes the server's answer to creating Object, and reports whether there is another Object to try.
-// A webhook that adds its sidecar on each create would refuse the merged object for good.
 func (s *Successor) Refused(err error) bool {
-	if !s.fromDesired.Exists() || !refusal.In(err).IsVerdict() {
+	isRefused := refusal.In(err).IsVerdict() || saysHealthCheckPortIsTaken(err)
+	if !isRefused || len(s.fallbacks) == 0 {
 		return false
 	}
-	s.Object, s.fromDesired = s.fromDesired, jsondoc.Node{}
+	s.Object, s.fallbacks = s.fallbacks[0], s.fallbacks[1:]
 	return true
 }
 
@@ -104,14 +109,7 @@ func (s *Successor) fromMerged() jsondoc.Node {
 	for member := range merged.Get("metadata").Children {
 		leftOut[member] = schema.ServerOwned(member.Key())
 	}
-	if s.kind == kinds.Service {
-		for _, value := range allocatedIn(merged.Get("spec"), wanted.Get("spec")) {
-			leftOut[value] = true
-		}
-	}
-	var w jsondoc.Writer
-	w.Without(merged, leftOut)
-	object := jsondoc.With(jsondoc.MustParse(w.Buf), wanted.At("metadata", "finalizers").Raw(), "metadata", "finalizers")
+	object := jsondoc.With(without(merged, leftOut), wanted.At("metadata", "finalizers").Raw(), "metadata", "finalizers")
 	// Nobody else can have added a key to it, other than by putting a copy in its place.
 	if s.merge.Live.Get("immutable").Is("true") && wanted.Get("immutable").Is("true") {
 		for _, key := range []string{"data", "binaryData"} {
@@ -121,18 +119,8 @@ func (s *Successor) fromMerged() jsondoc.Node {
 	return object
 }
 
-// allocatedIn returns the values in a Service's spec that the server picked, and is to pick again.
-func allocatedIn(spec, wanted jsondoc.Node) (values []jsondoc.Node) {
-	for _, key := range []string{"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "healthCheckNodePort"} {
-		if named := wanted.Get(key); named.IsBlank() || named.IsEmpty() {
-			values = append(values, spec.Get(key))
-		}
-	}
-	for port := range spec.Get("ports").Children {
-		isNamed := slices.ContainsFunc(wanted.Get("ports").Items(), func(w jsondoc.Node) bool { return w.Get("nodePort").Equal(port.Get("nodePort")) })
-		if !isNamed {
-			values = append(values, port.Get("nodePort"))
-		}
-	}
-	return values
+func without(object jsondoc.Node, leftOut map[jsondoc.Node]bool) jsondoc.Node {
+	var w jsondoc.Writer
+	w.Without(object, leftOut)
+	return jsondoc.MustParse(w.Buf)
 }

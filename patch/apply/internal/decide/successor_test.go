@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"errors"
+	"io"
 	"slices"
 	"testing"
 
@@ -42,6 +44,19 @@ func succeededBy(edit string) step {
 	}
 }
 
+// fallsBackTo checks the cluster IP and the node ports of each Service that is tried while the server gives this answer.
+func fallsBackTo(answer error, want ...string) step {
+	return func(w *world) {
+		var tried []string
+		for _, s := w.successor(); s.Refused(answer); {
+			spec := s.Object.Get("spec")
+			tried = append(tried, spec.Get("clusterIP").Text()+" "+
+				string(spec.Get("ports").First().Get("nodePort").Raw())+" "+string(spec.Get("healthCheckNodePort").Raw()))
+		}
+		require.Equal(w, want, tried)
+	}
+}
+
 // through makes it so that a manager's last write went through a subresource.
 func through(subresource, manager string) step {
 	return func(w *world) {
@@ -70,10 +85,17 @@ func TestWhatASuccessorIsMadeOf(t *testing.T) {
 	allocated := writes("server", `{metadata: {annotations: {dns: a}}, spec: {clusterIP: 10.0.0.1, clusterIPs: [10.0.0.1], ipFamilies: [IPv4],
 		ipFamilyPolicy: SingleStack, type: LoadBalancer, externalTrafficPolicy: Local, healthCheckNodePort: 30001, ports: [{port: 80, nodePort: 30000}]}}`)
 	const named = "{spec: {clusterIP: 10.0.0.1, ipFamilyPolicy: SingleStack, healthCheckNodePort: 30001, ports: [{port: 80, nodePort: 30000}]}}"
+	isInvalid := apierrors.NewInvalid(kinds.Service, "a", nil)
+	isTaken := apierrors.NewInternalError(errors.New("failed to allocate requested HealthCheck NodePort 30001"))
 	play(t, aService,
-		story("the server picks addresses again", created, allocated, succeededBy(`{metadata: {annotations: {dns: a}}, spec: {clusterIP: null,
-			clusterIPs: null, ipFamilies: null, ipFamilyPolicy: null, healthCheckNodePort: null, ports: [{port: 80}]}}`)),
-		story("unless desired names them", desire(named), created, allocated, succeededBy(named)),
+		story("it keeps what the server allocated", created, allocated, succeededBy(named)),
+		story("after a refusal it gives up as little as it can", created, allocated,
+			fallsBackTo(isInvalid, " 30000 30001", "10.0.0.1  ", "  ")),
+		story("a port for health checks is refused in other words", created, allocated,
+			fallsBackTo(isTaken, " 30000 30001", "10.0.0.1  ", "  ")),
+		story("a server that is down refuses nothing", created, allocated, fallsBackTo(apierrors.NewInternalError(io.EOF))),
+		story("what desired names is never given up", desire("{spec: {clusterIP: 10.0.0.1, healthCheckNodePort: 30001}}"),
+			created, allocated, fallsBackTo(isInvalid, "10.0.0.1 30000 30001", "10.0.0.1  30001", "10.0.0.1  30001")),
 	)
 	play(t, "{apiVersion: v1, kind: Secret, stringData: {a: a}}",
 		story("another writer's key survives", created, writes("other", "{data: {b: Yg==}}"), desire("{immutable: true}"), succeededBy("{data: {a: YQ==, b: Yg==}}")),
