@@ -19,7 +19,7 @@ import (
 )
 
 // Recreate is Apply, except that where Apply would return ErrImmutable it deletes the object and creates it anew.
-// A workload, Service, ConfigMap or Secret keeps what other writers have put in it. A StatefulSet keeps its pods,
+// A built-in object other than a Pod or a Job keeps what other writers have put in it. A StatefulSet keeps its pods,
 // claims and size too, even if the process dies half way. Otherwise the garbage collector takes what the old object
 // owned, such as a Job's pods.
 //

@@ -44,7 +44,7 @@ func (p *Plan) Successor() (*Successor, error) {
 	}
 	s := &Successor{Changes: p.Changes(), kind: p.facts.Kind, merge: o}
 	s.GivesBack = o.Owners() != nil && o.Owners().TouchedBy(func(w *ownership.Writer) bool { return !p.isUs(w) && !w.ByStatus })
-	if !kinds.Of(s.kind).MadeFromMerged {
+	if !o.Root.BuiltIn || kinds.Of(s.kind).MadeFromDesired {
 		s.Object = withScale(fromDesired, o)
 		return s, nil
 	}
@@ -110,6 +110,9 @@ func (s *Successor) fromMerged() jsondoc.Node {
 		leftOut[member] = schema.ServerOwned(member.Key())
 	}
 	object := jsondoc.With(without(merged, leftOut), wanted.At("metadata", "finalizers").Raw(), "metadata", "finalizers")
+	if kinds.Of(s.kind).GrantsAccess { // whoever added a subject to a binding meant the old role
+		object = jsondoc.With(object, wanted.Get("subjects").Raw(), "subjects")
+	}
 	// Nobody else can have added a key to it, other than by putting a copy in its place.
 	if s.merge.Live.Get("immutable").Is("true") && wanted.Get("immutable").Is("true") {
 		for _, key := range []string{"data", "binaryData"} {

@@ -102,9 +102,22 @@ func TestWhatASuccessorIsMadeOf(t *testing.T) {
 		story("a tampered copy heals", desire("{immutable: true}"), created, writes("other", "{data: {b: Yg==}}"), succeededBy("{data: {a: YQ==, b: null}}")),
 		story("someone else has sealed it", created, writes("other", "{immutable: true, data: {b: Yg==}}"), succeededBy("{data: {b: Yg==}}")),
 	)
+	const marked = "{metadata: {annotations: {storageclass.kubernetes.io/is-default-class: 'true'}}}"
+	play(t, "{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: a}",
+		story("it stays the default", created, writes("admin", marked), desire("{provisioner: b}"), succeededBy(marked)),
+	)
+	guest := writes("admin", "{metadata: {labels: {a: a}}, subjects: [{kind: User, name: guest}]}")
+	play(t, "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, roleRef: {name: view}}",
+		story("another's subject does not get the new role", created, guest, desire("{roleRef: {name: admin}}"),
+			succeededBy("{metadata: {labels: {a: a}}, subjects: null}")),
+	)
+	for _, base := range []string{"{apiVersion: v1, kind: Pod}", "{apiVersion: batch/v1, kind: Job}"} {
+		play(t, base, story("what runs once starts afresh", created, writes("other", "{metadata: {labels: {a: a}}}"),
+			succeededBy("{metadata: {labels: null}}")))
+	}
 	scaled := writes("hpa", "{spec: {pool: {members: 7}}}")
 	play(t, database,
-		story("any other kind is made from desired", created, writes("other", "{spec: {mark: old}}"), succeededBy("{spec: {mark: null}}")),
+		story("a custom kind is made from desired", created, writes("other", "{spec: {mark: old}}"), succeededBy("{spec: {mark: null}}")),
 		story("with what was written through scale", created, scaled, through("scale", "hpa"), succeededBy("{spec: {pool: {members: 7}}}")),
 		story("unless desired gives that", desire("{spec: {pool: {members: 1}}}"), created, scaled, through("scale", "hpa"), succeededBy("{spec: {pool: {members: 1}}}")),
 	)

@@ -35,9 +35,9 @@ type Facts struct {
 	GrantsAccess bool
 	// UsedByPods is true if a pod that names the object cannot start without it.
 	UsedByPods bool
-	// MadeFromMerged is true if Recreate makes the new object from the old one. In any other kind, what
-	// desired does not name may be true of the old object alone, such as a Pod's sidecar or a Job's selector.
-	MadeFromMerged bool
+	// MadeFromDesired is true if Recreate must not make the new object from the old one, as it does for other built-in
+	// kinds. What desired does not name may be true of the old object alone, such as a Pod's sidecar or a Job's selector.
+	MadeFromDesired bool
 	// Record is zero unless Recreate saves the old object in the cluster until the new one exists.
 	Record RecordFormat
 }
@@ -56,15 +56,15 @@ var table = map[Kind]Facts{
 	Namespace: {HoldsData: true},
 	CRD:       {HoldsData: true},
 
-	Secret:         {UsedByPods: true, MadeFromMerged: true, HoldsSecrets: true},
-	ConfigMap:      {UsedByPods: true, MadeFromMerged: true},
+	Secret:         {UsedByPods: true, HoldsSecrets: true},
+	ConfigMap:      {UsedByPods: true},
 	ServiceAccount: {UsedByPods: true},
 
-	Service:     {MadeFromMerged: true},
-	StatefulSet: {MadeFromMerged: true, Record: RecordFormat{Infix: "size", NameKey: "statefulSet"}},
-	Deployment:  {MadeFromMerged: true, Record: RecordFormat{Infix: "deployment", NameKey: "deployment"}},
-	DaemonSet:   {MadeFromMerged: true},
-	ReplicaSet:  {MadeFromMerged: true},
+	Pod: {MadeFromDesired: true},
+	Job: {MadeFromDesired: true},
+
+	StatefulSet: {Record: RecordFormat{Infix: "size", NameKey: "statefulSet"}},
+	Deployment:  {Record: RecordFormat{Infix: "deployment", NameKey: "deployment"}},
 
 	{Group: rbac, Kind: "Role"}:               {GrantsAccess: true},
 	{Group: rbac, Kind: "RoleBinding"}:        {GrantsAccess: true},
