@@ -18,7 +18,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/controller-manager/pkg/informerfactory"
+	"k8s.io/kubernetes/pkg/controller/deployment"
 	"k8s.io/kubernetes/pkg/controller/garbagecollector"
+	"k8s.io/kubernetes/pkg/controller/job"
 	"k8s.io/kubernetes/pkg/controller/statefulset"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -57,6 +59,22 @@ func (c *cluster) runStatefulCluster(t *testing.T) {
 			func(ctx context.Context) { collector.Run(ctx, 2, time.Minute) },
 			func(ctx context.Context) { collector.Sync(ctx, clientset.Discovery(), time.Minute) },
 			func(ctx context.Context) { wait.UntilWithContext(ctx, c.playNodes, 50*time.Millisecond) },
+		}
+	})
+}
+
+// runStatelessControllers runs the real controllers of Deployments, ReplicaSets and Jobs.
+func (c *cluster) runStatelessControllers(t *testing.T) {
+	c.runReplicaSetController(t)
+	runControllers(t, c.config, func(clientset kubernetes.Interface, factory informers.SharedInformerFactory) []func(context.Context) {
+		apps, pods := factory.Apps().V1(), factory.Core().V1().Pods()
+		deployments, err := deployment.NewDeploymentController(t.Context(), apps.Deployments(), apps.ReplicaSets(), pods, clientset)
+		require.NoError(t, err)
+		jobs, err := job.NewController(t.Context(), clientset, pods, factory.Batch().V1().Jobs(), nil, nil)
+		require.NoError(t, err)
+		return []func(context.Context){
+			func(ctx context.Context) { deployments.Run(ctx, 2) },
+			func(ctx context.Context) { jobs.Run(ctx, 2) },
 		}
 	})
 }

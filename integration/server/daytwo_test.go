@@ -80,7 +80,6 @@ func TestDayTwo(t *testing.T) {
 	t.Run("an object that lingers", c.testRecreateLingers)
 	t.Run("a held canary", c.testHeldCanary)
 	t.Run("a custom resource", c.testRecreateCustom)
-	t.Run("a Deployment's pods", c.testRecreatedDeployment)
 	t.Run("GrowClaims", c.testGrowClaims)
 	t.Run("what GrowClaims takes back and carries", c.testClaimSettings)
 	t.Run("SetOnce", c.testSetOnce)

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,9 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/kubernetes/pkg/controller/deployment"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch"
@@ -118,7 +114,7 @@ func (c *cluster) testRecreateLingers(t *testing.T) {
 	cache.object = nil
 	result, err := applier.Recreate(ctx, of("c"))
 	require.NoError(t, err)
-	require.Equal(t, apply.Created, result.Action)
+	require.Equal(t, apply.Recreated, result.Action)
 	require.Equal(t, []any{"c", "a", nil}, []any{at(result.Object, "/data/a"), at(result.Object, "/metadata/annotations/dns"), at(result.Object, "/metadata/finalizers")})
 }
 
@@ -142,13 +138,6 @@ func (c *cluster) testHeldCanary(t *testing.T) {
 }
 
 func (c *cluster) testRecreatedDeployment(t *testing.T) {
-	c.runReplicaSetController(t)
-	runControllers(t, c.config, func(clientset kubernetes.Interface, factory informers.SharedInformerFactory) []func(context.Context) {
-		apps := factory.Apps().V1()
-		controller, err := deployment.NewDeploymentController(t.Context(), apps.Deployments(), apps.ReplicaSets(), factory.Core().V1().Pods(), clientset)
-		require.NoError(t, err)
-		return []func(context.Context){func(ctx context.Context) { controller.Run(ctx, 2) }}
-	})
 	namespace, r := c.namespace(t), c.reconciler(t, nil)
 	of := func(selector string) client.Object {
 		return named(t, "apps/v1, kind: Deployment", namespace, "spec: {replicas: 2, selector: {matchLabels: {"+selector+"}}, "+fmt.Sprintf(podOf, "Always", "a")+"}")

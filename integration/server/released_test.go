@@ -78,7 +78,7 @@ func TestTheLastRelease(t *testing.T) {
 			require.Contains(t, first(t, set("2Gi")), "deadline")
 			require.Contains(t, second(t, set("2Gi")), "deadline")
 			c.mergePatch(t, set("1Gi"), "", `{"metadata":{"finalizers":null}}`)
-			require.Equal(t, "created", second(t, set("2Gi")))
+			require.Equal(t, "recreated", second(t, set("2Gi")))
 			require.Equal(t, int64(7), at(c.read(t, set("2Gi")), "/spec/replicas"))
 			var records appsv1.ControllerRevisionList
 			require.NoError(t, c.List(ctx, &records, client.InNamespace(namespace)))
