@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,141 +14,17 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/api/meta/testrestmapper"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
-	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
-
-// household is an owner on a fake client that can refuse requests.
-type household struct {
-	*testing.T
-	client.Client
-	parent   *appsv1.Deployment
-	children apply.Children
-	// refuse holds errors by verb and name, as in "create a". A list has the name of its Go type.
-	refuse map[string]error
-	events []string
-}
-
-type naming = func(*apply.Pass) (bool, error)
-
-var errForbidden = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("request 17 is denied"))
-
-func newHousehold(t *testing.T) *household {
-	h := &household{T: t, parent: &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "uid"}}}
-	unless := func(request string, send func() error) error {
-		if err := h.refuse[request]; err != nil {
-			return err
-		}
-		return send()
-	}
-	h.Client = fake.NewClientBuilder().WithRESTMapper(testrestmapper.TestOnlyStaticRESTMapper(scheme.Scheme)).WithObjects(h.parent).Build()
-	refusing := interceptor.NewClient(h.Client.(client.WithWatch), interceptor.Funcs{
-		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
-			return unless("get "+key.Name, func() error { return c.Get(ctx, key, obj) })
-		},
-		List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
-			return unless(fmt.Sprintf("list %T", list), func() error { return c.List(ctx, list, opts...) })
-		},
-		Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
-			return unless("create "+obj.GetName(), func() error { return c.Create(ctx, obj, opts...) })
-		},
-		Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, p client.Patch, opts ...client.PatchOption) error {
-			return unless("patch "+obj.GetName(), func() error { return c.Patch(ctx, obj, p, opts...) })
-		},
-		Delete: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.DeleteOption) error {
-			return unless("delete "+obj.GetName(), func() error { return c.Delete(ctx, obj, opts...) })
-		},
-	})
-	applier, err := apply.NewWithConfig(refusing, apply.Config{Recorder: h})
-	require.NoError(t, err)
-	h.children = apply.Children{Applier: applier, Domain: "example.com", Kinds: []client.Object{
-		&corev1.ConfigMap{}, &corev1.Secret{}, &batchv1.Job{}, &rbacv1.ClusterRole{}, &corev1.PersistentVolumeClaim{},
-	}}
-	return h
-}
-
-func (h *household) Event(on runtime.Object, _, _, message string) {
-	about := on.(*corev1.ObjectReference)
-	require.Equal(h, "Deployment shop/web", about.Kind+" "+about.Namespace+"/"+about.Name, message)
-	h.events = append(h.events, message)
-}
-
-func (*household) Eventf(runtime.Object, string, string, string, ...any) {}
-
-func (*household) AnnotatedEventf(runtime.Object, map[string]string, string, string, string, ...any) {
-}
-
-func (h *household) all(children ...client.Object) naming {
-	return func(pass *apply.Pass) (bool, error) {
-		for _, desired := range children {
-			pass.Apply(h.Context(), desired)
-		}
-		return true, nil
-	}
-}
-
-// pass runs one, and requires its reason.
-func (h *household) pass(reason string, name naming) (message string, err error) {
-	h.Helper()
-	report, err := h.children.Reconcile(h.Context(), h.parent, name)
-	require.Equal(h, reason, report.Ready.Reason, "%s: %v", report.Ready.Message, err)
-	require.Equal(h, reason != "Ready" && err == nil, report.RequeueAfter == 10*time.Second)
-	return report.Ready.Message, err
-}
-
-func (h *household) must(reason string, name naming) string {
-	h.Helper()
-	message, err := h.pass(reason, name)
-	require.NoError(h, err)
-	return message
-}
-
-func (h *household) stored(like client.Object) client.Object {
-	obj := like.DeepCopyObject().(client.Object)
-	if err := h.Get(h.Context(), client.ObjectKeyFromObject(obj), obj); err != nil {
-		require.True(h, apierrors.IsNotFound(err), err)
-		return nil
-	}
-	return obj
-}
-
-func (h *household) has(want bool, objects ...client.Object) {
-	h.Helper()
-	for _, obj := range objects {
-		require.Equal(h, want, h.stored(obj) != nil, obj.GetName())
-	}
-}
-
-func (h *household) edit(like client.Object, change func(client.Object)) {
-	obj := h.stored(like)
-	change(obj)
-	require.NoError(h, h.Update(h.Context(), obj))
-}
-
-func (h *household) deleteParent() {
-	require.NoError(h, h.Delete(h.Context(), h.parent))
-	h.parent = h.stored(h.parent).(*appsv1.Deployment)
-}
-
-func clusterRole(name string) client.Object {
-	return &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}}
-}
-
-func plainSecret(name string) *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name}, StringData: map[string]string{"a": "1"}}
-}
 
 func TestAPassPrunesOnlyOnceThatIsSafe(t *testing.T) {
 	h := newHousehold(t)
@@ -202,12 +77,36 @@ func TestAnOutdatedOwnerPrunesNothing(t *testing.T) {
 	_, err := h.pass("Failed", none)
 	require.True(t, apierrors.IsForbidden(err), err)
 	h.refuse = nil
+	h.lagging = true
 	h.edit(h.parent, func(obj client.Object) { obj.SetLabels(map[string]string{"wants": "more"}) })
 	h.must("Progressing", none)
 	h.has(true, newer...)
+	h.lagging = false
 	h.parent = h.stored(h.parent).(*appsv1.Deployment)
 	h.must("Ready", none)
 	h.has(false, newer...)
+}
+
+func TestAnOrphanIsNotTakenBackForAnOwnerThatOnlyTheCacheHas(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(configMap("a", "")))
+	h.edit(configMap("a", ""), func(obj client.Object) { obj.SetOwnerReferences(nil) })
+	h.catchUp()
+	h.lagging = true
+	require.NoError(t, h.Delete(t.Context(), h.parent))
+	h.must("Progressing", h.all(configMap("a", "")))
+	require.Empty(t, h.stored(configMap("a", "")).GetOwnerReferences())
+	require.Equal(t, []string{"get web"}, h.requests)
+}
+
+func TestAFarObjectThatTheCacheMissesIsNotListed(t *testing.T) {
+	h := newHousehold(t)
+	h.catchUp()
+	h.lagging = true
+	require.NoError(t, h.Create(t.Context(), clusterRole("users")))
+	_, err := h.pass("Failed", h.all(clusterRole("users")))
+	require.ErrorIs(t, err, apply.ErrOwned)
+	require.NotContains(t, h.requests, "patch web")
 }
 
 func TestAPassSparesAGeneratedPassword(t *testing.T) {
