@@ -1,0 +1,55 @@
+package children
+
+import (
+	"encoding/json"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// FarChildren returns the far children that the owner lists. Anyone who may edit the owner may have written the list.
+func (f *Family) FarChildren() (far []Ref) {
+	var entries []string
+	if text := f.Owner.GetAnnotations()[f.ListKey]; text == "" || json.Unmarshal([]byte(text), &entries) != nil {
+		return nil
+	}
+	for _, entry := range entries {
+		if child, ok := ParseRef(entry); ok && f.IsFar(child) && !slices.Contains(far, child) {
+			far = append(far, child)
+		}
+	}
+	return far
+}
+
+// Listing is what an owner holds for its far children.
+type Listing struct {
+	Finalizers []string
+	// List is the value of the annotation, or empty for none.
+	List string
+}
+
+// Listing returns what the owner is to hold for these far children, and whether it holds something else now.
+func (f *Family) Listing(far []Ref) (wanted Listing, differs bool) {
+	wanted.Finalizers = slices.Clone(f.Owner.GetFinalizers())
+	if len(far) == 0 {
+		wanted.Finalizers = slices.DeleteFunc(wanted.Finalizers, func(name string) bool { return name == f.ListKey })
+	} else {
+		var entries []string
+		for _, child := range far {
+			entries = append(entries, child.String())
+		}
+		slices.Sort(entries)
+		text, _ := json.Marshal(slices.Compact(entries)) // which cannot fail for strings
+		if wanted.List = string(text); !slices.Contains(wanted.Finalizers, f.ListKey) {
+			wanted.Finalizers = append(wanted.Finalizers, f.ListKey)
+		}
+	}
+	return wanted, wanted.List != f.Owner.GetAnnotations()[f.ListKey] || !slices.Equal(wanted.Finalizers, f.Owner.GetFinalizers())
+}
+
+// NoteListing changes in the caller's owner what a patch of its listing has changed on the server, and nothing else.
+func (f *Family) NoteListing(reply metav1.Object) {
+	f.Owner.SetResourceVersion(reply.GetResourceVersion())
+	f.Owner.SetFinalizers(reply.GetFinalizers())
+	f.Owner.SetAnnotations(withEntry(f.Owner.GetAnnotations(), f.ListKey, reply.GetAnnotations()[f.ListKey]))
+}
