@@ -7,22 +7,30 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// remove deletes an object, and returns it unless it turns out to be gone or wanted.
-func (a *Applier) remove(ctx context.Context, listed client.Object, isUnwanted store.Matcher, owner *owner) (client.Object, error) {
-	stored, err := a.store.Object(listed)
-	if err != nil || a.store.HasDeleted(listed) {
-		return nil, err
+// deleteChild deletes a child whose fate that is. It returns the version that it deleted, or nil
+// if the child turns out to be gone, or to have changed so that the rules no longer allow it.
+func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child children.Ref, listed client.Object) client.Object {
+	a := p.children.Applier
+	if a.store.HasDeleted(listed) {
+		return nil
 	}
-	gone, err := store.Retry(ctx, func(from store.Source) (client.Object, error) {
+	if err := p.owner.checkIsCurrent(ctx); err != nil {
+		p.noteOwnerError(err)
+		return nil
+	}
+	stored, _ := a.store.Object(listed) // which has a kind and a name
+	deleted, err := store.Retry(ctx, func(from store.Source) (client.Object, error) {
 		judged := listed
 		if from == store.Server { // the cache was behind, so the object is judged anew
 			live, err := stored.Read(ctx, store.Server)
-			if judged = live.Object; judged == nil || !isUnwanted(judged) {
+			if live.Object == nil || rules.FateOf(p.owner.family, child, live.Object) != children.Delete {
 				return nil, err
 			}
+			judged = live.Object
 		}
 		if err := stored.Delete(ctx, judged, metav1.DeletePropagationBackground); err != nil {
 			return nil, client.IgnoreNotFound(err)
@@ -31,9 +39,11 @@ func (a *Applier) remove(ctx context.Context, listed client.Object, isUnwanted s
 	})
 	if err != nil {
 		err = fmt.Errorf("prune %s: %w", stored.Name, err)
-		a.reporter.report(subject{stored: stored, owner: owner}, Result{}, err)
-	} else if gone != nil {
-		a.reporter.report(subject{stored: stored, owner: owner}, Result{Action: pruned, Object: gone}, nil)
+		a.reporter.report(subject{stored: stored, owner: p.owner}, Result{}, err)
+		p.fail(err)
+		p.progress.Note(child, children.Health{Reason: "not deleted: " + reasonFor(err)})
+	} else if deleted != nil {
+		a.reporter.report(subject{stored: stored, owner: p.owner}, Result{Action: pruned, Object: deleted}, nil)
 	}
-	return gone, err
+	return deleted
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,48 +20,67 @@ func (p *Pass) prune(ctx context.Context) {
 	if !p.progress.MayLook() {
 		return
 	}
-	found := p.progress // so that trouble with one kind does not hold up the others
-	isCurrent := sync.OnceValue(func() bool { return p.ownerIsCurrent(ctx) })
-	isDue := func(child children.Ref) bool { return found.Prunes(child.Kind) && !found.IsInUse(child) && isCurrent() }
+	rules := p.progress // a copy, so that trouble with one child does not hold up the others
 	for _, kind := range p.kinds {
 		isUnwanted := func(obj client.Object) bool {
-			child := children.RefOf(kind.GroupKind(), obj)
-			return !found.IsNamed(child) && p.owner.family.IsNear(child) && p.owner.family.MayPrune(child, obj)
+			fate := rules.FateOf(p.owner.family, children.RefOf(kind.GroupKind(), obj), obj)
+			return fate != children.Wanted && fate != children.NotOurs
 		}
 		for _, obj := range p.listNear(ctx, kind, store.Cache, isUnwanted) {
-			switch child := children.RefOf(kind.GroupKind(), obj); {
-			case obj.GetDeletionTimestamp() != nil:
-				p.progress.NoteGoing(child)
-			case isDue(child):
-				p.remove(ctx, child, obj, p.owner.family.MayPrune)
-			default:
-				p.progress.NoteSpared(child)
-			}
+			p.pruneChild(ctx, &rules, children.RefOf(kind.GroupKind(), obj), obj)
 		}
 	}
-	p.updateFar(ctx, slices.DeleteFunc(slices.Clone(p.owner.far), func(child children.Ref) bool {
-		return !found.IsNamed(child) && p.pruneFar(ctx, child, isDue)
-	}))
+	p.updateFar(ctx, p.pruneFar(ctx, &rules, store.Cache))
 }
 
-// ownerIsCurrent asks the server, and notes why not.
-func (p *Pass) ownerIsCurrent(ctx context.Context) bool {
-	err := p.owner.checkIsCurrent(ctx)
-	p.noteOwnerError(err)
-	return err == nil
+// pruneFar deals with the far children that were not named, and returns those that are to stay on the list.
+func (p *Pass) pruneFar(ctx context.Context, rules *children.Progress, from store.Source) (staying []children.Ref) {
+	for _, child := range p.owner.far {
+		if rules.IsNamed(child) || p.pruneFarChild(ctx, rules, child, from) {
+			staying = append(staying, child)
+		}
+	}
+	return staying
 }
 
-// pruneFar deals with a listed child that was not named, and reports whether it is to be taken off the list.
-func (p *Pass) pruneFar(ctx context.Context, child children.Ref, isDue func(children.Ref) bool) (unlist bool) {
-	switch live, ok := p.readFar(ctx, child, store.Cache); {
-	case live == nil:
-		return ok
-	case !p.owner.family.MayPrune(child, live): // it stays listed, to go with the owner
+func (p *Pass) pruneFarChild(ctx context.Context, rules *children.Progress, child children.Ref, from store.Source) (staysListed bool) {
+	like := p.likeOf(child.Kind)
+	if like == nil {
 		return false
-	case isDue(child):
-		return p.remove(ctx, child, live, p.owner.family.MayPrune)
+	}
+	live, err := p.children.Applier.store.ReadListed(ctx, like, client.ObjectKey{Namespace: child.Namespace, Name: child.Name}, from)
+	isChild := live != nil && rules.FateOf(p.owner.family, child, live) != children.NotOurs
+	switch {
+	case isChild:
+		return p.pruneChild(ctx, rules, child, live)
+	case from == store.Cache: // only the server can say that there is no such child
+		return p.pruneFarChild(ctx, rules, child, store.Server)
+	case err != nil && !store.SaysUnserved(err):
+		p.warn(fmt.Errorf("far child %s: %w", child, err))
+		p.progress.Note(child, children.Health{Reason: reasonFor(err)})
+		return true
 	default:
+		return false
+	}
+}
+
+// pruneChild gives a child that was not named its fate, and reports whether a later pass must look at it again.
+func (p *Pass) pruneChild(ctx context.Context, rules *children.Progress, child children.Ref, live client.Object) (remains bool) {
+	switch rules.FateOf(p.owner.family, child, live) {
+	case children.Delete:
+		deleted := p.deleteChild(ctx, rules, child, live)
+		if deleted != nil && len(deleted.GetFinalizers()) > 0 {
+			p.progress.NoteGoing(child)
+			return true
+		}
+		return deleted == nil
+	case children.Going:
+		p.progress.NoteGoing(child)
+		return true
+	case children.Spared:
 		p.progress.NoteSpared(child)
+		return true
+	default:
 		return false
 	}
 }
@@ -78,14 +95,10 @@ func (p *Pass) finalize(ctx context.Context) {
 			}
 		}
 		if !p.progress.Erred && !p.owner.family.WereOrphaned(near) {
-			for _, child := range p.owner.far {
-				if live, _ := p.readFar(ctx, child, store.Server); live != nil && p.owner.family.GoesWithOwner(child, live) {
-					p.remove(ctx, child, live, p.owner.family.GoesWithOwner)
-				}
-			}
+			p.pruneFar(ctx, &children.Progress{FarChildrenGo: true}, store.Server)
 		}
 	}
-	if !p.progress.Erred {
+	if !p.progress.Erred && !p.progress.Stale {
 		p.updateFar(ctx, nil)
 	}
 }
@@ -111,37 +124,6 @@ func (p *Pass) listNear(ctx context.Context, kind prunableKind, from store.Sourc
 		p.warn(fmt.Errorf("listing %s: %w", kind.Kind, err))
 	}
 	return found
-}
-
-// readFar returns a listed child, or nil if there is no such child any more. Only the server can say that.
-func (p *Pass) readFar(ctx context.Context, child children.Ref, from store.Source) (_ client.Object, ok bool) {
-	like := p.likeOf(child.Kind)
-	if like == nil {
-		return nil, true
-	}
-	live, err := p.children.Applier.store.ReadListed(ctx, like, client.ObjectKey{Namespace: child.Namespace, Name: child.Name}, from)
-	switch {
-	case p.owner.family.HasFarChild(live):
-		return live, true
-	case from == store.Cache:
-		return p.readFar(ctx, child, store.Server)
-	case err != nil && !store.SaysUnserved(err):
-		p.warn(fmt.Errorf("far child %s: %w", child, err))
-		p.progress.Note(child, children.Health{Reason: reasonFor(err)})
-		return nil, false
-	default:
-		return nil, true
-	}
-}
-
-// remove deletes a child, unless a fresh read finds that the rule no longer allows it. It reports whether it did.
-func (p *Pass) remove(ctx context.Context, child children.Ref, obj client.Object, rule func(children.Ref, metav1.Object) bool) bool {
-	gone, err := p.children.Applier.remove(ctx, obj, func(live client.Object) bool { return rule(child, live) }, p.owner)
-	if err != nil {
-		p.fail(err)
-		p.progress.Note(child, children.Health{Reason: "not deleted: " + reasonFor(err)})
-	}
-	return gone != nil
 }
 
 // updateFar is saveFar at the end of a pass.

@@ -60,8 +60,9 @@ func TestAPassPrunesOnlyOnceThatIsSafe(t *testing.T) {
 	require.Contains(t, message, "ConfigMap shop/old (not deleted: Forbidden)")
 	h.has(false, job)
 	h.refuse = nil
-	h.must("Ready", h.all())
-	require.Equal(t, "All children are ready. Being deleted: ConfigMap shop/old.", h.must("Ready", h.all()))
+	for range 2 {
+		require.Equal(t, "All children are ready. Being deleted: ConfigMap shop/old.", h.must("Ready", h.all()))
+	}
 	require.Contains(t, h.events, "Pruned ClusterRole role: it is no longer wanted")
 }
 

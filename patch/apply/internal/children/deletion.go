@@ -8,47 +8,60 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
-// HasFarChild reports whether a stored object, or nil for none, is still the far child that the owner's list says it is.
-func (f *Family) HasFarChild(live metav1.Object) bool {
-	isThere := live != nil && live.GetDeletionTimestamp() == nil
-	return isThere && live.GetAnnotations()[f.ChildKey] == f.name && f.CheckOurs(live, nil) == nil
+// Fate says whether a stored object may be deleted now, and if not, why not.
+type Fate uint8
+
+// The values of Fate.
+const (
+	// Delete is the only fate that allows a delete.
+	Delete Fate = iota + 1
+	// Wanted means that the pass has named the object.
+	Wanted
+	// NotOurs means that the object lacks a mark which every child that may be deleted has.
+	NotOurs
+	// Going means that the object is being deleted already.
+	Going
+	// Kept means that the object is to outlive its owner.
+	Kept
+	// Spared means that the object is no longer wanted, but may still be needed.
+	Spared
+)
+
+// FateOf is the one rule on deleting a child. Live is in the owner's namespace, or else on its list of far children.
+func (p *Progress) FateOf(f *Family, child Ref, live metav1.Object) Fate {
+	switch {
+	case p.IsNamed(child):
+		return Wanted
+	case !f.hasLabelled(child, live):
+		return NotOurs
+	case live.GetDeletionTimestamp() != nil:
+		return Going
+	case kinds.IsAnnotatedKeep(live) || kinds.Of(child.Kind).HoldsData:
+		return Kept
+	case !p.isDue(child.Kind) || p.isInUse(child):
+		return Spared
+	default:
+		return Delete
+	}
 }
 
-// MayPrune reports whether a stored object that was not named may be deleted while the owner lives.
-func (f *Family) MayPrune(child Ref, live metav1.Object) bool {
+// hasLabelled reports whether an object has the label, and a tie to the owner that proves the label right.
+// The label alone proves nothing: Endpoints get those of their Service, and anyone may edit the list of far children.
+func (f *Family) hasLabelled(child Ref, live metav1.Object) bool {
 	label := live.GetLabels()[f.ChildKey]
-	if f.IsFar(child) { // whose label has an older UID after a restore
-		return label != "" && f.GoesWithOwner(child, live)
+	if f.IsNear(child) {
+		return label == string(f.Owner.GetUID()) && metav1.IsControlledBy(live, f.Owner)
 	}
-	return label == string(f.Owner.GetUID()) && f.IsNear(child) && metav1.IsControlledBy(live, f.Owner) && !kinds.IsAnnotatedKeep(live)
+	// After the owner is restored from a backup, a far child's label still has the older UID.
+	return label != "" && live.GetAnnotations()[f.ChildKey] == f.name && f.checkController(live) == nil
 }
 
-// GoesWithOwner reports whether a listed far child is deleted when the owner is.
-func (f *Family) GoesWithOwner(child Ref, live metav1.Object) bool {
-	return f.IsFar(child) && f.HasFarChild(live) && !kinds.IsAnnotatedKeep(live)
-}
-
-// AsksToOrphan reports whether the owner is being deleted without its children.
-func (f *Family) AsksToOrphan() bool {
-	return slices.Contains(f.Owner.GetFinalizers(), metav1.FinalizerOrphanDependents)
-}
-
-// IsMarked reports whether an object has the owner's label or, as a generated Secret does, its annotation and no label.
-func (f *Family) IsMarked(obj metav1.Object) bool {
-	if label := obj.GetLabels()[f.ChildKey]; label != "" {
-		return label == string(f.Owner.GetUID())
+// isDue reports whether the time has come for the children of a kind that were not named.
+func (p *Progress) isDue(kind kinds.Kind) bool {
+	if p.FarChildrenGo {
+		return true
 	}
-	return obj.GetAnnotations()[f.ChildKey] == f.name
-}
-
-// WereOrphaned reports whether the marked objects of the owner's namespace show that it
-// asked to orphan them. The garbage collector may remove that finalizer before we see it.
-func (f *Family) WereOrphaned(marked []metav1.Object) (orphaned bool) {
-	for _, obj := range marked {
-		if slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == f.Owner.GetUID() }) {
-			return false
-		}
-		orphaned = true
-	}
-	return orphaned
+	// A broken workload must keep no access open.
+	revokesAccess := kinds.Of(kind).GrantsAccess && p.Complete && !p.Erred
+	return p.MayLook() && (p.isReady() || revokesAccess || slices.Contains(p.Early, kind))
 }

@@ -76,5 +76,8 @@ func (f *Family) IsGone(stored metav1.Object) bool {
 // IsStale reports whether the server holds another version of the owner, which may want other children.
 func (f *Family) IsStale(stored metav1.Object) bool {
 	version := f.Owner.GetResourceVersion() // which a test's owner lacks if it was never stored
-	return version != "" && (f.IsGone(stored) || stored.GetResourceVersion() != version)
+	if version == "" {
+		return false
+	}
+	return stored == nil || stored.GetUID() != f.Owner.GetUID() || stored.GetResourceVersion() != version
 }

@@ -53,3 +53,28 @@ func (f *Family) NoteListing(reply metav1.Object) {
 	f.Owner.SetFinalizers(reply.GetFinalizers())
 	f.Owner.SetAnnotations(withEntry(f.Owner.GetAnnotations(), f.ListKey, reply.GetAnnotations()[f.ListKey]))
 }
+
+// AsksToOrphan reports whether the owner is being deleted without its children.
+func (f *Family) AsksToOrphan() bool {
+	return slices.Contains(f.Owner.GetFinalizers(), metav1.FinalizerOrphanDependents)
+}
+
+// IsMarked reports whether an object has the owner's label or, as a generated Secret does, its annotation and no label.
+func (f *Family) IsMarked(obj metav1.Object) bool {
+	if label := obj.GetLabels()[f.ChildKey]; label != "" {
+		return label == string(f.Owner.GetUID())
+	}
+	return obj.GetAnnotations()[f.ChildKey] == f.name
+}
+
+// WereOrphaned reports whether the marked objects of the owner's namespace show that it
+// asked to orphan them. The garbage collector may remove that finalizer before we see it.
+func (f *Family) WereOrphaned(marked []metav1.Object) (orphaned bool) {
+	for _, obj := range marked {
+		if slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == f.Owner.GetUID() }) {
+			return false
+		}
+		orphaned = true
+	}
+	return orphaned
+}

@@ -20,8 +20,8 @@ func (p *Progress) NoteOptions(desired, stored metav1.Object) {
 	p.withOptions = append(p.withOptions, withOptions{desired, stored})
 }
 
-// IsInUse reports whether a child that was not named is still in use, though its user was meant to give it up.
-func (p *Progress) IsInUse(child Ref) bool {
+// isInUse reports whether a child that was not named is still in use, though its user was meant to give it up.
+func (p *Progress) isInUse(child Ref) bool {
 	if !kinds.Of(child.Kind).UsedByPods || slices.Contains(p.Early, child.Kind) {
 		return false
 	}

@@ -33,8 +33,8 @@ func TestWhatAHeldChildStillUses(t *testing.T) {
 		var p Progress
 		p.NoteOptions(pool(test.desired), pool(test.stored))
 		child, _ := childAt(t, test.child, "")
-		require.Equal(t, test.inUse, p.IsInUse(child), test.reason)
+		require.Equal(t, test.inUse, p.isInUse(child), test.reason)
 		p.Early = []kinds.Kind{child.Kind}
-		require.False(t, p.IsInUse(child), "PruneEarly waits for nothing")
+		require.False(t, p.isInUse(child), "PruneEarly waits for nothing")
 	}
 }

@@ -13,11 +13,10 @@ import (
 
 // CheckOurs gives ErrOwned for an existing object that the owner must leave alone. Adopt is asked about one that nobody claims.
 func (f *Family) CheckOurs(live metav1.Object, adopt func() bool) error {
-	if controller := metav1.GetControllerOfNoCopy(live); controller != nil {
-		hasOwnersName := f.namesOwner(*controller) && f.mayRefer(live.GetNamespace()) // in another namespace it is a namesake's
-		if controller.UID != f.Owner.GetUID() && !hasOwnersName {
-			return fmt.Errorf("%w: %s %s", decide.ErrOwned, controller.Kind, controller.Name)
-		}
+	if err := f.checkController(live); err != nil {
+		return err
+	}
+	if metav1.GetControllerOfNoCopy(live) != nil {
 		// The annotation of any other owner may be one that the operator has copied from this owner.
 		return f.checkOtherDomains(live, func(parent string) bool { return parent == f.name })
 	}
@@ -34,6 +33,24 @@ func (f *Family) CheckOurs(live metav1.Object, adopt func() bool) error {
 	default:
 		return nil
 	}
+}
+
+// checkController gives ErrOwned for an object that has another controller than the owner.
+func (f *Family) checkController(live metav1.Object) error {
+	if controller := metav1.GetControllerOfNoCopy(live); controller != nil && !f.isControlledByOwner(live) {
+		return fmt.Errorf("%w: %s %s", decide.ErrOwned, controller.Kind, controller.Name)
+	}
+	return nil
+}
+
+// isControlledByOwner also holds for an earlier owner of the same name, such as the one that a backup was made of.
+func (f *Family) isControlledByOwner(live metav1.Object) bool {
+	controller := metav1.GetControllerOfNoCopy(live)
+	if controller == nil {
+		return false
+	}
+	hasOwnersName := f.namesOwner(*controller) && f.mayRefer(live.GetNamespace()) // in another namespace it is a namesake's
+	return controller.UID == f.Owner.GetUID() || hasOwnersName
 }
 
 // checkOtherDomains gives ErrOwned for an object that another controller's pass has marked for a parent that counts, and ours has not.

@@ -21,6 +21,8 @@ type Progress struct {
 	Erred, BadInput bool
 	// Stale is true if the owner was not as the server holds it.
 	Stale bool
+	// FarChildrenGo is true if the owner is being deleted, and takes its far children with it.
+	FarChildrenGo bool
 
 	named                      map[Ref]bool
 	withOptions                []withOptions
@@ -76,14 +78,6 @@ func (p *Progress) NoteSpared(child Ref) {
 
 // MayLook reports whether what was named says anything about what the owner wants.
 func (p *Progress) MayLook() bool { return !p.BadInput && !p.Stale }
-
-// Prunes reports whether the children of a kind that were not named are deleted now.
-func (p *Progress) Prunes(kind kinds.Kind) bool {
-	// A broken workload must keep no access open.
-	revokesAccess := kinds.Of(kind).GrantsAccess && p.Complete && !p.Erred
-	isDue := p.isReady() || revokesAccess || slices.Contains(p.Early, kind)
-	return p.MayLook() && isDue
-}
 
 func (p *Progress) isReady() bool {
 	return p.MayLook() && p.Complete && !p.Erred && len(p.unready) == 0

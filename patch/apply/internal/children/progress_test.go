@@ -34,7 +34,7 @@ func TestWhenAPassPrunes(t *testing.T) {
 		require.Equal(t, test.child == Health{}, p.Note(Ref{Name: "a"}, test.child))
 		var pruned []kinds.Kind
 		for _, kind := range []kinds.Kind{settings, role, ingress} {
-			if p.Prunes(kind) {
+			if p.isDue(kind) {
 				pruned = append(pruned, kind)
 			}
 		}
