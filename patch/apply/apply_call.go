@@ -51,19 +51,14 @@ func (a *Applier) run(ctx context.Context, r request) (result Result, err error)
 	if gotype.IsNil(r.desired) {
 		return Result{}, fmt.Errorf("apply: desired %w", patch.ErrNilObject)
 	}
-	c := &call{object: r.desired, owner: r.owner, how: compare.Call{Manager: a.manager}}
-	if r.owner != nil {
-		c.how.Mark = r.owner.family.ChildKey
-	}
-	if c.stored, err = a.store.Object(r.desired); err != nil {
+	stored, err := a.store.Object(r.desired)
+	if err != nil {
 		return Result{}, fmt.Errorf("apply %s: %w", client.ObjectKeyFromObject(r.desired), err)
 	}
-	c.schema = a.schemas.For(ctx, c.stored.Name.Kind, r.desired)
-	if c.desired, err = c.schema.Comparer.Read(r.desired); err == nil {
-		defer c.desired.Release()
-		c.options = c.desired.ReadOptions(compare.Filters(r.options))
-		c.how.Filters = c.options.Filters()
-		result, err = store.Retry(ctx, func(from store.Source) (Result, error) { return c.attempt(ctx, r.verb, from) })
+	c := &call{object: r.desired, stored: stored, owner: r.owner, schema: a.schemas.For(ctx, stored.Name.Kind, r.desired)}
+	defer c.end()
+	if err = c.begin(r, a.manager); err == nil {
+		result, err = store.Retry(ctx, func(from store.Source) (Result, error) { return c.attempt(ctx, r, from) })
 	}
 	if err != nil {
 		result, err = Result{}, fmt.Errorf("apply %s: %w", c.stored.Name, compare.WithSentinel(err))
@@ -72,21 +67,48 @@ func (a *Applier) run(ctx context.Context, r request) (result Result, err error)
 	return result, err
 }
 
-// attempt is one try: it reads the object, checks in a pass that the owner may write it, and runs the verb.
-func (c *call) attempt(ctx context.Context, write verb, from store.Source) (Result, error) {
+// begin encodes desired and reads the options.
+func (c *call) begin(r request, manager string) error {
+	c.how.Manager = manager
+	if c.owner != nil {
+		c.how.Mark, c.how.Inherits = c.owner.family.ChildKey, true
+		if len(r.options) == 0 {
+			return nil // a child is encoded once it has its marks
+		}
+	}
+	if err := c.setDesired(r.desired); err != nil {
+		return err
+	}
+	c.options = c.desired.ReadOptions(compare.Filters(r.options))
+	c.how.Filters = c.options.Filters()
+	return nil
+}
+
+// setDesired makes obj the object to apply. No earlier comparison may be used afterwards.
+func (c *call) setDesired(obj client.Object) (err error) {
+	c.end()
+	c.object = obj
+	c.desired, err = c.schema.Comparer.Read(obj)
+	return err
+}
+
+// end gives the memory of the comparisons back.
+func (c *call) end() {
+	if c.desired != nil {
+		c.desired.Release()
+	}
+}
+
+// attempt is one try: it reads the object, and makes the writes that it needs.
+func (c *call) attempt(ctx context.Context, r request, from store.Source) (Result, error) {
 	live, err := c.stored.Read(ctx, from)
 	if err != nil {
 		return Result{}, err
 	}
 	if c.owner != nil {
-		if err := c.owner.checkMayWrite(ctx, c.ref(), live); err != nil {
-			return Result{}, err
-		}
-		if err := c.owner.listIfFar(ctx, c.ref(), live); err != nil {
-			return Result{}, err
-		}
+		return c.writeChild(ctx, r.verb, live)
 	}
-	return write(ctx, c, live)
+	return r.verb(ctx, c, live)
 }
 
 func (c *call) ref() children.Ref { return children.RefOf(c.stored.Name.Kind.GroupKind(), c.object) }

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -13,7 +12,6 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
@@ -25,7 +23,7 @@ import (
 
 // child is a desired object as a pass writes it.
 type child struct {
-	// object is a copy of the caller's, with its namespace and the owner's marks.
+	// object is a copy of the caller's, with its namespace.
 	object client.Object
 	kind   schema.GroupVersionKind
 	ref    children.Ref
@@ -34,7 +32,7 @@ type child struct {
 }
 
 // newChild names a desired object in this pass. Its errors are faults of the operator.
-func (p *Pass) newChild(ctx context.Context, desired client.Object, opts []patch.CalculateOption) (c child, err error) {
+func (p *Pass) newChild(desired client.Object) (c child, err error) {
 	if gotype.IsNil(desired) {
 		return c, fmt.Errorf("desired %w", patch.ErrNilObject)
 	}
@@ -64,7 +62,7 @@ func (p *Pass) newChild(ctx context.Context, desired client.Object, opts []patch
 	}
 	if err == nil {
 		c.object.SetNamespace(c.ref.Namespace)
-		err = p.owner.family.Mark(c.ref, c.object, a.holdsGeneratedSecret(ctx, c.kind, desired, opts))
+		err = p.owner.family.CheckDesired(c.object)
 	}
 	if err != nil {
 		p.progress.Note(c.ref, children.Health{Reason: "the operator built it wrongly"})
@@ -95,17 +93,4 @@ func copyOf(stored *store.Object, desired client.Object) (client.Object, error) 
 	obj.SetLabels(meta.Labels)
 	obj.SetAnnotations(meta.Annotations)
 	return obj, nil
-}
-
-// holdsGeneratedSecret reports whether desired is a Secret that is applied with patch.SetOnce.
-func (a *Applier) holdsGeneratedSecret(ctx context.Context, kind schema.GroupVersionKind, desired client.Object, opts []patch.CalculateOption) bool {
-	if len(opts) == 0 || kind.GroupKind() != kinds.Secret {
-		return false
-	}
-	d, err := a.schemas.For(ctx, kind, desired).Comparer.Read(desired)
-	if err != nil {
-		return true // and the call fails
-	}
-	defer d.Release()
-	return d.HasSetOnce(compare.Filters(opts))
 }

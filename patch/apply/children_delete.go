@@ -47,3 +47,27 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 	}
 	return deleted
 }
+
+// releaseChild frees a kept child that is no longer named from the garbage collector.
+func (p *Pass) releaseChild(ctx context.Context, child children.Ref, listed client.Object) {
+	if !p.owner.family.IsNear(child) || p.progress.Stale {
+		return
+	}
+	a := p.children.Applier
+	stored, _ := a.store.Object(listed) // which has a kind and a name
+	result, err := store.Retry(ctx, func(from store.Source) (Result, error) {
+		live, err := stored.Read(ctx, from)
+		if live.Object == nil || p.progress.FateOf(p.owner.family, child, live.Object) != children.Kept {
+			return Result{}, err
+		}
+		released, changes, err := p.owner.release(ctx, stored, live.Object)
+		return Result{Action: Patched, Object: released, Changes: changes}, err
+	})
+	if err != nil {
+		err = fmt.Errorf("release %s: %w", stored.Name, err)
+		a.reporter.report(subject{stored: stored, owner: p.owner}, Result{}, err)
+		p.fail(err)
+	} else if result.Object != nil {
+		a.reporter.report(subject{stored: stored, owner: p.owner}, result, nil)
+	}
+}

@@ -45,18 +45,10 @@ func (c Children) newOwner(obj client.Object) (*owner, error) {
 	return &owner{object: obj, stored: stored, family: family, adopt: c.Adopt, far: family.FarChildren()}, nil
 }
 
-// checkMayWrite fails if a child's name is taken by another's object, or if the owner is too old to write it.
-func (o *owner) checkMayWrite(ctx context.Context, child children.Ref, live store.Reading) error {
-	if live.Object != nil {
-		adopt := func() bool { return o.adopt != nil && o.adopt(o.object, live.Object) }
-		if err := o.family.CheckOurs(live.Object, adopt); err != nil {
-			return err
-		}
-	}
-	if o.family.NeedsLivingOwner(child, live.Object) {
-		return o.checkIsAlive(ctx)
-	}
-	return nil
+// checkIsOurs fails if a child's name is taken by another's object.
+func (o *owner) checkIsOurs(live client.Object) error {
+	adopt := func() bool { return o.adopt != nil && o.adopt(o.object, live) }
+	return o.family.CheckOurs(live, adopt)
 }
 
 // checkIsAlive asks the server whether the owner still exists, and is not being deleted. Outside a pass, o is nil.
@@ -84,21 +76,45 @@ func (o *owner) checkServer(ctx context.Context, isOutdated func(*children.Famil
 	return nil
 }
 
-// listIfFar puts a far child on the owner's list before it is written, so that a crash cannot leave it unlisted.
-func (o *owner) listIfFar(ctx context.Context, child children.Ref, live store.Reading) error {
-	if !o.family.IsFar(child) || slices.Contains(o.far, child) {
+// prepareFor makes sure that the owner may still want a child that is about to be written.
+// It lists a far child first, so that a crash cannot leave one that nobody will delete.
+func (o *owner) prepareFor(ctx context.Context, child children.Ref, live store.Reading, isKept bool) error {
+	if o.family.IsNear(child) {
+		if !isKept && o.family.WouldTie(child, live.Object) {
+			return o.checkIsAlive(ctx)
+		}
 		return nil
 	}
-	if live.Object == nil && !live.FromServer { // it may be another's, or where we may not read, and must not be listed then
-		return store.Outdated(errors.New("the cache may hide the object"))
+	needsListing := !isKept && o.family.MayList(child) && !slices.Contains(o.far, child)
+	if live.Object == nil {
+		if needsListing && !live.FromServer { // it may be another's, or where we may not read, and must not be listed then
+			return store.Outdated(errors.New("the cache may hide the object"))
+		}
+		// A newer owner may have had it deleted, and no garbage collector would take it again.
+		if err := o.checkIsCurrent(ctx); err != nil {
+			return err
+		}
 	}
-	return o.saveFar(ctx, append(slices.Clone(o.far), child))
+	if needsListing {
+		return o.saveFar(ctx, append(slices.Clone(o.far), child))
+	}
+	return nil
+}
+
+// release frees a kept child from the owner. It returns the child as it is then stored, and what has changed.
+func (o *owner) release(ctx context.Context, stored *store.Object, live client.Object) (client.Object, []patch.Change, error) {
+	metadata, changes := o.family.Release(live)
+	if metadata == nil {
+		return live, nil, nil
+	}
+	reply, err := stored.PatchMetadata(ctx, live.GetResourceVersion(), metadata)
+	return reply, changes, err
 }
 
 // saveFar makes the owner list these far children, and hold the finalizer while there are any.
 func (o *owner) saveFar(ctx context.Context, far []children.Ref) error {
 	if listing, differs := o.family.Listing(far); differs {
-		reply, err := o.stored.PatchListing(ctx, o.object.GetResourceVersion(), listing.Finalizers, o.family.ListKey, listing.List)
+		reply, err := o.stored.PatchMetadata(ctx, o.object.GetResourceVersion(), o.family.Patch(listing))
 		if store.LostRace(err) {
 			return errStaleOwner
 		} else if err != nil {

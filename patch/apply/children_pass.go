@@ -67,7 +67,7 @@ func (p *Pass) likeOf(kind kinds.Kind) client.Object {
 
 func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.CalculateOption, write verb) (Result, bool) {
 	a := p.children.Applier
-	child, err := p.newChild(ctx, desired, opts)
+	child, err := p.newChild(desired)
 	if err != nil {
 		p.reject(err)
 		return Result{}, false

@@ -77,6 +77,9 @@ func (p *Pass) pruneChild(ctx context.Context, rules *children.Progress, child c
 	case children.Going:
 		p.progress.NoteGoing(child)
 		return true
+	case children.Kept:
+		p.releaseChild(ctx, child, live)
+		return false
 	case children.Spared:
 		p.progress.NoteSpared(child)
 		return true

@@ -354,23 +354,6 @@ func TestFarChildrenAreOrphanedToo(t *testing.T) {
 	}
 }
 
-func TestAnOrphanedPasswordShowsThatFarChildrenStay(t *testing.T) {
-	for _, orphaned := range []bool{false, true} {
-		h := newHousehold(t)
-		require.NoError(t, h.Create(t.Context(), plainSecret("users")))
-		h.must("Ready", func(pass *apply.Pass) (bool, error) {
-			pass.Apply(t.Context(), plainSecret("password"), patch.SetOnce("stringData.a"))
-			return h.all(clusterRole("a"))(pass)
-		})
-		if orphaned {
-			h.edit(plainSecret("password"), func(obj client.Object) { obj.SetOwnerReferences(nil) })
-		}
-		h.deleteParent()
-		h.must("Deleting", h.all())
-		h.has(orphaned, clusterRole("a"))
-	}
-}
-
 func ExampleChildren() {
 	ctx := context.Background()
 	owner := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "1234"}}

@@ -48,6 +48,16 @@ type Result struct {
 	RestartsPods bool
 }
 
+// followedBy returns the outcome of two steps on one object.
+func (r Result) followedBy(next Result) Result {
+	if next.Action == Unchanged || (next.Action == Patched && r.Action != Unchanged) {
+		next.Action = r.Action
+	}
+	next.Changes = append(r.Changes, next.Changes...)
+	next.RestartsPods = r.RestartsPods || next.RestartsPods
+	return next
+}
+
 // Contest is a field that someone else keeps changing back. No merge can end that: one of
 // the two writers has to give the field up, as by passing Path to patch.IgnorePaths.
 // If Unsettled is true, it is the caller's own desired object that keeps changing.

@@ -3,8 +3,6 @@
 package children
 
 import (
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -44,28 +42,21 @@ func (f *Family) mayRefer(namespace string) bool {
 	return f.Owner.GetNamespace() == "" || f.Owner.GetNamespace() == namespace
 }
 
-// IsNear reports whether a child gets the controller reference.
-func (f *Family) IsNear(child Ref) bool {
-	return !kinds.Of(child.Kind).HoldsData && f.mayRefer(child.Namespace)
-}
+// IsNear reports whether a child is where it can have a reference to the owner. Any other child is far.
+func (f *Family) IsNear(child Ref) bool { return f.mayRefer(child.Namespace) }
 
-// IsFar reports whether a child cannot have the reference, and so is listed on the owner.
-func (f *Family) IsFar(child Ref) bool {
-	return !kinds.Of(child.Kind).HoldsData && !f.mayRefer(child.Namespace)
-}
+// MayList reports whether a child can be on the owner's list, which names what a pass deletes at the owner's end.
+func (f *Family) MayList(child Ref) bool { return !f.IsNear(child) && !kinds.Of(child.Kind).HoldsData }
 
 // namesOwner reports whether a reference has the owner's group, kind and name.
 func (f *Family) namesOwner(ref metav1.OwnerReference) bool {
 	return ref.Name == f.Owner.GetName() && schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() == f.kind
 }
 
-// NeedsLivingOwner reports whether writing a child does harm if the owner is gone or going. An existing object would
-// be tied to its deletion, though it may have been orphaned. A new far one would have nobody to delete it.
-func (f *Family) NeedsLivingOwner(child Ref, live metav1.Object) bool {
-	if live == nil {
-		return f.IsFar(child) && slices.Contains(f.FarChildren(), child) // listing it would show a stale owner
-	}
-	return f.IsNear(child) && !metav1.IsControlledBy(live, f.Owner)
+// WouldTie reports whether writing a child gives an existing object the controller reference. That does harm if
+// the owner is gone or going: the object may have been orphaned, and the garbage collector would now take it.
+func (f *Family) WouldTie(child Ref, live metav1.Object) bool {
+	return live != nil && f.IsNear(child) && !metav1.IsControlledBy(live, f.Owner)
 }
 
 // IsGone reports whether the owner is gone or going, given what the server holds under its name.

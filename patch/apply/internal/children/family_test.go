@@ -7,8 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
-
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Parts of the metadata of a child of the Site shop/web.
@@ -42,13 +40,10 @@ func childAt(t *testing.T, name, members string) (Ref, *metav1.ObjectMeta) {
 
 func TestWhenTheOwnerIsReadAndStale(t *testing.T) {
 	f := siteFamily(t, "namespace: shop")
-	require.True(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/shop/a", siteAnnotation)), "an orphan")
-	require.True(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/shop/a", olderReference)), "the cached owner may be the older one")
-	require.False(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/shop/a", siteReference)), "an idle pass sends no request")
-	require.False(t, f.NeedsLivingOwner(childAt(t, "ConfigMap/x/a", siteAnnotation)), "a far child never gets it")
-	listing, far := siteFamily(t, `namespace: shop, annotations: {d/children: '["Node//a"]'}`), Ref{Kind: kinds.Kind{Kind: "Node"}, Name: "a"}
-	require.True(t, listing.NeedsLivingOwner(far, nil), "it may have gone with its owner")
-	require.False(t, f.NeedsLivingOwner(far, nil), "the patch of the list is that check")
+	require.True(t, f.WouldTie(childAt(t, "ConfigMap/shop/a", siteAnnotation)), "an orphan")
+	require.True(t, f.WouldTie(childAt(t, "ConfigMap/shop/a", olderReference)), "the cached owner may be the older one")
+	require.False(t, f.WouldTie(childAt(t, "ConfigMap/shop/a", siteReference)), "an idle pass sends no request")
+	require.False(t, f.WouldTie(childAt(t, "ConfigMap/x/a", siteAnnotation)), "a far child never gets it")
 	require.True(t, f.IsGone(nil), "it is gone")
 	require.True(t, f.IsGone(metadata(t, "uid: newer")), "it was made anew")
 	require.True(t, f.IsGone(metadata(t, isGoing+"uid: uid")), "it is going")

@@ -14,7 +14,7 @@ func (f *Family) FarChildren() (far []Ref) {
 		return nil
 	}
 	for _, entry := range entries {
-		if child, ok := ParseRef(entry); ok && f.IsFar(child) && !slices.Contains(far, child) {
+		if child, ok := ParseRef(entry); ok && f.MayList(child) && !slices.Contains(far, child) {
 			far = append(far, child)
 		}
 	}
@@ -26,6 +26,15 @@ type Listing struct {
 	Finalizers []string
 	// List is the value of the annotation, or empty for none.
 	List string
+}
+
+// Patch returns the merge patch of the owner's metadata that stores a listing.
+func (f *Family) Patch(l Listing) map[string]any {
+	annotations := map[string]any{f.ListKey: nil}
+	if l.List != "" {
+		annotations[f.ListKey] = l.List
+	}
+	return map[string]any{"finalizers": l.Finalizers, "annotations": annotations}
 }
 
 // Listing returns what the owner is to hold for these far children, and whether it holds something else now.

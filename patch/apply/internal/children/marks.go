@@ -7,27 +7,66 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/objectmatcher/objectmatcher/internal/change"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
-// Mark makes a copy of a desired object a child, and changes none of its maps or slices.
-// One that holds a generated secret gets no label, so it is never pruned.
-func (f *Family) Mark(child Ref, desired metav1.Object, holdsSecret bool) error {
-	refs := slices.DeleteFunc(slices.Clone(desired.GetOwnerReferences()), f.namesOwner)
-	if other := metav1.GetControllerOfNoCopy(&metav1.ObjectMeta{OwnerReferences: refs}); other != nil {
+// IsKept reports whether a named child is to outlive its owner. Live is nil if there is no such object yet.
+// IsGenerated is true if desired leaves a value to the stored object, as patch.SetOnce does.
+func IsKept(kind kinds.Kind, desired, live metav1.Object, isGenerated bool) bool {
+	if kinds.IsAnnotatedKeep(desired) || (live != nil && kinds.IsAnnotatedKeep(live)) {
+		return true
+	}
+	// A password is kept even if no claim is, since its database may be elsewhere.
+	cannotBeMadeAgain := kinds.Of(kind).HoldsData || (kind == kinds.Secret && isGenerated)
+	return cannotBeMadeAgain && desired.GetAnnotations()[kinds.KeepAnnotation] != "false"
+}
+
+// CheckDesired fails for a desired object that cannot be the owner's child.
+func (f *Family) CheckDesired(desired metav1.Object) error {
+	if other := metav1.GetControllerOfNoCopy(desired); other != nil && !f.namesOwner(*other) {
 		return fmt.Errorf("it names another controller, %s %s", other.Kind, other.Name)
 	}
-	if f.IsNear(child) {
+	return nil
+}
+
+// Mark makes a copy of a desired object a child, and changes none of its maps or slices. A kept child
+// gets only the annotation: without the label no pass deletes it, and without the reference no garbage collector.
+func (f *Family) Mark(child Ref, desired metav1.Object, isKept bool) {
+	refs := slices.DeleteFunc(slices.Clone(desired.GetOwnerReferences()), f.namesOwner)
+	if f.IsNear(child) && !isKept {
 		refs = append(refs, f.Reference)
 	}
 	desired.SetOwnerReferences(nilIfEmpty(refs))
 	desired.SetAnnotations(f.withMark(desired.GetAnnotations(), f.annotation))
-	if holdsSecret || kinds.Of(child.Kind).HoldsData {
+	if isKept {
 		desired.SetLabels(withEntry(desired.GetLabels(), f.ChildKey, ""))
 	} else {
 		desired.SetLabels(f.withMark(desired.GetLabels(), f.Label))
 	}
-	return nil
+}
+
+// Release returns the merge patch of metadata that frees a kept object from the owner, and what that changes. Both are
+// nil if it is free already. A reference that is no controller's stays, since an admin chose it.
+func (f *Family) Release(live metav1.Object) (metadata map[string]any, changes []change.Change) {
+	isControlled, label := f.isControlledByOwner(live), live.GetLabels()[f.ChildKey]
+	if !isControlled && label == "" {
+		return nil, nil
+	}
+	// The annotation is then all that shows whose child it is.
+	metadata = map[string]any{"annotations": f.annotation}
+	if label != "" {
+		metadata["labels"] = map[string]any{f.ChildKey: nil}
+		changes = append(changes, change.Change{Path: "metadata.labels" + jsondoc.MemberStep(f.ChildKey), Op: change.Removed, Old: label})
+	}
+	if isControlled {
+		uid := metav1.GetControllerOfNoCopy(live).UID
+		isController := func(ref metav1.OwnerReference) bool { return ref.UID == uid }
+		metadata["ownerReferences"] = nilIfEmpty(slices.DeleteFunc(slices.Clone(live.GetOwnerReferences()), isController))
+		changes = append(changes, change.Change{Path: "metadata.ownerReferences[uid=" + string(uid) + "]", Op: change.Removed, Old: string(uid)})
+	}
+	return metadata, changes
 }
 
 func (f *Family) withMark(entries, mark map[string]string) map[string]string {
@@ -51,7 +90,8 @@ func withEntry(entries map[string]string, key, value string) map[string]string {
 	}
 	changed := make(map[string]string, len(entries)+1)
 	maps.Copy(changed, entries)
-	if changed[key] = value; value == "" {
+	changed[key] = value
+	if value == "" {
 		delete(changed, key)
 	}
 	return changed

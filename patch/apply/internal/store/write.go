@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -48,6 +49,16 @@ func (o *Object) Patch(ctx context.Context, patchType types.PatchType, body []by
 		err = Outdated(err)
 	}
 	return reply, err
+}
+
+// PatchMetadata sends a merge patch of the metadata of one version of the object, and returns the reply.
+func (o *Object) PatchMetadata(ctx context.Context, version string, metadata map[string]any) (client.Object, error) {
+	metadata["resourceVersion"] = version
+	body, err := json.Marshal(map[string]any{"metadata": metadata})
+	if err != nil {
+		return nil, err
+	}
+	return o.Patch(ctx, types.MergePatchType, body)
 }
 
 // Delete deletes exactly the version of the object that was judged. The policy is always

@@ -1,0 +1,111 @@
+package apply_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/patch"
+	"github.com/objectmatcher/objectmatcher/patch/apply"
+)
+
+const keep = "objectmatcher/keep"
+
+func annotated[T client.Object](obj T, key, value string) T {
+	obj.SetAnnotations(map[string]string{key: value})
+	return obj
+}
+
+// annotate is an admin's edit. An empty value removes the annotation.
+func (h *household) annotate(like client.Object, key, value string) {
+	h.edit(like, func(obj client.Object) {
+		annotations := map[string]string{key: value}
+		for other, text := range obj.GetAnnotations() {
+			if other != key {
+				annotations[other] = text
+			}
+		}
+		if value == "" {
+			delete(annotations, key)
+		}
+		obj.SetAnnotations(annotations)
+	})
+}
+
+// isTied reports whether a near child has both the label and the reference, and fails if it has only one.
+func (h *household) isTied(like client.Object) bool {
+	h.Helper()
+	stored := h.stored(like)
+	isControlled := metav1.IsControlledBy(stored, h.parent)
+	require.Equal(h, isControlled, stored.GetLabels()["example.com/child-of"] != "", "%v", stored)
+	return isControlled
+}
+
+// one is a pass that names one child, and leaves its result in result.
+func (h *household) one(result *apply.Result, desired client.Object, opts ...patch.CalculateOption) naming {
+	return func(pass *apply.Pass) (bool, error) {
+		*result, _ = pass.Apply(h.Context(), desired, opts...)
+		return true, nil
+	}
+}
+
+func TestAPasswordOutlivesItsOwnerUnlessTheOperatorLetsItGo(t *testing.T) {
+	h, once := newHousehold(t), patch.SetOnce("stringData.a")
+	var result apply.Result
+	h.must("Ready", h.one(&result, plainSecret("password"), once))
+	require.False(t, h.isTied(plainSecret("password")))
+	h.must("Ready", h.one(&result, plainSecret("password"), once))
+	require.Empty(t, h.requests)
+
+	h.must("Ready", h.one(&result, annotated(plainSecret("password"), keep, "false"), once))
+	require.True(t, h.isTied(plainSecret("password")))
+	h.must("Ready", h.all())
+	h.has(false, plainSecret("password"))
+}
+
+func TestAKeptChildLosesTheReferenceThatOtherCodeGaveIt(t *testing.T) {
+	h, claim := newHousehold(t), &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data"}}
+	older := claim.DeepCopy()
+	older.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(h.parent, appsv1.SchemeGroupVersion.WithKind("Deployment"))}
+	require.NoError(t, h.Create(t.Context(), older))
+	var result apply.Result
+	h.must("Ready", h.one(&result, claim))
+	require.False(t, h.isTied(claim))
+	require.Equal(t, apply.Patched, result.Action)
+	require.Equal(t, "metadata.ownerReferences[uid=uid]", result.Changes[0].Path)
+
+	h.must("Ready", h.all(annotated(claim, keep, "false")))
+	require.True(t, h.isTied(claim))
+	h.must("Ready", h.all())
+	h.has(true, claim) // only the garbage collector takes it
+}
+
+func TestKeepUntiesAChildForAsLongAsItIsThere(t *testing.T) {
+	h, named, unnamed := newHousehold(t), configMap("named", ""), configMap("unnamed", "")
+	h.must("Ready", h.all(named, unnamed))
+	h.annotate(named, keep, "true")
+	h.annotate(unnamed, keep, "true")
+	h.must("Ready", h.all(named))
+	require.False(t, h.isTied(named) || h.isTied(unnamed))
+	h.must("Ready", h.all(named))
+	require.Empty(t, h.requests)
+
+	h.annotate(named, keep, "")
+	h.must("Ready", h.all(named))
+	require.True(t, h.isTied(named))
+
+	h.must("Ready", h.all(annotated(configMap("named", ""), keep, "true")))
+	require.False(t, h.isTied(named))
+	h.must("Ready", h.all(named))
+	require.True(t, h.isTied(named), "one pass is enough")
+}
+
+func TestAKeptFarChildIsNotListed(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(annotated(clusterRole("a"), keep, "true")))
+	require.Empty(t, h.stored(h.parent).GetFinalizers())
+}

@@ -1,0 +1,61 @@
+package apply
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
+)
+
+// This file holds a child's way to the server.
+
+// writeChild is an attempt in a pass. It checks that the object is the owner's, and writes it with the owner's marks.
+func (c *call) writeChild(ctx context.Context, write verb, live store.Reading) (Result, error) {
+	if live.Object != nil {
+		if err := c.owner.checkIsOurs(live.Object); err != nil {
+			return Result{}, err
+		}
+	}
+	isGenerated := c.isGenerated()
+	isKept := func(stored client.Object) bool { return children.IsKept(c.ref().Kind, c.object, stored, isGenerated) }
+
+	wasKept := isKept(live.Object)
+	result, err := c.writeMarked(ctx, write, live, wasKept)
+	if err != nil || result.Action == Unchanged || isKept(result.Object) == wasKept {
+		return result, err
+	}
+	// The write has taken the annotation keep off, so the child needs other marks.
+	next, err := c.writeMarked(ctx, write, store.Reading{Object: result.Object, FromServer: true}, !wasKept)
+	return result.followedBy(next), err
+}
+
+// isGenerated reports whether desired is a Secret that leaves a value to the stored object.
+func (c *call) isGenerated() bool {
+	return c.ref().Kind == kinds.Secret && len(c.options) > 0 && c.desired.HasSetOnce(c.how.Filters)
+}
+
+func (c *call) writeMarked(ctx context.Context, write verb, live store.Reading, isKept bool) (Result, error) {
+	c.owner.family.Mark(c.ref(), c.object, isKept) // in a pass the object is our own copy
+	if err := c.setDesired(c.object); err != nil {
+		return Result{}, err
+	}
+	if err := c.owner.prepareFor(ctx, c.ref(), live, isKept); err != nil {
+		return Result{}, err
+	}
+	if !isKept || live.Object == nil {
+		return write(ctx, c, live)
+	}
+	// The merge removes only what we applied, but the reference endangers a kept child whoever wrote it.
+	released, changes, err := c.owner.release(ctx, c.stored, live.Object)
+	if err != nil {
+		return Result{}, err
+	}
+	if changes == nil {
+		return write(ctx, c, live)
+	}
+	result, err := write(ctx, c, store.Reading{Object: released, FromServer: true})
+	return Result{Action: Patched, Changes: changes}.followedBy(result), err
+}
