@@ -25,7 +25,8 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 	stored, _ := a.store.Object(listed) // which has a kind and a name
 	deleted, err := store.Retry(ctx, func(from store.Source) (client.Object, error) {
 		judged := listed
-		if from == store.Server { // the cache was behind, so the object is judged anew
+		// If the cache was behind, or may hide that the object is a copy, it is judged anew.
+		if from == store.Server || !p.owner.family.ShowsLastApplied(listed) {
 			live, err := stored.Read(ctx, store.Server)
 			if live.Object == nil || rules.FateOf(p.owner.family, child, live.Object) != children.Delete {
 				return nil, err

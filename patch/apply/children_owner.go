@@ -41,7 +41,7 @@ func (c Children) newOwner(obj client.Object) (*owner, error) {
 	if err != nil {
 		return nil, fmt.Errorf("owner: %w", err)
 	}
-	family := children.NewFamily(c.Domain, stored.Name.Kind, obj)
+	family := children.NewFamily(c.Domain, c.Applier.key, stored.Name.Kind, obj)
 	return &owner{object: obj, stored: stored, family: family, adopt: c.Adopt, far: family.FarChildren()}, nil
 }
 

@@ -17,7 +17,7 @@ const (
 	Delete Fate = iota + 1
 	// Wanted means that the pass has named the object.
 	Wanted
-	// NotOurs means that the object lacks a mark which every child that may be deleted has.
+	// NotOurs means that the object lacks a mark which every child that may be deleted has, or is a copy.
 	NotOurs
 	// Going means that the object is being deleted already.
 	Going
@@ -38,6 +38,8 @@ func (p *Progress) FateOf(f *Family, child Ref, live metav1.Object) Fate {
 		return Going
 	case kinds.IsAnnotatedKeep(live) || kinds.Of(child.Kind).HoldsData:
 		return Kept
+	case f.IsNear(child) && f.isCopy(live): // a far copy is not on the list
+		return NotOurs
 	case !p.isDue(child.Kind) || p.isInUse(child):
 		return Spared
 	default:

@@ -1,6 +1,7 @@
 package children
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -8,12 +9,19 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
+func appliedAs(namespace, name string) string {
+	return fmt.Sprintf(`annotations: {applied: '{"metadata":{"namespace":%q,"name":%q}}'}, `, namespace, name)
+}
+
 func TestWhichChildrenMayBeDeleted(t *testing.T) {
 	for _, test := range []struct {
 		reason, child, live string
 		want                Fate
 	}{
 		{"a near child", "ConfigMap/shop/a", siteLabel + siteReference, Delete},
+		{"last-applied names it", "ConfigMap/shop/a", siteLabel + siteReference + appliedAs("shop", "a"), Delete},
+		{"a compact annotation has left its name out", "ConfigMap/shop/a", siteLabel + siteReference + appliedAs("", "redacted"), Delete},
+		{"an admin's backup of a child", "ConfigMap/shop/backup", siteLabel + siteReference + appliedAs("shop", "a"), NotOurs},
 		{"the pass has named it", "ConfigMap/shop/named", siteLabel + siteReference, Wanted},
 		{"older code made it, such as a one-off backup Job", "Job.batch/shop/a", siteReference, NotOurs},
 		{"Endpoints get their Service's labels", "Endpoints/shop/a", siteLabel, NotOurs},

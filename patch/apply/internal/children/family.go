@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
@@ -19,21 +20,22 @@ type Family struct {
 	Reference metav1.OwnerReference
 	// ChildKey is on the children. ListKey is on the owner, as a finalizer and as the annotation that lists its far children.
 	ChildKey, ListKey string
-	// Label, like annotation, holds one entry and must not be changed. All children that have no others share it.
+	// Label, like childOf, holds one entry and must not be changed. All children that have no others share it.
 	Label map[string]string
 
-	annotation map[string]string
-	kind       kinds.Kind
-	name       string
+	childOf     map[string]string
+	lastApplied annotation.Key
+	kind        kinds.Kind
+	name        string
 }
 
-// NewFamily returns the rules for an owner of a kind, under a controller's domain.
-func NewFamily(domain string, kind schema.GroupVersionKind, owner metav1.Object) *Family {
+// NewFamily returns the rules for an owner of a kind, under a controller's domain and its key for last-applied.
+func NewFamily(domain string, lastApplied annotation.Key, kind schema.GroupVersionKind, owner metav1.Object) *Family {
 	f := &Family{
 		Owner: owner, Reference: *metav1.NewControllerRef(owner, kind), ChildKey: ChildKey(domain), ListKey: domain + "/children",
-		kind: kind.GroupKind(), name: RefOf(kind.GroupKind(), owner).String(),
+		lastApplied: lastApplied, kind: kind.GroupKind(), name: RefOf(kind.GroupKind(), owner).String(),
 	}
-	f.Label, f.annotation = map[string]string{f.ChildKey: string(owner.GetUID())}, map[string]string{f.ChildKey: f.name}
+	f.Label, f.childOf = map[string]string{f.ChildKey: string(owner.GetUID())}, map[string]string{f.ChildKey: f.name}
 	return f
 }
 

@@ -28,7 +28,7 @@ func metadata(t *testing.T, members string) *metav1.ObjectMeta {
 
 func siteFamily(t *testing.T, members string) *Family {
 	kind := schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Site"}
-	return NewFamily("d", kind, metadata(t, "name: web, uid: uid, "+members))
+	return NewFamily("d", "applied", kind, metadata(t, "name: web, uid: uid, "+members))
 }
 
 func childAt(t *testing.T, name, members string) (Ref, *metav1.ObjectMeta) {

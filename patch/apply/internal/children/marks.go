@@ -39,7 +39,7 @@ func (f *Family) Mark(child Ref, desired metav1.Object, isKept bool) {
 		refs = append(refs, f.Reference)
 	}
 	desired.SetOwnerReferences(nilIfEmpty(refs))
-	desired.SetAnnotations(f.withMark(desired.GetAnnotations(), f.annotation))
+	desired.SetAnnotations(f.withMark(desired.GetAnnotations(), f.childOf))
 	if isKept {
 		desired.SetLabels(withEntry(desired.GetLabels(), f.ChildKey, ""))
 	} else {
@@ -55,7 +55,7 @@ func (f *Family) Release(live metav1.Object) (metadata map[string]any, changes [
 		return nil, nil
 	}
 	// The annotation is then all that shows whose child it is.
-	metadata = map[string]any{"annotations": f.annotation}
+	metadata = map[string]any{"annotations": f.childOf}
 	if label != "" {
 		metadata["labels"] = map[string]any{f.ChildKey: nil}
 		changes = append(changes, change.Change{Path: "metadata.labels" + jsondoc.MemberStep(f.ChildKey), Op: change.Removed, Old: label})
