@@ -109,3 +109,23 @@ func TestAKeptFarChildIsNotListed(t *testing.T) {
 	h.must("Ready", h.all(annotated(clusterRole("a"), keep, "true")))
 	require.Empty(t, h.stored(h.parent).GetFinalizers())
 }
+
+func TestAPasswordIsAdoptedOnlyOnceItsOwnerIsGone(t *testing.T) {
+	h, password := newHousehold(t), plainSecret("password")
+	h.children.Adopt = func(_, _ client.Object) bool { return true }
+	former := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "former"}}
+	require.NoError(t, h.Create(t.Context(), annotated(plainSecret("password"), "example.com/child-of", "Deployment.apps/shop/former")))
+	h.catchUp()
+	h.lagging = true
+	require.NoError(t, h.Create(t.Context(), former))
+	_, err := h.pass("Failed", h.all(password))
+	require.ErrorIs(t, err, apply.ErrOwned)
+	require.ErrorContains(t, err, "remove its annotation example.com/child-of")
+
+	require.NoError(t, h.Delete(t.Context(), former))
+	h.refuse = map[string]error{"get former": errForbidden}
+	_, err = h.pass("Failed", h.all(password))
+	require.ErrorIs(t, err, apply.ErrOwned)
+	h.refuse = nil
+	h.must("Ready", h.all(password))
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,9 +47,24 @@ func (c Children) newOwner(obj client.Object) (*owner, error) {
 }
 
 // checkIsOurs fails if a child's name is taken by another's object.
-func (o *owner) checkIsOurs(live client.Object) error {
-	adopt := func() bool { return o.adopt != nil && o.adopt(o.object, live) }
-	return o.family.CheckOurs(live, adopt)
+func (o *owner) checkIsOurs(ctx context.Context, live client.Object) error {
+	return o.family.CheckOurs(live, children.Questions{
+		Adopt:  func() bool { return o.adopt != nil && o.adopt(o.object, live) },
+		IsGone: func(other children.Ref) (bool, error) { return o.isGone(ctx, other) },
+	})
+}
+
+// isGone asks the server about another owner of the same kind. One that we may not read counts as living.
+func (o *owner) isGone(ctx context.Context, other children.Ref) (bool, error) {
+	found, err := o.stored.Named(client.ObjectKey{Namespace: other.Namespace, Name: other.Name}).Read(ctx, store.Server)
+	switch {
+	case apierrors.IsForbidden(err):
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("its former owner: %w", err)
+	default:
+		return found.Object == nil, nil
+	}
 }
 
 // checkIsAlive asks the server whether the owner still exists, and is not being deleted. Outside a pass, o is nil.

@@ -15,7 +15,7 @@ import (
 // writeChild is an attempt in a pass. It checks that the object is the owner's, and writes it with the owner's marks.
 func (c *call) writeChild(ctx context.Context, write verb, live store.Reading) (Result, error) {
 	if live.Object != nil {
-		if err := c.owner.checkIsOurs(live.Object); err != nil {
+		if err := c.owner.checkIsOurs(ctx, live.Object); err != nil {
 			return Result{}, err
 		}
 	}

@@ -2,7 +2,6 @@ package children
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,28 +10,28 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 )
 
-// CheckOurs gives ErrOwned for an existing object that the owner must leave alone. Adopt is asked about one that nobody claims.
-func (f *Family) CheckOurs(live metav1.Object, adopt func() bool) error {
+// Questions are what CheckOurs may have to ask. It does so only about an object that is not the owner's yet.
+type Questions struct {
+	// Adopt says whether to take an object that nobody claims.
+	Adopt func() bool
+	// IsGone says whether the server lacks another owner of our owner's kind.
+	IsGone func(other Ref) (bool, error)
+}
+
+// CheckOurs gives ErrOwned for an existing object that the owner must leave alone.
+func (f *Family) CheckOurs(live metav1.Object, ask Questions) error {
 	if err := f.checkController(live); err != nil {
 		return err
 	}
-	if metav1.GetControllerOfNoCopy(live) != nil {
-		// The annotation of any other owner may be one that the operator has copied from this owner.
-		return f.checkOtherDomains(live, func(parent string) bool { return parent == f.name })
+	for _, key := range f.marksOfOthers(live) {
+		if err := f.checkIsVoid(live, key, ask); err != nil {
+			return err
+		}
 	}
-	if err := f.checkOtherDomains(live, func(string) bool { return true }); err != nil {
-		return err
-	}
-	switch parent := live.GetAnnotations()[f.ChildKey]; {
-	case parent == f.name:
-		return nil
-	case parent != "":
-		return fmt.Errorf("%w: %s", decide.ErrOwned, parent)
-	case adopt == nil || !adopt():
-		return fmt.Errorf("%w: it was not made for this one, and Children.Adopt does not take it", decide.ErrOwned)
-	default:
+	if f.isControlledByOwner(live) || live.GetAnnotations()[f.ChildKey] == f.name || ask.Adopt() {
 		return nil
 	}
+	return fmt.Errorf("%w: it was not made for this one, and Children.Adopt does not take it", decide.ErrOwned)
 }
 
 // checkController gives ErrOwned for an object that has another controller than the owner.
@@ -53,17 +52,36 @@ func (f *Family) isControlledByOwner(live metav1.Object) bool {
 	return controller.UID == f.Owner.GetUID() || hasOwnersName
 }
 
-// checkOtherDomains gives ErrOwned for an object that another controller's pass has marked for a parent that counts, and ours has not.
-func (f *Family) checkOtherDomains(live metav1.Object, counts func(parent string) bool) error {
+// marksOfOthers returns the keys of the annotations by which another owner, or another controller, claims an object.
+func (f *Family) marksOfOthers(live metav1.Object) (keys []string) {
 	annotations := live.GetAnnotations()
-	if annotations[f.ChildKey] != "" {
+	isControlled := f.isControlledByOwner(live)
+	if parent := annotations[f.ChildKey]; parent == f.name || (parent != "" && isControlled) {
 		return nil
 	}
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		domain, isChildKey := strings.CutSuffix(key, ChildKey(""))
-		if _, isRef := ParseRef(annotations[key]); isChildKey && isRef && counts(annotations[key]) {
-			return fmt.Errorf("%w: %s, under the Domain %s", decide.ErrOwned, annotations[key], domain)
+	for key, parent := range annotations {
+		_, isRef := ParseRef(parent)
+		isMark := key == f.ChildKey || (isRef && strings.HasSuffix(key, ChildKey("")))
+		// On what the owner controls, the mark of any other owner is one that the operator has copied from this owner.
+		if isMark && parent != "" && (parent == f.name || !isControlled) {
+			keys = append(keys, key)
 		}
 	}
-	return nil
+	slices.Sort(keys)
+	return keys
+}
+
+// checkIsVoid gives ErrOwned for a mark that still counts. Asking Adopt about every marked object would take
+// a living owner's password, and never asking would keep a backup from being restored into another namespace.
+func (f *Family) checkIsVoid(live metav1.Object, key string, ask Questions) error {
+	mark := live.GetAnnotations()[key]
+	if f.isCopy(live) {
+		return nil
+	}
+	if other, _ := ParseRef(mark); other.Kind == f.kind && mark != f.name {
+		if isGone, err := ask.IsGone(other); err != nil || isGone {
+			return err
+		}
+	}
+	return fmt.Errorf("%w: %s; to release the object, remove its annotation %s", decide.ErrOwned, mark, key)
 }

@@ -63,6 +63,11 @@ func (o *Object) Untyped() *Object {
 	return &Object{Name: o.Name, store: o.store, goType: reflect.TypeFor[unstructured.Unstructured]()}
 }
 
+// Named returns the way to another object of the same kind and Go type.
+func (o *Object) Named(key client.ObjectKey) *Object {
+	return &Object{Name: Name{o.Name.Kind, key}, store: o.store, goType: o.goType}
+}
+
 // InGoType returns an object that is untyped, or in o's Go type already, in that type.
 func (o *Object) InGoType(obj client.Object) (client.Object, error) {
 	untyped, ok := obj.(*unstructured.Unstructured)
