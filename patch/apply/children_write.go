@@ -19,6 +19,7 @@ func (c *call) writeChild(ctx context.Context, write verb, live store.Reading) (
 			return Result{}, err
 		}
 	}
+	children.Adjust(c.ref().Kind, c.object) // in a pass the object is our own copy
 	isGenerated := c.isGenerated()
 	isKept := func(stored client.Object) bool { return children.IsKept(c.ref().Kind, c.object, stored, isGenerated) }
 
@@ -38,7 +39,7 @@ func (c *call) isGenerated() bool {
 }
 
 func (c *call) writeMarked(ctx context.Context, write verb, live store.Reading, isKept bool) (Result, error) {
-	c.owner.family.Mark(c.ref(), c.object, isKept) // in a pass the object is our own copy
+	c.owner.family.Mark(c.ref(), c.object, isKept)
 	if err := c.setDesired(c.object); err != nil {
 		return Result{}, err
 	}

@@ -1,0 +1,6 @@
+package kinds
+
+// These kinds are named only by the rules on children.
+var (
+	ReplicationController = Kind{Kind: "ReplicationController"}
+)
