@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -55,6 +56,8 @@ func (p *Pass) newChild(desired client.Object) (c child, err error) {
 		err = errors.New("it needs a namespace, since its owner has none")
 	case p.likeOf(c.ref.Kind) == nil && !kinds.Of(c.ref.Kind).HoldsData:
 		err = errors.New("its kind is not in Children.Kinds, so it could never be pruned")
+	case slices.Contains(p.progress.Early, c.ref.Kind):
+		err = errors.New("it is named after PruneEarly of its kind, so a return between the two would delete it")
 	case !p.progress.Name(c.ref) && scopeErr == nil:
 		err = errors.New("it is named twice in one pass")
 	default:

@@ -43,7 +43,7 @@ func (p *Pass) Recreate(ctx context.Context, desired client.Object, opts ...patc
 
 // PruneEarly says that this pass names all the children that the owner wants of these kinds, which must be in
 // Children.Kinds. The others are deleted when the function returns, whatever it returns and whichever call has failed.
-// So name those children before any early return. It is for revoking an Ingress, or freeing quota for a successor.
+// Naming such a child afterwards is an error. It is for revoking an Ingress, or freeing quota for a successor.
 func (p *Pass) PruneEarly(kinds ...client.Object) {
 	for i, like := range kinds {
 		kind, err := p.children.Applier.kindOf(like)

@@ -186,13 +186,17 @@ func TestBadInputStopsAllPruning(t *testing.T) {
 		"not in Children.Kinds,": applying(&corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "a"}}),
 		"another controller":     applying(foreign),
 		"labels":                 applying(numbered),
-		"holds data":             func(_ *household, pass *apply.Pass) { pass.PruneEarly(&corev1.PersistentVolumeClaim{}) },
+		"after PruneEarly": func(h *household, pass *apply.Pass) {
+			pass.PruneEarly(&corev1.Secret{})
+			pass.Apply(h.Context(), plainSecret("late"))
+		},
+		"holds data": func(_ *household, pass *apply.Pass) { pass.PruneEarly(&corev1.PersistentVolumeClaim{}) },
 	} {
 		h := newHousehold(t)
 		h.must("Ready", h.all(configMap("old", ""), clusterRole("old")))
 		_, err := h.pass("Failed", func(pass *apply.Pass) (bool, error) {
-			pass.PruneEarly(&corev1.ConfigMap{}, &rbacv1.ClusterRole{})
 			fault(h, pass)
+			pass.PruneEarly(&corev1.ConfigMap{}, &rbacv1.ClusterRole{})
 			return true, nil
 		})
 		require.ErrorContains(t, err, want)
