@@ -15,7 +15,7 @@ import (
 // if the child turns out to be gone, or to have changed so that the rules no longer allow it.
 func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child children.Ref, listed client.Object) client.Object {
 	a := p.children.Applier
-	if a.store.HasDeleted(listed) {
+	if p.progress.Stale || a.store.HasDeleted(listed) {
 		return nil
 	}
 	if err := p.owner.checkIsCurrent(ctx); err != nil {

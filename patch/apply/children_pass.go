@@ -73,7 +73,12 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 		return Result{}, false
 	}
 	var result Result
-	if err = child.scopeErr; err == nil {
+	switch {
+	case p.progress.Stale: // what it wants may no longer be wanted
+		err = errStaleOwner
+	case child.scopeErr != nil:
+		err = child.scopeErr
+	default:
 		result, err = a.run(ctx, request{verb: write, desired: child.object, options: opts, owner: p.owner})
 	}
 	var wait *waiting

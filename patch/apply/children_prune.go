@@ -30,7 +30,10 @@ func (p *Pass) prune(ctx context.Context) {
 			p.pruneChild(ctx, &rules, children.RefOf(kind.GroupKind(), obj), obj)
 		}
 	}
-	p.updateFar(ctx, p.pruneFar(ctx, &rules, store.Cache))
+	staying := p.pruneFar(ctx, &rules, store.Cache)
+	if !p.progress.Stale {
+		p.updateFar(ctx, staying)
+	}
 }
 
 // pruneFar deals with the far children that were not named, and returns those that are to stay on the list.

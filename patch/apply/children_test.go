@@ -88,6 +88,23 @@ func TestAnOutdatedOwnerPrunesNothing(t *testing.T) {
 	h.has(false, newer...)
 }
 
+func TestAStaleOwnerBringsNoFarChildBackAndWritesNothingMore(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(clusterRole("revoked")))
+	h.edit(h.parent, func(obj client.Object) { obj.SetLabels(map[string]string{"wants": "less"}) })
+	require.NoError(t, h.Delete(t.Context(), clusterRole("revoked")))
+	h.restart()
+	h.must("Progressing", h.all(clusterRole("revoked"), configMap("later", "")))
+	require.Equal(t, []string{"get web"}, h.requests)
+}
+
+func TestTheOwnerIsReadBeforeEachDelete(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(configMap("a", ""), configMap("b", "")))
+	h.must("Ready", h.all())
+	require.Equal(t, []string{"get web", "delete a", "get web", "delete b"}, h.requests)
+}
+
 func TestAnOrphanIsNotTakenBackForAnOwnerThatOnlyTheCacheHas(t *testing.T) {
 	h := newHousehold(t)
 	h.must("Ready", h.all(configMap("a", "")))
