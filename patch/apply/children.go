@@ -69,6 +69,9 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 			p.warn(err)
 		}
 		p.prune(ctx)
+		if err := p.owner.witnessErr; err != nil { // which must hold up no prune
+			p.warn(err)
+		}
 	}
 	report := Report{Ready: p.progress.Condition(orNil(owner))}
 	if report.Ready.Status != metav1.ConditionTrue && len(p.problems) == 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"testing"
 	"time"
 
@@ -53,6 +54,7 @@ var errForbidden = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New
 func newHousehold(t *testing.T) *household {
 	h := &household{T: t, parent: &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "uid"}}}
 	unless := func(request string, send func() error) error {
+		request = witnessName.ReplaceAllString(request, "witness")
 		h.requests = append(h.requests, request)
 		if err := h.refuse[request]; err != nil {
 			return err
@@ -84,6 +86,8 @@ func newHousehold(t *testing.T) *household {
 	h.restart()
 	return h
 }
+
+var witnessName = regexp.MustCompile(`objectmatcher-witness-\w+`)
 
 var mapper = testrestmapper.TestOnlyStaticRESTMapper(scheme.Scheme)
 

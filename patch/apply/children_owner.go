@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,8 +23,12 @@ type owner struct {
 	family *children.Family
 	// adopt is Children.Adopt, and may be nil.
 	adopt func(owner, live client.Object) bool
-	// far is the owner's list of far children, as the server holds it.
-	far []children.Ref
+	// listing is what the server holds for the far children, and far is the list in it.
+	listing children.Listing
+	far     children.FarList
+	// witnessErr is the server's refusal to create the witness.
+	witnessErr error
+	applier    *Applier
 }
 
 // errStaleOwner means that the server holds another version of the owner than the caller gave us, or none.
@@ -43,7 +46,9 @@ func (c Children) newOwner(obj client.Object) (*owner, error) {
 		return nil, fmt.Errorf("owner: %w", err)
 	}
 	family := children.NewFamily(c.Domain, c.Applier.key, stored.Name.Kind, obj)
-	return &owner{object: obj, stored: stored, family: family, adopt: c.Adopt, far: family.FarChildren()}, nil
+	o := &owner{object: obj, stored: stored, family: family, adopt: c.Adopt, listing: family.Listing(), applier: c.Applier}
+	o.far = family.ParseFarList(o.listing.List)
+	return o, nil
 }
 
 // checkIsOurs fails if a child's name is taken by another's object.
@@ -101,7 +106,7 @@ func (o *owner) prepareFor(ctx context.Context, child children.Ref, live store.R
 		}
 		return nil
 	}
-	needsListing := !isKept && o.family.MayList(child) && !slices.Contains(o.far, child)
+	needsListing := !isKept && o.family.MayList(child) && !o.isListed(child)
 	if live.Object == nil {
 		if needsListing && !live.FromServer { // it may be another's, or where we may not read, and must not be listed then
 			return store.Outdated(errors.New("the cache may hide the object"))
@@ -112,7 +117,7 @@ func (o *owner) prepareFor(ctx context.Context, child children.Ref, live store.R
 		}
 	}
 	if needsListing {
-		return o.saveFar(ctx, append(slices.Clone(o.far), child))
+		return o.list(ctx, child)
 	}
 	return nil
 }
@@ -125,19 +130,4 @@ func (o *owner) release(ctx context.Context, stored *store.Object, live client.O
 	}
 	reply, err := stored.PatchMetadata(ctx, live.GetResourceVersion(), metadata)
 	return reply, changes, err
-}
-
-// saveFar makes the owner list these far children, and hold the finalizer while there are any.
-func (o *owner) saveFar(ctx context.Context, far []children.Ref) error {
-	if listing, differs := o.family.Listing(far); differs {
-		reply, err := o.stored.PatchMetadata(ctx, o.object.GetResourceVersion(), o.family.Patch(listing))
-		if store.LostRace(err) {
-			return errStaleOwner
-		} else if err != nil {
-			return fmt.Errorf("listing the far children on the owner: %w", err)
-		}
-		o.family.NoteListing(reply)
-	}
-	o.far = far
-	return nil
 }

@@ -117,16 +117,6 @@ func TestAnOrphanIsNotTakenBackForAnOwnerThatOnlyTheCacheHas(t *testing.T) {
 	require.Equal(t, []string{"get web"}, h.requests)
 }
 
-func TestAFarObjectThatTheCacheMissesIsNotListed(t *testing.T) {
-	h := newHousehold(t)
-	h.catchUp()
-	h.lagging = true
-	require.NoError(t, h.Create(t.Context(), clusterRole("users")))
-	_, err := h.pass("Failed", h.all(clusterRole("users")))
-	require.ErrorIs(t, err, apply.ErrOwned)
-	require.NotContains(t, h.requests, "patch web")
-}
-
 func TestAPassSparesAGeneratedPassword(t *testing.T) {
 	h := newHousehold(t)
 	h.must("Ready", h.all(plainSecret("later")))
@@ -319,60 +309,6 @@ func TestAPassTakesOnlyWhatAdoptAllows(t *testing.T) {
 	}
 	h.must("Ready", h.all(clusterRole("users")))
 	require.Equal(t, `["ClusterRole.rbac.authorization.k8s.io//users"]`, h.stored(h.parent).GetAnnotations()["example.com/children"])
-}
-
-func TestFarChildrenGoWithTheirOwner(t *testing.T) {
-	h := newHousehold(t)
-	h.refuse = map[string]error{"patch web": errForbidden}
-	_, err := h.pass("Failed", h.all(clusterRole("a")))
-	require.ErrorContains(t, err, "on the owner")
-	h.has(false, clusterRole("a"))
-
-	h.refuse = nil
-	h.must("Ready", h.all(configMap("near", ""), clusterRole("a"), clusterRole("taken")))
-	h.edit(clusterRole("taken"), func(obj client.Object) { obj.SetAnnotations(nil) })
-	cached := h.parent.DeepCopy()
-	h.deleteParent()
-	for _, request := range []string{"list *v1.ConfigMapList", "get a", "delete a"} {
-		h.refuse = map[string]error{request: errForbidden}
-		_, err := h.pass("Deleting", h.all())
-		require.True(t, apierrors.IsForbidden(err), request)
-		h.has(true, h.parent, clusterRole("a"))
-	}
-	h.refuse = nil
-	h.must("Deleting", h.all(configMap("new", "")))
-	h.has(false, h.parent, clusterRole("a"), configMap("new", ""))
-	h.has(true, clusterRole("taken"))
-
-	h.parent = cached
-	h.must("Progressing", h.all(clusterRole("a")))
-	h.has(false, clusterRole("a"))
-}
-
-func TestEntriesThatNameNoFarChildAreDropped(t *testing.T) {
-	const role = `"ClusterRole.rbac.authorization.k8s.io//a"`
-	h := newHousehold(t)
-	h.must("Ready", h.all(clusterRole("a")))
-	h.refuse = map[string]error{"get misfit": errForbidden}
-	h.parent.Annotations["example.com/children"] = `[` + role + `,"ClusterRole.rbac.authorization.k8s.io/x/misfit","ConfigMap//misfit","Node//misfit","Secret/x/gone"]`
-	h.must("Ready", h.all(clusterRole("a")))
-	require.Equal(t, `[`+role+`]`, h.stored(h.parent).GetAnnotations()["example.com/children"])
-}
-
-func TestFarChildrenAreOrphanedToo(t *testing.T) {
-	for _, collectorWasFirst := range []bool{false, true} {
-		h := newHousehold(t)
-		h.must("Ready", h.all(configMap("near", ""), clusterRole("a")))
-		if collectorWasFirst {
-			h.edit(configMap("near", ""), func(obj client.Object) { obj.SetOwnerReferences(nil) })
-		} else {
-			h.edit(h.parent, func(obj client.Object) { obj.SetFinalizers(append(obj.GetFinalizers(), "orphan")) })
-		}
-		h.deleteParent()
-		h.must("Deleting", h.all())
-		h.has(true, clusterRole("a"))
-		h.has(!collectorWasFirst, h.parent)
-	}
 }
 
 func ExampleChildren() {

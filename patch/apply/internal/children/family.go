@@ -20,6 +20,8 @@ type Family struct {
 	Reference metav1.OwnerReference
 	// ChildKey is on the children. ListKey is on the owner, as a finalizer and as the annotation that lists its far children.
 	ChildKey, ListKey string
+	// witnessKey is the annotation that says that the owner has a witness.
+	witnessKey string
 	// Label, like childOf, holds one entry and must not be changed. All children that have no others share it.
 	Label map[string]string
 
@@ -33,7 +35,7 @@ type Family struct {
 func NewFamily(domain string, lastApplied annotation.Key, kind schema.GroupVersionKind, owner metav1.Object) *Family {
 	f := &Family{
 		Owner: owner, Reference: *metav1.NewControllerRef(owner, kind), ChildKey: ChildKey(domain), ListKey: domain + "/children",
-		lastApplied: lastApplied, kind: kind.GroupKind(), name: RefOf(kind.GroupKind(), owner).String(),
+		witnessKey: domain + "/witness", lastApplied: lastApplied, kind: kind.GroupKind(), name: RefOf(kind.GroupKind(), owner).String(),
 	}
 	f.Label, f.childOf = map[string]string{f.ChildKey: string(owner.GetUID())}, map[string]string{f.ChildKey: f.name}
 	return f

@@ -1,89 +1,106 @@
 package children
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// FarChildren returns the far children that the owner lists. Anyone who may edit the owner may have written the list.
-func (f *Family) FarChildren() (far []Ref) {
-	var entries []string
-	if text := f.Owner.GetAnnotations()[f.ListKey]; text == "" || json.Unmarshal([]byte(text), &entries) != nil {
-		return nil
+// MostFarChildren is how many far children an owner may list. The list is an annotation, and every change rewrites it.
+const MostFarChildren = 1000
+
+// FarList is a set of far children. It is never changed, so copies may share it.
+type FarList map[Ref]bool
+
+// With returns the list with one more child.
+func (l FarList) With(child Ref) (FarList, error) {
+	if !l[child] && len(l) >= MostFarChildren {
+		return nil, fmt.Errorf("an owner can have %d far children, counting those that wait to be pruned", MostFarChildren)
 	}
-	for _, entry := range entries {
-		if child, ok := ParseRef(entry); ok && f.MayList(child) && !slices.Contains(far, child) {
-			far = append(far, child)
-		}
-	}
-	return far
+	longer := FarList{child: true}
+	maps.Copy(longer, l)
+	return longer, nil
 }
 
-// Listing is what an owner holds for its far children.
+// Sorted returns the children in the order of their names.
+func (l FarList) Sorted() []Ref {
+	return slices.SortedFunc(maps.Keys(l), func(a, b Ref) int {
+		return cmp.Or(cmp.Compare(a.Kind.Kind, b.Kind.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// ParseFarList reads the text of an owner's list. Anyone who may edit the owner may have written that.
+func (f *Family) ParseFarList(text string) FarList {
+	var entries []string
+	if text == "" || json.Unmarshal([]byte(text), &entries) != nil {
+		return nil
+	}
+	list := FarList{}
+	for _, entry := range entries {
+		if child, ok := ParseRef(entry); ok && f.MayList(child) {
+			list[child] = true
+		}
+	}
+	return list
+}
+
+// Listing is what an owner holds for its far children. The zero Listing is that of an owner without any.
 type Listing struct {
-	Finalizers []string
-	// List is the value of the annotation, or empty for none.
-	List string
+	// List is the text of the list.
+	List         string
+	HasFinalizer bool
+	// Witness is the UID for which a witness was made. It is the owner's, unless that was restored from a backup.
+	Witness string
+}
+
+// Listing returns what the caller's copy of the owner holds.
+func (f *Family) Listing() Listing {
+	annotations := f.Owner.GetAnnotations()
+	return Listing{annotations[f.ListKey], slices.Contains(f.Owner.GetFinalizers(), f.ListKey), annotations[f.witnessKey]}
+}
+
+// For returns the listing that names these children instead.
+func (l Listing) For(list FarList) Listing {
+	if len(list) == 0 {
+		return Listing{}
+	}
+	entries := make([]string, 0, len(list))
+	for child := range list {
+		entries = append(entries, child.String())
+	}
+	slices.Sort(entries)
+	text, _ := json.Marshal(entries) // which cannot fail for strings
+	return Listing{List: string(text), HasFinalizer: true, Witness: l.Witness}
 }
 
 // Patch returns the merge patch of the owner's metadata that stores a listing.
 func (f *Family) Patch(l Listing) map[string]any {
-	annotations := map[string]any{f.ListKey: nil}
-	if l.List != "" {
-		annotations[f.ListKey] = l.List
+	finalizers := slices.Clone(f.Owner.GetFinalizers())
+	if !l.HasFinalizer {
+		finalizers = slices.DeleteFunc(finalizers, func(name string) bool { return name == f.ListKey })
+	} else if !slices.Contains(finalizers, f.ListKey) {
+		finalizers = append(finalizers, f.ListKey)
 	}
-	return map[string]any{"finalizers": l.Finalizers, "annotations": annotations}
+	annotations := map[string]*string{f.ListKey: nullIfEmpty(l.List), f.witnessKey: nullIfEmpty(l.Witness)}
+	return map[string]any{"finalizers": finalizers, "annotations": annotations}
 }
 
-// Listing returns what the owner is to hold for these far children, and whether it holds something else now.
-func (f *Family) Listing(far []Ref) (wanted Listing, differs bool) {
-	wanted.Finalizers = slices.Clone(f.Owner.GetFinalizers())
-	if len(far) == 0 {
-		wanted.Finalizers = slices.DeleteFunc(wanted.Finalizers, func(name string) bool { return name == f.ListKey })
-	} else {
-		var entries []string
-		for _, child := range far {
-			entries = append(entries, child.String())
-		}
-		slices.Sort(entries)
-		text, _ := json.Marshal(slices.Compact(entries)) // which cannot fail for strings
-		if wanted.List = string(text); !slices.Contains(wanted.Finalizers, f.ListKey) {
-			wanted.Finalizers = append(wanted.Finalizers, f.ListKey)
-		}
+func nullIfEmpty(text string) *string {
+	if text == "" {
+		return nil
 	}
-	return wanted, wanted.List != f.Owner.GetAnnotations()[f.ListKey] || !slices.Equal(wanted.Finalizers, f.Owner.GetFinalizers())
+	return &text
 }
 
 // NoteListing changes in the caller's owner what a patch of its listing has changed on the server, and nothing else.
 func (f *Family) NoteListing(reply metav1.Object) {
 	f.Owner.SetResourceVersion(reply.GetResourceVersion())
 	f.Owner.SetFinalizers(reply.GetFinalizers())
-	f.Owner.SetAnnotations(withEntry(f.Owner.GetAnnotations(), f.ListKey, reply.GetAnnotations()[f.ListKey]))
-}
-
-// AsksToOrphan reports whether the owner is being deleted without its children.
-func (f *Family) AsksToOrphan() bool {
-	return slices.Contains(f.Owner.GetFinalizers(), metav1.FinalizerOrphanDependents)
-}
-
-// IsMarked reports whether an object has the owner's label or, as a generated Secret does, its annotation and no label.
-func (f *Family) IsMarked(obj metav1.Object) bool {
-	if label := obj.GetLabels()[f.ChildKey]; label != "" {
-		return label == string(f.Owner.GetUID())
+	for _, key := range []string{f.ListKey, f.witnessKey} {
+		f.Owner.SetAnnotations(withEntry(f.Owner.GetAnnotations(), key, reply.GetAnnotations()[key]))
 	}
-	return obj.GetAnnotations()[f.ChildKey] == f.name
-}
-
-// WereOrphaned reports whether the marked objects of the owner's namespace show that it
-// asked to orphan them. The garbage collector may remove that finalizer before we see it.
-func (f *Family) WereOrphaned(marked []metav1.Object) (orphaned bool) {
-	for _, obj := range marked {
-		if slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == f.Owner.GetUID() }) {
-			return false
-		}
-		orphaned = true
-	}
-	return orphaned
 }

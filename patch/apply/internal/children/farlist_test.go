@@ -1,48 +1,71 @@
 package children
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
 )
 
 func TestWhenFarChildrenOutliveTheOwner(t *testing.T) {
 	require.True(t, siteFamily(t, "finalizers: [orphan]").AsksToOrphan())
-	f := siteFamily(t, "finalizers: [foregroundDeletion]")
-	orphan, child := metadata(t, siteLabel), metadata(t, siteLabel+siteReference)
+	f := siteFamily(t, "finalizers: [foregroundDeletion], annotations: {d/witness: uid}")
 	require.False(t, f.AsksToOrphan())
-	require.True(t, f.IsMarked(orphan))
-	require.True(t, f.IsMarked(metadata(t, "annotations: {d/child-of: Site.example.com//web}")), "a generated password")
-	require.False(t, f.IsMarked(metadata(t, "labels: {d/child-of: older}, annotations: {d/child-of: Site.example.com//web}")))
-	require.False(t, f.IsMarked(metadata(t, "")))
-	require.True(t, f.WereOrphaned([]metav1.Object{orphan}), "the collector was first")
-	require.False(t, f.WereOrphaned([]metav1.Object{orphan, child}), "one was released by hand")
-	require.False(t, f.WereOrphaned(nil), "a foreground deletion leaves none")
+	require.True(t, f.HasWitness(f.Listing()))
+	require.False(t, f.HasWitness(Listing{Witness: "older"}), "the owner was restored")
+	require.False(t, f.WasOrphaned(f.Witness()), "a background delete leaves it as it is")
+	require.False(t, f.WasOrphaned(nil), "a foreground delete takes it")
+	require.True(t, f.WasOrphaned(metadata(t, "")), "the collector was first")
+}
+
+func TestEachOwnerAndDomainHasItsOwnWitness(t *testing.T) {
+	name := func(domain, uid string) string {
+		return NewFamily(domain, "applied", schema.GroupVersionKind{}, metadata(t, "uid: "+uid)).Witness().GetName()
+	}
+	require.Equal(t, "objectmatcher-witness-18e9a46ad81905a10cb8", name("d", "a"), "clusters hold this name, so it may never change")
+	require.NotEqual(t, name("d", "a"), name("d", "b"))
+	require.NotEqual(t, name("d", "a"), name("e", "a"))
 }
 
 func TestTheListOfFarChildren(t *testing.T) {
 	for _, test := range []struct {
 		reason, finalizers, list string
-		want                     Listing
-		differs                  bool
+		// want is the patch, or empty for none.
+		want string
 	}{
-		{"an owner without far children is not written", "[a]", "", Listing{Finalizers: []string{"a"}}, false},
-		{"nor is one whose list is right", "[d/children, a]", `["Node//a"]`, Listing{[]string{"d/children", "a"}, `["Node//a"]`}, false},
-		{"the finalizer comes back", "[a]", `["Node//a"]`, Listing{[]string{"a", "d/children"}, `["Node//a"]`}, true},
-		{"and goes with the last entry", "[a, d/children]", "{", Listing{Finalizers: []string{"a"}}, true},
+		{"an owner without far children is not written", "[a]", "", ""},
+		{"nor is one whose list is right", "[d/children, a]", `["Node//a"]`, ""},
+		{"the finalizer comes back", "[a]", `["Node//a"]`, `{finalizers: [a, d/children], annotations: {d/children: '["Node//a"]', d/witness: null}}`},
+		{"and goes with the last entry", "[a, d/children]", "{", "{finalizers: [a], annotations: {d/children: null, d/witness: null}}"},
 		{
 			"the list is sorted, and holds only what can be far", "[d/children]",
 			`["Secret/x/b","Node//a","Node//a","Namespace//a","Secret/shop/near","a/b","Node//"]`,
-			Listing{[]string{"d/children"}, `["Node//a","Secret/x/b"]`}, true,
+			`{finalizers: [d/children], annotations: {d/children: '["Node//a","Secret/x/b"]', d/witness: null}}`,
 		},
 	} {
 		f := siteFamily(t, "namespace: shop, finalizers: "+test.finalizers+", annotations: {d/children: '"+test.list+"'}")
-		got, differs := f.Listing(f.FarChildren())
-		require.Equal(t, test.want, got, test.reason)
-		require.Equal(t, test.differs, differs, test.reason)
+		wanted := f.Listing().For(f.ParseFarList(test.list))
+		require.Equal(t, test.want == "", wanted == f.Listing(), test.reason)
+		if test.want != "" {
+			got, err := yaml.Marshal(f.Patch(wanted))
+			require.NoError(t, err)
+			require.YAMLEq(t, test.want, string(got), test.reason)
+		}
 	}
-	f := siteFamily(t, "annotations: {unsaved: a, d/children: old}")
+	f := siteFamily(t, "annotations: {unsaved: a, d/children: old, d/witness: uid}")
 	f.NoteListing(metadata(t, "resourceVersion: '2', finalizers: [a], labels: {a: b}"))
 	require.Equal(t, metadata(t, "name: web, uid: uid, resourceVersion: '2', finalizers: [a], annotations: {unsaved: a}"), f.Owner)
+}
+
+func TestTheListHasALimit(t *testing.T) {
+	full := FarList{}
+	for i := range MostFarChildren {
+		full[Ref{Name: fmt.Sprint(i)}] = true
+	}
+	_, err := full.With(Ref{Name: "0"})
+	require.NoError(t, err)
+	_, err = full.With(Ref{Name: "more"})
+	require.ErrorContains(t, err, "1000 far children")
 }

@@ -66,9 +66,17 @@ func claimKey(claim client.Object) []string {
 	return nil
 }
 
-// ChildrenOf returns copies of the cached objects in an owner's namespace that match. It may leave out what the owner
-// does not control, and what lacks the labels, which may be nil. Like must not be a claim.
+// ChildrenOf returns copies of the cached objects that could have a reference to an owner, and that match. It may leave
+// out what the owner does not control, and what lacks the labels, which may be nil. Like must not be a claim.
 func (s *Store) ChildrenOf(ctx context.Context, owner metav1.Object, like client.Object, labels map[string]string, matches Matcher) ([]client.Object, error) {
+	kind, err := s.client.GroupVersionKindFor(like)
+	if err != nil || s.IsUnserved(kind) { // asking for its scope would cost requests
+		return nil, err
+	}
+	namespaced, err := s.IsNamespaced(kind, true)
+	if err != nil || (!namespaced && owner.GetNamespace() != "") {
+		return nil, err
+	}
 	return s.lookUp(ctx, like, owner.GetNamespace(), []string{string(owner.GetUID())}, labels, matches)
 }
 

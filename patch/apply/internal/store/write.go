@@ -74,6 +74,13 @@ func (o *Object) Delete(ctx context.Context, judged client.Object, policy metav1
 	return o.withoutSecrets(err)
 }
 
+// DeleteAnyVersion deletes an object that holds nothing worth keeping, without reading it first.
+func (o *Object) DeleteAnyVersion(ctx context.Context) error {
+	return o.Write(func(probe *Probe) (client.Object, error) {
+		return nil, o.store.client.Delete(ctx, o.Blank(), o.unwatched, probe)
+	})
+}
+
 func (o *Object) withoutSecrets(err error) error {
 	if kinds.Of(o.Name.Kind.GroupKind()).HoldsSecrets {
 		return refusal.WithoutSecrets(err)

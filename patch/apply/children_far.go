@@ -1,0 +1,129 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
+)
+
+// This file keeps what an owner holds for its far children: their list, a finalizer and a witness.
+
+// isListed reports whether the owner is ready to take a far child with it, as far as the operator's rights allow.
+func (o *owner) isListed(child children.Ref) bool {
+	return o.far[child] && o.listing.HasFinalizer && !o.needsWitness()
+}
+
+func (o *owner) needsWitness() bool { return !o.family.HasWitness(o.listing) && o.witnessErr == nil }
+
+// list adds a far child to the owner's list.
+func (o *owner) list(ctx context.Context, child children.Ref) error {
+	longer, err := o.far.With(child)
+	if err != nil {
+		return err
+	}
+	return o.saveFar(ctx, longer)
+}
+
+// saveFar makes the owner list these far children. While there are any, it has the finalizer and a witness.
+func (o *owner) saveFar(ctx context.Context, far children.FarList) error {
+	if len(far) == 0 {
+		return o.unlistAll(ctx)
+	}
+	// The finalizer comes before the witness, so that there is always someone to delete that.
+	if err := o.saveListing(ctx, o.listing.For(far)); err != nil {
+		return err
+	}
+	o.far = far
+	if o.needsWitness() {
+		return o.addWitness(ctx)
+	}
+	return nil
+}
+
+// addWitness creates the witness, and then says so on the owner. That patch fails if the owner has
+// changed meanwhile, so a witness that came too late to see an orphaning delete is never believed.
+func (o *owner) addWitness(ctx context.Context) error {
+	err := client.IgnoreAlreadyExists(o.storedWitness().Create(ctx, o.family.Witness()))
+	if err != nil {
+		err = fmt.Errorf("creating the owner's witness: %w", namingRight(err))
+	}
+	if apierrors.IsForbidden(err) { // an operator that has just been upgraded must go on working
+		o.witnessErr = err
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	witnessed := o.listing
+	witnessed.Witness = string(o.object.GetUID())
+	return o.saveListing(ctx, witnessed)
+}
+
+// unlistAll removes the finalizer, and only then the witness. One that is gone would say that the far children go.
+func (o *owner) unlistAll(ctx context.Context) error {
+	if o.listing == (children.Listing{}) {
+		return nil
+	}
+	hadWitness := o.family.HasWitness(o.listing)
+	err := o.saveListing(ctx, children.Listing{})
+	if err != nil && !errors.Is(err, errStaleOwner) && o.hasVanished(ctx) {
+		err = nil // only the reply was lost, and no later pass will come for this owner
+	}
+	if err != nil {
+		return err
+	}
+	o.far = nil
+	err = client.IgnoreNotFound(o.storedWitness().DeleteAnyVersion(ctx))
+	if err != nil && (hadWitness || !apierrors.IsForbidden(err)) {
+		return fmt.Errorf("deleting the owner's witness: %w", namingRight(err))
+	}
+	return nil
+}
+
+// hasVanished reports whether the server no longer holds our listing on this owner.
+func (o *owner) hasVanished(ctx context.Context) bool {
+	stored, err := o.stored.Read(ctx, store.Server)
+	if err != nil {
+		return false
+	}
+	now := stored.Object
+	return now == nil || now.GetUID() != o.object.GetUID() || !slices.Contains(now.GetFinalizers(), o.family.ListKey)
+}
+
+func (o *owner) saveListing(ctx context.Context, listing children.Listing) error {
+	if listing == o.listing {
+		return nil
+	}
+	reply, err := o.stored.PatchMetadata(ctx, o.object.GetResourceVersion(), o.family.Patch(listing))
+	if store.LostRace(err) {
+		return errStaleOwner
+	} else if err != nil {
+		return fmt.Errorf("listing the far children on the owner: %w", err)
+	}
+	o.listing = listing
+	if !o.stored.DryRun {
+		o.family.NoteListing(reply)
+	}
+	return nil
+}
+
+func (o *owner) storedWitness() *store.Object {
+	stored, _ := o.applier.store.Object(o.family.Witness()) // which has a kind and a name
+	return stored.Unwatched()
+}
+
+// wasOrphaned reports whether the owner, which has a witness, is being deleted without its children.
+func (o *owner) wasOrphaned(ctx context.Context) (bool, error) {
+	witness, err := o.storedWitness().Read(ctx, store.Server)
+	if err != nil {
+		return false, fmt.Errorf("the owner's witness: %w", namingRight(err))
+	}
+	return o.family.WasOrphaned(witness.Object), nil
+}
