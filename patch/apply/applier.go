@@ -45,8 +45,10 @@ type Applier struct {
 	// predecessors holds what Recreate has deleted and not yet replaced.
 	predecessors *store.Memories[decide.Predecessor]
 	claimPasses  *store.Memories[claims.ClaimPass]
-	quiet        quietObjects
-	reporter     reporter
+	// farLists holds the list of far children that each owner had last.
+	farLists *store.Memories[rememberedList]
+	quiet    quietObjects
+	reporter reporter
 }
 
 // Config holds what an Applier can use besides its client. Every field is optional.
@@ -101,6 +103,7 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 		memories: store.NewMemories[decide.Memory](), predecessors: store.NewMemories[decide.Predecessor](),
 		claimPasses: store.NewMemories[claims.ClaimPass](),
 	}
+	a.farLists = store.NewMemories[rememberedList]()
 	a.store = store.New(c, orNil(config.Reader), a.manager, a.now)
 	a.reporter = reporter{store: a.store, recorder: orNil(config.Recorder)}
 	a.schemas = store.NewSchemas(orNil(config.OpenAPI), comparer, a.now)

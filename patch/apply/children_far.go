@@ -17,7 +17,7 @@ import (
 
 // isListed reports whether the owner is ready to take a far child with it, as far as the operator's rights allow.
 func (o *owner) isListed(child children.Ref) bool {
-	return o.far[child] && o.listing.HasFinalizer && !o.needsWitness()
+	return o.far[child] && o.listing.List != "" && o.listing.HasFinalizer && !o.needsWitness()
 }
 
 func (o *owner) needsWitness() bool { return !o.family.HasWitness(o.listing) && o.witnessErr == nil }
@@ -69,6 +69,9 @@ func (o *owner) addWitness(ctx context.Context) error {
 // unlistAll removes the finalizer, and only then the witness. One that is gone would say that the far children go.
 func (o *owner) unlistAll(ctx context.Context) error {
 	if o.listing == (children.Listing{}) {
+		if len(o.far) > 0 { // a wiped list, of which nothing is left
+			o.applier.farLists.Forget(o.listName())
+		}
 		return nil
 	}
 	hadWitness := o.family.HasWitness(o.listing)
@@ -110,8 +113,32 @@ func (o *owner) saveListing(ctx context.Context, listing children.Listing) error
 	o.listing = listing
 	if !o.stored.DryRun {
 		o.family.NoteListing(reply)
+		o.applier.farLists.Forget(o.listName())
+		o.rememberList()
 	}
 	return nil
+}
+
+// rememberedList is an owner's list as we saw it last. It is kept because kubectl replace wipes an owner's annotations.
+type rememberedList struct{ text, version string }
+
+// listName tells apart the lives of an owner, and the Domains that it has lists under.
+func (o *owner) listName() store.Name {
+	return store.Name{Key: client.ObjectKey{Namespace: o.family.ListKey, Name: string(o.object.GetUID())}}
+}
+
+func (o *owner) recallList() string { return o.applier.farLists.Get(o.listName()).text }
+
+func (o *owner) rememberList() {
+	if o.listing.List == "" {
+		return
+	}
+	seen := rememberedList{o.listing.List, o.object.GetResourceVersion()}
+	o.applier.farLists.Update(o.listName(), func(known *rememberedList) {
+		if known.version == "" || store.IsAtLeast(seen.version, known.version) { // a cache may show an older owner
+			*known = seen
+		}
+	})
 }
 
 func (o *owner) storedWitness() *store.Object {

@@ -128,3 +128,25 @@ func TestARestoredOwnerGetsItsWitnessInItsFirstPass(t *testing.T) {
 	require.Empty(t, h.witnesses())
 	require.Empty(t, h.parent.Annotations)
 }
+
+func TestAWipedListIsPutBack(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(clusterRole("a"), clusterRole("dropped")))
+	h.parent.Annotations, h.parent.Finalizers = nil, nil // as kubectl replace does
+	require.NoError(t, h.Update(t.Context(), h.parent))
+	h.must("Progressing", func(*apply.Pass) (bool, error) { return false, nil })
+	require.Contains(t, h.parent.Annotations["example.com/children"], "dropped")
+	require.Equal(t, []string{"example.com/children"}, h.parent.Finalizers)
+	h.must("Ready", h.all(clusterRole("a")))
+	h.has(false, clusterRole("dropped"))
+}
+
+func TestADryRunLeavesTheCallersOwnerAsItIs(t *testing.T) {
+	h := newHousehold(t)
+	h.children.Applier = h.newApplier(h.dryRun())
+	before := h.parent.DeepCopy()
+	_, err := h.reconcile(h.all(clusterRole("a")))
+	require.NoError(t, err)
+	require.Equal(t, before, h.parent)
+	require.Empty(t, h.witnesses())
+}

@@ -199,3 +199,20 @@ func clusterRole(name string) client.Object {
 func plainSecret(name string) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name}, StringData: map[string]string{"a": "1"}}
 }
+
+// dryRun returns a client that makes each write a dry run, and answers a patch as a real server would.
+func (h *household) dryRun() client.WithWatch {
+	return interceptor.NewClient(h.server, interceptor.Funcs{
+		Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
+			return c.Create(ctx, obj, append(opts, client.DryRunAll)...)
+		},
+		Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, p client.Patch, opts ...client.PatchOption) error {
+			new(client.PatchOptions).ApplyOptions(append(opts, client.DryRunAll))
+			return fake.NewClientBuilder().WithObjects(h.stored(obj)).Build().Patch(ctx, obj, p)
+		},
+		Delete: func(_ context.Context, _ client.WithWatch, _ client.Object, opts ...client.DeleteOption) error {
+			new(client.DeleteOptions).ApplyOptions(append(opts, client.DryRunAll))
+			return nil
+		},
+	})
+}

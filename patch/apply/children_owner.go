@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ type owner struct {
 	family *children.Family
 	// adopt is Children.Adopt, and may be nil.
 	adopt func(owner, live client.Object) bool
-	// listing is what the server holds for the far children, and far is the list in it.
+	// listing is what the server holds for the far children. Far is the list in it, or the one that was wiped from it.
 	listing children.Listing
 	far     children.FarList
 	// witnessErr is the server's refusal to create the witness.
@@ -47,7 +48,8 @@ func (c Children) newOwner(obj client.Object) (*owner, error) {
 	}
 	family := children.NewFamily(c.Domain, c.Applier.key, stored.Name.Kind, obj)
 	o := &owner{object: obj, stored: stored, family: family, adopt: c.Adopt, listing: family.Listing(), applier: c.Applier}
-	o.far = family.ParseFarList(o.listing.List)
+	o.far = family.ParseFarList(cmp.Or(o.listing.List, o.recallList()))
+	o.rememberList()
 	return o, nil
 }
 

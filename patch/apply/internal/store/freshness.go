@@ -32,11 +32,12 @@ func (f freshness) trusts(cached client.Object) bool {
 	case f.floor == "":
 		return true
 	default:
-		return cached != nil && atLeast(cached.GetResourceVersion(), f.floor)
+		return cached != nil && IsAtLeast(cached.GetResourceVersion(), f.floor)
 	}
 }
 
-func atLeast(version, floor string) bool {
+// IsAtLeast reports whether a resourceVersion is known to be no older than another of the same object.
+func IsAtLeast(version, floor string) bool {
 	a, errA := strconv.ParseUint(version, 10, 64)
 	b, errB := strconv.ParseUint(floor, 10, 64)
 	if errA != nil || errB != nil { // an aggregated server's versions need not be numbers
