@@ -1,6 +1,7 @@
 package apply_test
 
 import (
+	"io"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -149,4 +150,21 @@ func TestADryRunLeavesTheCallersOwnerAsItIs(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, before, h.parent)
 	require.Empty(t, h.witnesses())
+}
+
+func TestAFarChildStaysListedWhileItsCreateMayStillLand(t *testing.T) {
+	h := newHousehold(t)
+	h.refuse = map[string]error{"create late": io.EOF}
+	_, err := h.pass("Failed", h.all(clusterRole("late")))
+	require.ErrorIs(t, err, io.EOF)
+	h.must("Ready", h.all())
+	h.deleteParent()
+	require.Contains(t, h.must("Deleting", h.all()), "ClusterRole late (a write to it has had no answer)")
+	h.has(true, h.parent)
+
+	late := annotated(clusterRole("late"), "example.com/child-of", "Deployment.apps/shop/web")
+	late.SetLabels(map[string]string{"example.com/child-of": "uid"})
+	require.NoError(t, h.Create(t.Context(), late))
+	h.must("Deleting", h.all())
+	h.has(false, h.parent, late)
 }

@@ -42,5 +42,5 @@ func (p *Pass) deleteFarChildren(ctx context.Context) (isDone bool) {
 	if !wasOrphaned {
 		p.pruneFar(ctx, &children.Progress{FarChildrenGo: true}, store.Server)
 	}
-	return !p.progress.Erred && !p.progress.Stale
+	return !p.progress.Erred && !p.progress.Stale && !p.progress.InDoubt
 }

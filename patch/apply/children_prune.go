@@ -55,7 +55,8 @@ func (p *Pass) pruneFarChild(ctx context.Context, rules *children.Progress, chil
 	if like == nil {
 		return false
 	}
-	live, err := p.children.Applier.store.ReadListed(ctx, like, client.ObjectKey{Namespace: child.Namespace, Name: child.Name}, from)
+	s, key := p.children.Applier.store, client.ObjectKey{Namespace: child.Namespace, Name: child.Name}
+	live, err := s.ReadListed(ctx, like, key, from)
 	isChild := live != nil && rules.FateOf(p.owner.family, child, live) != children.NotOurs
 	switch {
 	case isChild:
@@ -65,6 +66,9 @@ func (p *Pass) pruneFarChild(ctx context.Context, rules *children.Progress, chil
 	case err != nil && !store.SaysUnserved(err):
 		p.warn(fmt.Errorf("far child %s: %w", child, err))
 		p.progress.Note(child, children.Health{Reason: reasonFor(err)})
+		return true
+	case s.MayStillWrite(child.Kind, key):
+		p.progress.NoteInDoubt(child)
 		return true
 	default:
 		return false

@@ -21,6 +21,8 @@ type Progress struct {
 	Erred, BadInput bool
 	// Stale is true if the owner was not as the server holds it.
 	Stale bool
+	// InDoubt is true after NoteInDoubt. No event will tell when that doubt ends.
+	InDoubt bool
 	// FarChildrenGo is true if the owner is being deleted, and takes its far children with it.
 	FarChildrenGo bool
 
@@ -68,6 +70,12 @@ func ServersReason(err error) string {
 
 // NoteGoing takes a child that was not named, and is being deleted.
 func (p *Progress) NoteGoing(child Ref) { p.going = append(p.going, describe(child)) }
+
+// NoteInDoubt takes a far child that was not named and does not exist, but that a write without an answer may yet create.
+func (p *Progress) NoteInDoubt(child Ref) {
+	p.InDoubt = true
+	p.superseded = append(p.superseded, describe(child)+" (a write to it has had no answer)")
+}
 
 // NoteSpared takes a child that was not named, and cannot be pruned yet.
 func (p *Progress) NoteSpared(child Ref) {

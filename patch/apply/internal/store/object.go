@@ -16,6 +16,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/encode"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Object reads and writes the object of one name, in one Go type. It is for one call.
@@ -133,6 +134,12 @@ func (o *Object) Trusts(cached client.Object) bool {
 		return false
 	}
 	return o.store.freshness.Get(o.Name).trusts(cached)
+}
+
+// MayStillWrite reports whether a write of ours to an object has had no answer, and may land yet.
+func (s *Store) MayStillWrite(kind kinds.Kind, key client.ObjectKey) bool {
+	f := s.freshness.Get(Name{kind.WithVersion(""), key})
+	return f.open > 0 || s.now().Unix() < f.doubtUntil
 }
 
 // HasDeleted reports whether the server has accepted a delete of ours for this very object.
