@@ -25,20 +25,48 @@ func (p *Progress) isInUse(child Ref) bool {
 	if !kinds.Of(child.Kind).UsedByPods || slices.Contains(p.Early, child.Kind) {
 		return false
 	}
-	return slices.ContainsFunc(p.withOptions, func(user withOptions) bool {
-		return user.stored.GetNamespace() == child.Namespace && uses(user.stored, child) && !uses(user.desired, child)
-	})
+	if p.inUse == nil { // once a pass, or its time would grow with the square of the number of children
+		p.inUse = map[Ref]bool{}
+		for _, user := range p.withOptions {
+			desired := namesIn(user.desired)
+			for used := range namesIn(user.stored) {
+				p.inUse[used] = p.inUse[used] || !desired[used]
+			}
+		}
+	}
+	return p.inUse[child]
 }
 
-// uses reports whether an object's spec has the child's name under a key that has its kind,
-// as configMapKeyRef, secretName and imagePullSecrets do. Custom kinds follow that custom too.
-func uses(obj metav1.Object, child Ref) bool {
+// namesIn returns what an object's spec may refer to: each string under a key that has a kind's
+// name in it, as configMapKeyRef, secretName and imagePullSecrets do. Custom kinds follow that custom too.
+func namesIn(obj metav1.Object) map[Ref]bool {
 	arena := jsondoc.NewArena()
 	defer arena.Release()
 	object, _ := encode.Parse(arena, obj, encode.Object) // it has just been compared
-	kind := strings.ToLower(child.Kind.Kind)
-	isName := func(n jsondoc.Node) bool { return n.Kind() == jsondoc.String && n.Text() == child.Name }
-	return object.Get("spec").Any(func(n jsondoc.Node) bool {
-		return strings.Contains(strings.ToLower(string(n.Key())), kind) && n.Any(isName)
-	})
+	names := map[Ref]bool{}
+	var collect func(value jsondoc.Node, under []kinds.Kind)
+	collect = func(value jsondoc.Node, under []kinds.Kind) {
+		for _, kind := range under {
+			if value.Kind() == jsondoc.String {
+				names[Ref{kind, obj.GetNamespace(), value.Text()}] = true
+			}
+		}
+		for member := range value.Children {
+			collect(member, append(slices.Clip(under), kindsNamedBy(member.Key())...))
+		}
+	}
+	collect(object.Get("spec"), nil)
+	return names
 }
+
+func kindsNamedBy(key []byte) (named []kinds.Kind) {
+	lower := strings.ToLower(string(key))
+	for word, kind := range kindsInKeys {
+		if strings.Contains(lower, word) {
+			named = append(named, kind)
+		}
+	}
+	return named
+}
+
+var kindsInKeys = map[string]kinds.Kind{"configmap": kinds.ConfigMap, "secret": kinds.Secret, "serviceaccount": kinds.ServiceAccount}

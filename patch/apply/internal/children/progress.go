@@ -28,6 +28,7 @@ type Progress struct {
 
 	named                      map[Ref]bool
 	withOptions                []withOptions
+	inUse                      map[Ref]bool
 	hasFailedChild             bool
 	unready, going, superseded []string
 }
