@@ -90,28 +90,38 @@ func (s *Store) ClaimsOf(ctx context.Context, set *appsv1.StatefulSet, matches M
 	return s.lookUp(ctx, new(corev1.PersistentVolumeClaim), set.Namespace, slices.Compact(keys), nil, matches)
 }
 
-// lookUp lists what the index has under keys. Without the index it lists all that has the labels.
-func (s *Store) lookUp(ctx context.Context, like client.Object, namespace string, keys []string, labels map[string]string, matches Matcher) ([]client.Object, error) {
+// lookUp lists what the cache's index has under keys. Without the index, or from the server, it lists all that has the labels.
+func (s *Store) lookUp(ctx context.Context, like client.Object, namespace string, keys []string, labels map[string]string, matches Matcher) (found []client.Object, _ error) {
 	id, err := s.informerOf(like)
-	if err != nil {
+	if err != nil || s.IsUnserved(id.kind) {
 		return nil, err
 	}
-	listAll := func() ([]client.Object, error) {
-		return s.listCached(ctx, id.kind, like, matches, client.InNamespace(namespace), client.MatchingLabels(labels))
+	labelled := []client.ListOption{client.InNamespace(namespace), client.MatchingLabels(labels)}
+	stands, err := s.tryCache(ctx, id.kind, func(ctx context.Context) (err error) {
+		_, isIndexed := s.indexed.Load(id)
+		if isIndexed {
+			if found, err = s.listByIndex(ctx, id.kind, like, namespace, keys, matches); err == nil {
+				return nil
+			}
+		}
+		found, err = s.list(ctx, s.client, id.kind, like, matches, labelled)
+		if isIndexed && err == nil { // the client does not read this kind from that cache, and the server knows no such field
+			s.indexed.Delete(id)
+		}
+		return err
+	})
+	if !stands {
+		return s.list(ctx, s.reader, id.kind, like, matches, labelled)
 	}
-	if _, indexed := s.indexed.Load(id); !indexed {
-		return listAll()
-	}
-	var all []client.Object
+	return found, err
+}
+
+func (s *Store) listByIndex(ctx context.Context, kind schema.GroupVersionKind, like client.Object, namespace string, keys []string, matches Matcher) (all []client.Object, _ error) {
 	for _, key := range keys {
 		byKey := &client.ListOptions{Namespace: namespace, FieldSelector: fields.OneTermEqualSelector(indexName, key)}
-		found, err := s.listCached(ctx, id.kind, like, matches, byKey)
+		found, err := s.list(ctx, s.client, kind, like, matches, []client.ListOption{byKey})
 		if err != nil {
-			// The client may not read this kind from that cache, and the server knows no such field.
-			if all, err = listAll(); err == nil {
-				s.indexed.Delete(id)
-			}
-			return all, err
+			return nil, err
 		}
 		all = append(all, found...)
 	}

@@ -16,16 +16,6 @@ import (
 // Matcher picks from a list. It must neither change nor keep what it is given, which may be the cache's own.
 type Matcher = func(client.Object) bool
 
-// listCached returns copies of the objects of a kind that match. It lists them in like's Go type, so that they come
-// from the cache that the caller's own reads fill.
-// A kind that the cluster does not serve has no objects, and is looked for again after a minute.
-func (s *Store) listCached(ctx context.Context, kind schema.GroupVersionKind, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
-	if s.IsUnserved(kind) {
-		return nil, nil
-	}
-	return s.list(ctx, s.client, kind, like, matches, opts)
-}
-
 // ListFromServer lists past the cache. Without a Reader it misses what the cache lacks, but what it returns is fresh.
 func (s *Store) ListFromServer(ctx context.Context, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
 	kind, err := s.client.GroupVersionKindFor(like)
@@ -50,6 +40,8 @@ func (s *Store) ListFromServer(ctx context.Context, like client.Object, matches 
 	return fresh, err
 }
 
+// list returns copies of the objects of a kind that match. It lists them in like's Go type, so that they come from the cache
+// that the caller's own reads fill. A kind that the cluster does not serve has no objects.
 func (s *Store) list(ctx context.Context, from client.Reader, kind schema.GroupVersionKind, like client.Object, matches Matcher, opts []client.ListOption) ([]client.Object, error) {
 	list, err := s.listOf(kind, like)
 	if err != nil {

@@ -99,13 +99,17 @@ type Reading struct {
 	FromServer bool
 }
 
-// Read returns the stored object. It goes past the client's cache when asked to, and
-// while the cache may not show our own last write. If that fails, so does Read: a
+// Read returns the stored object. It goes past the client's cache when asked to, when that cannot
+// answer, and while it may not show our own last write. If that fails, so does Read: a
 // verdict on the cached object could be "unchanged" while the server holds something else.
 func (o *Object) Read(ctx context.Context, from Source) (Reading, error) {
 	if from == Cache {
-		cached, err := o.Cached(ctx)
-		if err != nil || o.Trusts(cached) {
+		var cached client.Object
+		stands, err := o.store.tryCache(ctx, o.Name.Kind, func(ctx context.Context) (err error) {
+			cached, err = o.Cached(ctx)
+			return err
+		})
+		if err != nil || (stands && o.Trusts(cached)) {
 			return Reading{Object: cached}, err
 		}
 	}

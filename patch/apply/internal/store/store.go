@@ -35,12 +35,15 @@ type Store struct {
 	unserved *cache.Expiring // of the kinds that the cluster was found not to serve
 	// namespaced holds a bool for each kind whose scope is known, and indexed the informers that have our index.
 	namespaced, indexed sync.Map
+	// slow holds, for each kind whose cache has timed out, the time until which it is not asked.
+	slow              sync.Map
+	longestCachedRead time.Duration
 }
 
 // New returns a Store that writes through c under a field manager. Reader reads past c's cache, and may be nil.
 func New(c client.Client, reader client.Reader, manager string, now func() time.Time) *Store {
 	return &Store{
-		client: c, reader: reader, manager: manager, now: now,
+		client: c, reader: reader, manager: manager, now: now, longestCachedRead: longestCachedRead,
 		freshness: NewMemories[freshness](), deleted: lru.New(rememberedObjects), unserved: cache.NewExpiring(),
 	}
 }
