@@ -63,7 +63,7 @@ func (p *Pass) pruneFarChild(ctx context.Context, rules *children.Progress, chil
 		return p.pruneChild(ctx, rules, child, live)
 	case from == store.Cache: // only the server can say that there is no such child
 		return p.pruneFarChild(ctx, rules, child, store.Server)
-	case err != nil && !store.SaysUnserved(err):
+	case err != nil:
 		p.warn(fmt.Errorf("far child %s: %w", child, err))
 		p.progress.Note(child, children.Health{Reason: reasonFor(err)})
 		return true

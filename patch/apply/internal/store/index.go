@@ -68,16 +68,15 @@ func claimKey(claim client.Object) []string {
 
 // ChildrenOf returns copies of the cached objects that could have a reference to an owner, and that match. It may leave
 // out what the owner does not control, and what lacks the labels, which may be nil. Like must not be a claim.
-func (s *Store) ChildrenOf(ctx context.Context, owner metav1.Object, like client.Object, labels map[string]string, matches Matcher) ([]client.Object, error) {
-	kind, err := s.client.GroupVersionKindFor(like)
-	if err != nil || s.IsUnserved(kind) { // asking for its scope would cost requests
-		return nil, err
-	}
-	namespaced, err := s.IsNamespaced(kind, true)
-	if err != nil || (!namespaced && owner.GetNamespace() != "") {
-		return nil, err
-	}
-	return s.lookUp(ctx, like, owner.GetNamespace(), []string{string(owner.GetUID())}, labels, matches)
+func (s *Store) ChildrenOf(ctx context.Context, owner metav1.Object, like client.Object, labels map[string]string, matches Matcher) (found []client.Object, err error) {
+	err = s.inServedVersion(like, func(kind schema.GroupVersionKind, like client.Object) error {
+		namespaced, err := s.IsNamespaced(kind, true)
+		if err == nil && (namespaced || owner.GetNamespace() == "") {
+			found, err = s.lookUp(ctx, like, owner.GetNamespace(), []string{string(owner.GetUID())}, labels, matches)
+		}
+		return err
+	})
+	return found, err
 }
 
 // ClaimsOf is ChildrenOf for the claims in a set's namespace. It may leave out those that are not named TEMPLATE-SET-ORDINAL.

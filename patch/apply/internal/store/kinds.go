@@ -1,17 +1,65 @@
 package store
 
 import (
-	"errors"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
-// IsUnserved reports whether a list has found, within the last minute, that the cluster does not serve a kind.
+// IsUnserved reports whether a request has found, within the last minute, that the cluster does not serve a kind.
 func (s *Store) IsUnserved(kind schema.GroupVersionKind) bool {
 	_, unserved := s.unserved.Get(kind)
 	return unserved
+}
+
+// noteUnserved starts that minute, since finding out costs requests. It also looks up the other versions of the kind.
+func (s *Store) noteUnserved(kind schema.GroupVersionKind) {
+	var others []schema.GroupVersionKind
+	mappings, _ := s.client.RESTMapper().RESTMappings(kind.GroupKind()) // there are none if no version is served
+	for _, mapping := range mappings {
+		others = append(others, mapping.GroupVersionKind)
+	}
+	s.unserved.Set(kind, others, time.Minute)
+}
+
+// inServedVersion calls read with like. If the cluster does not serve that version of the kind, it tries
+// the others, or the objects of the kind would never be found again. Read must call noteUnserved.
+func (s *Store) inServedVersion(like client.Object, read func(schema.GroupVersionKind, client.Object) error) error {
+	given, err := s.client.GroupVersionKindFor(like)
+	if err != nil {
+		return err
+	}
+	if !s.IsUnserved(given) {
+		if err := read(given, like); !s.IsUnserved(given) {
+			return err
+		}
+	}
+	known, _ := s.unserved.Get(given)
+	others, _ := known.([]schema.GroupVersionKind)
+	for _, kind := range others {
+		if s.IsUnserved(kind) {
+			continue
+		}
+		if err := read(kind, s.blankOf(kind)); !s.IsUnserved(kind) {
+			return err
+		}
+	}
+	return nil
+}
+
+// blankOf prefers a Go type of the client's, since a client caches those by default.
+func (s *Store) blankOf(kind schema.GroupVersionKind) client.Object {
+	typed, _ := s.client.Scheme().New(kind)
+	if obj, ok := typed.(client.Object); ok {
+		obj.GetObjectKind().SetGroupVersionKind(kind)
+		return obj
+	}
+	return blank(kind, client.ObjectKey{})
 }
 
 // NoteServed ends that minute.
@@ -21,15 +69,10 @@ func (s *Store) NoteServed(kind schema.GroupVersionKind) {
 	}
 }
 
-// SaysUnserved reports whether a request failed because the cluster does not serve its kind.
+// SaysUnserved reports whether a request failed because the cluster does not serve its kind in that version.
 func SaysUnserved(err error) bool {
-	var answer apierrors.APIStatus
-	if errors.As(err, &answer) && apierrors.IsNotFound(err) {
-		// The mapper never forgets a CRD that was removed. A missing namespace, unlike a missing kind, is named.
-		details := answer.Status().Details
-		return details == nil || details.Name == ""
-	}
-	return meta.IsNoMatchError(err)
+	// The mapper never forgets a CRD that was removed. A missing object or namespace, unlike a missing kind, is named.
+	return meta.IsNoMatchError(err) || (apierrors.IsNotFound(err) && !refusal.NamesObject(err))
 }
 
 // IsNamespaced gives the scope of a kind, or assumed if the mapper does not know the kind, as on a fake client.

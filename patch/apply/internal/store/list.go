@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -50,7 +49,7 @@ func (s *Store) list(ctx context.Context, from client.Reader, kind schema.GroupV
 	// Most of a namespace is other owners'. Copying it all would cost more than the rest of a reconcile.
 	err = from.List(ctx, list, append([]client.ListOption{client.UnsafeDisableDeepCopy}, opts...)...)
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
-		s.unserved.Set(kind, nil, time.Minute) // finding that out costs requests
+		s.noteUnserved(kind)
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -81,4 +82,32 @@ func TestAListSharesNothingWithTheCache(t *testing.T) {
 	require.NoError(t, err)
 	clear(found[0].GetAnnotations())
 	require.Equal(t, map[string]string{"a": "b"}, cached.Annotations)
+}
+
+func TestAVersionThatIsNotServedGivesWayToOneThatIs(t *testing.T) {
+	mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{corev1.SchemeGroupVersion})
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
+	older := blank(schema.GroupVersionKind{Version: "v0", Kind: "ConfigMap"}, client.ObjectKey{})
+	for _, answer := range []error{new(meta.NoKindMatchError), apierrors.NewNotFound(corev1.Resource("configmaps"), "")} {
+		c := fake.NewClientBuilder().WithRESTMapper(mapper).WithObjects(settings("shop", "1")).WithInterceptorFuncs(interceptor.Funcs{
+			Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+				if _, isOlder := obj.(*unstructured.Unstructured); isOlder {
+					return answer
+				}
+				return c.Get(ctx, key, obj)
+			},
+			List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
+				if _, isOlder := list.(*unstructured.UnstructuredList); isOlder {
+					return answer
+				}
+				return c.List(ctx, list, opts...)
+			},
+		}).Build()
+		near, err := New(c, c, "us", time.Now).ChildrenOf(t.Context(), settings("shop", ""), older, nil, anyObject)
+		require.NoError(t, err)
+		require.Len(t, near, 1)
+		far, err := New(c, c, "us", time.Now).ReadListed(t.Context(), older, client.ObjectKeyFromObject(near[0]), Server)
+		require.NoError(t, err)
+		require.NotNil(t, far)
+	}
 }

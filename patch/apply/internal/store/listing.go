@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
@@ -11,16 +12,19 @@ import (
 
 // ReadListed returns the object with this key, and with the kind and Go type of like, or nil. A key that does not fit the
 // kind's scope names no object. A client would refuse it on every pass, or read another.
-func (s *Store) ReadListed(ctx context.Context, like client.Object, key client.ObjectKey, from Source) (client.Object, error) {
-	kind, err := s.client.GroupVersionKindFor(like)
-	if err != nil {
-		return nil, err
-	}
-	hasNamespace := key.Namespace != ""
-	if namespaced, err := s.IsNamespaced(kind, hasNamespace); err != nil || namespaced != hasNamespace {
-		return nil, err
-	}
-	stored := &Object{Name: Name{kind, key}, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}
-	live, err := stored.Read(ctx, from)
-	return live.Object, err
+func (s *Store) ReadListed(ctx context.Context, like client.Object, key client.ObjectKey, from Source) (found client.Object, err error) {
+	err = s.inServedVersion(like, func(kind schema.GroupVersionKind, like client.Object) error {
+		hasNamespace := key.Namespace != ""
+		if namespaced, err := s.IsNamespaced(kind, hasNamespace); err != nil || namespaced != hasNamespace {
+			return err
+		}
+		stored := &Object{Name: Name{kind, key}, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}
+		live, err := stored.Read(ctx, from)
+		if live.isUnserved || SaysUnserved(err) {
+			s.noteUnserved(kind)
+		}
+		found = live.Object
+		return err
+	})
+	return found, err
 }

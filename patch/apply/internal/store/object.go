@@ -97,6 +97,8 @@ const (
 type Reading struct {
 	Object     client.Object
 	FromServer bool
+	// isUnserved is true if there is no object because the server has no such kind.
+	isUnserved bool
 }
 
 // Read returns the stored object. It goes past the client's cache when asked to, when that cannot
@@ -115,12 +117,12 @@ func (o *Object) Read(ctx context.Context, from Source) (Reading, error) {
 	}
 	before, obj := o.store.freshness.Get(o.Name), o.Blank()
 	if err := o.store.getFromServer(ctx, obj); apierrors.IsNotFound(err) {
-		return Reading{FromServer: true}, nil
+		return Reading{FromServer: true, isUnserved: SaysUnserved(err)}, nil
 	} else if err != nil {
 		return Reading{}, fmt.Errorf("reading past the cache: %w", err)
 	}
 	o.store.freshness.Update(o.Name, func(f *freshness) { f.endRead(before, obj, o.store.now()) })
-	return Reading{obj, true}, nil
+	return Reading{Object: obj, FromServer: true}, nil
 }
 
 // Cached returns what the client's own read gives, or nil, however far behind that is.
