@@ -2,7 +2,6 @@ package apply
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -22,6 +21,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/claims"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
@@ -98,7 +98,7 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 	comparer.Annotation.Digests = true // the evidence for an override needs to know what was sent
 	key := comparer.Annotation.Key
 	a := &Applier{
-		client: c, manager: fieldManager(cmp.Or(config.FieldManager, programName()), key), key: key,
+		client: c, manager: ownership.ManagerName(cmp.Or(config.FieldManager, programName()), string(key)), key: key,
 		maxWait: cmp.Or(config.MaxWait, defaultMaxWait), clock: clock.RealClock{},
 		memories: store.NewMemories[decide.Memory](), predecessors: store.NewMemories[decide.Predecessor](),
 		claimPasses: store.NewMemories[claims.ClaimPass](),
@@ -130,19 +130,6 @@ func programName() string {
 		return "objectmatcher"
 	}
 	return filepath.Base(os.Args[0])
-}
-
-// fieldManager returns a name that nothing else writes under, not even the same program's
-// other clients. Whatever that manager owns is then as our own last write left it.
-func fieldManager(program string, key annotation.Key) string {
-	const longest = 128 // the server's limit
-	name := program + ":" + string(key)
-	if len(name) <= longest {
-		return name
-	}
-	sum := sha256.Sum256([]byte(name))
-	suffix := fmt.Sprintf("-%x", sum[:8])
-	return strings.ToValidUTF8(name[:longest-len(suffix)], "") + suffix
 }
 
 func (a *Applier) kindOf(obj client.Object) (schema.GroupVersionKind, error) {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
@@ -120,8 +121,8 @@ func TestOnlyRepairsThatComeCloseTogetherAreAContest(t *testing.T) {
 
 func TestTheFieldManagerFitsAndTellsAppliersApart(t *testing.T) {
 	long := strings.Repeat("é", 100)
-	require.LessOrEqual(t, len(fieldManager(long, "a")), 128)
-	require.NotEqual(t, fieldManager(long, "a"), fieldManager(long, "b"))
+	require.LessOrEqual(t, len(ownership.ManagerName(long, "a")), 128)
+	require.NotEqual(t, ownership.ManagerName(long, "a"), ownership.ManagerName(long, "b"))
 	_, err := NewWithConfig(withUIDs(""), Config{FieldManager: "a\n"})
 	require.ErrorContains(t, err, "cannot be printed")
 }
