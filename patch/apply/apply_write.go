@@ -64,14 +64,18 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 		case decide.ReadOwner:
 			err = plan.OwnerIs(a.store.ReadOwner(ctx, live.Object.GetNamespace(), plan.OwnerToRead()))
 		case decide.Write:
-			var reply client.Object
-			if reply, err = send(ctx, c, plan); err == nil {
+			if err := a.checkMayPatch(c, plan); err != nil {
+				return Result{}, nil, err
+			}
+			reply, refusal := send(ctx, c, plan)
+			if refusal == nil {
 				result, err := a.learn(ctx, c, Result{Action: Patched, Object: reply, Changes: plan.Changes()}, plan)
 				return result, nil, err
-			} else if !store.LostRace(err) {
-				plan.Refused(err)
-				err = nil
 			}
+			if store.LostRace(refusal) {
+				return Result{}, nil, refusal
+			}
+			plan.Refused(refusal)
 		case decide.DropBlocks:
 			plan, err = a.plan(c, live, plan.SuspectBlocks()...)
 		case decide.Refuse:
@@ -82,6 +86,21 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 		}
 	}
 	return Result{}, nil, err
+}
+
+// checkMayPatch fails for a write that would take an object from someone else.
+func (a *Applier) checkMayPatch(c *call, plan *decide.Plan) error {
+	if decide.GivesAnOwner(plan.Outcome) {
+		return a.checkNotAStrangers(c, plan)
+	}
+	return nil
+}
+
+func (a *Applier) checkNotAStrangers(c *call, plan *decide.Plan) error {
+	if c.owner != nil { // a pass has asked Children.Adopt
+		return nil
+	}
+	return decide.CheckNotAStrangers(plan.Outcome, a.identity)
 }
 
 func (a *Applier) plan(c *call, live store.Reading, goWhole ...string) (*decide.Plan, error) {

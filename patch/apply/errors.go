@@ -11,8 +11,9 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 )
 
-// ErrOwned means that the object belongs to another owner than the one that desired names.
-// Nothing was written. An owner of the same group, kind and name under a new UID counts as the same.
+// ErrOwned means that the object is someone else's, and that nothing was written. It has another controller than
+// desired names, or was made by a stranger, or another operator keeps its last-applied under the same key.
+// An owner of the same group, kind and name under a new UID counts as the same.
 var ErrOwned = decide.ErrOwned
 
 // ErrImmutable matches every *ImmutableError under errors.Is.

@@ -51,6 +51,9 @@ func (a *Applier) recreate(ctx context.Context, c *call, live store.Reading) (Re
 
 // replace deletes live and creates its successor, if that is safe.
 func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, live store.Reading) (Result, error) {
+	if err := a.checkNotAStrangers(c, blocked); err != nil {
+		return Result{}, err
+	}
 	old, err := c.readWhole(ctx, live.Object)
 	if err != nil {
 		return Result{}, err

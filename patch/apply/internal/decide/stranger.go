@@ -1,0 +1,36 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/ownership"
+)
+
+// Identity says which writes on an object show that it is ours, though it has no last-applied of ours.
+type Identity struct {
+	// Key is that of our last-applied annotation, with which the name of our field manager ends.
+	Key string
+	// Managers are the names of this program, under which CreateOrUpdate wrote, and those of patch.WithTakeover.
+	Managers []string
+}
+
+// CheckNotAStrangers gives ErrOwned for an object that nothing ties to this program, such as a Secret that a user made
+// under the same name. Giving it an owner, or recreating it, would have it deleted on the strength of its name alone.
+func CheckNotAStrangers(o *compare.Outcome, us Identity) error {
+	isOnFakeClient := !o.Live.At("metadata", "uid").Exists()
+	if isOnFakeClient || o.Original != nil || ownerReferences(o.Live).Len() > 0 {
+		return nil
+	}
+	isUs := func(w *ownership.Writer) bool {
+		return !w.BySubresource && (slices.Contains(us.Managers, w.Name) || ownership.IsManagerName(w.Name, us.Key))
+	}
+	if owners := o.Owners(); owners != nil && owners.TouchedBy(isUs) {
+		return nil
+	}
+	return fmt.Errorf("%w: this program did not make it; to take it, name its field manager in patch.WithTakeover", ErrOwned)
+}
+
+// GivesAnOwner reports whether desired has an owner reference, with which the garbage collector may delete the object.
+func GivesAnOwner(o *compare.Outcome) bool { return ownerReferences(o.Desired).Len() > 0 }
