@@ -90,6 +90,9 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 
 // checkMayPatch fails for a write that would take an object from someone else.
 func (a *Applier) checkMayPatch(c *call, plan *decide.Plan) error {
+	if err := plan.CheckNoRival(); err != nil {
+		return err
+	}
 	if decide.GivesAnOwner(plan.Outcome) {
 		return a.checkNotAStrangers(c, plan)
 	}

@@ -39,10 +39,12 @@ type repair struct {
 // Sent is nil after a create, and left is the plan from AfterWrite.
 func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
 	m.noteOverrides(left)
+	m.noteRival(sent, left)
 	// Two appliers that share an annotation each find the other's record there, so that cannot tell alone.
 	desired, now := digest.OfTexts(left.Outcome.Desired.Raw()), left.facts.Now
 	sameDesired := m.written == desired
-	if m.written = desired; sent == nil {
+	m.written = desired
+	if sent == nil {
 		return nil
 	}
 	earlier := slices.Clone(m.repairs)

@@ -16,8 +16,10 @@ type Memory struct {
 	uid       digest.Digest
 	overrides []override // sorted by fingerprint
 	repairs   []repair
-	// written is the digest of desired at our last write.
-	written digest.Digest
+	// written is the digest of desired at our last write, and lastApplied that of the annotation which the write left.
+	written, lastApplied digest.Digest
+	// erased holds the Unix times of our last two writes that removed a rival's fields, the later first.
+	erased [2]int64
 }
 
 // override is a difference that a write did not mend.
@@ -29,7 +31,7 @@ type override struct {
 // about returns m without what was learned of an earlier object with the same name.
 func (m Memory) about(o *compare.Outcome) Memory {
 	if uid := digest.OfTexts(o.Live.At("metadata", "uid").Raw()); uid != m.uid {
-		return Memory{uid: uid, written: m.written}
+		return Memory{uid: uid, written: m.written, lastApplied: m.lastApplied}
 	}
 	return m
 }

@@ -147,6 +147,9 @@ func (w *world) reconcile() string {
 				return err.Error()
 			}
 		case Write:
+			if err := plan.CheckNoRival(); err != nil {
+				return "owned"
+			}
 			_, body, err := plan.Request()
 			if err == nil {
 				err = w.store(us, w.edited(w.stored, string(body)))
