@@ -1,6 +1,9 @@
 package compare
 
-import "github.com/objectmatcher/objectmatcher/internal/merge"
+import (
+	"github.com/objectmatcher/objectmatcher/internal/annotation"
+	"github.com/objectmatcher/objectmatcher/internal/merge"
+)
 
 // views returns both objects as they are and as the filters left them, whether or not those had anything to hide.
 func (o *Outcome) views() (live, desired merge.View, err error) {
@@ -13,3 +16,6 @@ func (o *Outcome) views() (live, desired merge.View, err error) {
 	}
 	return live, desired, err
 }
+
+// AnnotationKey returns the key of the last-applied annotation.
+func (o *Outcome) AnnotationKey() annotation.Key { return o.comparer.Annotation.Key }

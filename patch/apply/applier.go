@@ -34,11 +34,12 @@ import (
 type Applier struct {
 	client client.Client
 	// manager is the field manager of all our writes, and key that of the last-applied annotation.
-	manager  string
-	key      annotation.Key
-	identity decide.Identity
-	maxWait  time.Duration
-	clock    clock.PassiveClock
+	manager string
+	key     annotation.Key
+	// otherNames are the field managers whose objects count as ours too.
+	otherNames []string
+	maxWait    time.Duration
+	clock      clock.PassiveClock
 
 	store    *store.Store
 	schemas  *store.Schemas
@@ -105,7 +106,7 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 		claimPasses: store.NewMemories[claims.ClaimPass](),
 	}
 	a.farLists = store.NewMemories[rememberedList]()
-	a.identity = decide.Identity{Key: string(key), Managers: append([]string{programName(), config.FieldManager}, comparer.Takeover...)}
+	a.otherNames = append([]string{programName(), config.FieldManager}, comparer.Takeover...)
 	a.store = store.New(c, orNil(config.Reader), a.manager, a.now)
 	a.reporter = reporter{store: a.store, recorder: orNil(config.Recorder)}
 	a.schemas = store.NewSchemas(orNil(config.OpenAPI), comparer, a.now)

@@ -103,7 +103,7 @@ func (a *Applier) checkNotAStrangers(c *call, plan *decide.Plan) error {
 	if c.owner != nil { // a pass has asked Children.Adopt
 		return nil
 	}
-	return decide.CheckNotAStrangers(plan.Outcome, a.identity)
+	return decide.CheckNotAStrangers(plan.Outcome, a.otherNames)
 }
 
 func (a *Applier) plan(c *call, live store.Reading, goWhole ...string) (*decide.Plan, error) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
 )
 
@@ -49,12 +50,8 @@ func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
 	}
 	earlier := slices.Clone(m.repairs)
 	m.repairs = nil
-	for d := range sent.each {
-		if _, overridden := m.recall(d.fingerprint, now); overridden || d.fate != toSend || len(m.repairs) == rememberedRepairs {
-			continue
-		}
-		path := d.Path.String()
-		r := repair{path: digest.Of(path), value: digest.OfTexts(d.desired.Raw())}
+	for _, field := range m.fieldsWrittenBy(sent, now) {
+		r := repair{path: digest.Of(field.path), value: field.value}
 		var before repair
 		if at := slices.IndexFunc(earlier, func(e repair) bool { return e.path == r.path }); at >= 0 {
 			before = earlier[at]
@@ -68,16 +65,40 @@ func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
 		if !sameValue && before.isRecent(now) {
 			r.inARow += before.inARow
 		}
-		isRepair := d.asApplied || sameDesired || sameValue
+		isRepair := field.asApplied || sameDesired || sameValue
 		if isRepair && r.count(now) {
-			contests = append(contests, Contest{Path: path, Manager: sent.rival(d), Writes: r.writes})
+			contests = append(contests, Contest{Path: field.path, Manager: field.otherWriter, Writes: r.writes})
 		} else if r.inARow >= unsettledCalls {
-			contests = append(contests, Contest{Path: path, Writes: r.inARow, Unsettled: true})
+			contests = append(contests, Contest{Path: field.path, Writes: r.inARow, Unsettled: true})
 		}
 		m.repairs = append(m.repairs, r)
 	}
 	m.keepRepairs(earlier, now)
 	return contests
+}
+
+// writtenField is a field that a write has changed.
+type writtenField struct {
+	path string
+	// value is the digest of what is desired there.
+	value       digest.Digest
+	asApplied   bool
+	otherWriter string
+}
+
+// fieldsWrittenBy leaves out the fields that the server then overrode, since those are not written again.
+func (m *Memory) fieldsWrittenBy(sent *Plan, now time.Time) (fields []writtenField) {
+	if o := sent.Outcome; o.Original == nil { // someone may keep stripping the annotation
+		path := "metadata.annotations" + jsondoc.MemberStep(string(o.AnnotationKey()))
+		fields = append(fields, writtenField{path: path, value: digest.OfTexts(o.Desired.Raw())})
+	}
+	for d := range sent.each {
+		_, isOverridden := m.recall(d.fingerprint, now)
+		if d.fate == toSend && !isOverridden && len(fields) < rememberedRepairs {
+			fields = append(fields, writtenField{d.Path.String(), digest.OfTexts(d.desired.Raw()), d.asApplied, sent.otherWriterOf(d)})
+		}
+	}
+	return fields
 }
 
 // keepRepairs goes on remembering the fields that this call did not write.
@@ -99,7 +120,7 @@ func (r *repair) count(now time.Time) bool {
 	return r.writes >= 3 && now.Unix()-twoAgo <= contestWindow
 }
 
-func (p *Plan) rival(d *difference) string {
+func (p *Plan) otherWriterOf(d *difference) string {
 	if d.Owner == nil || d.Owner.Name == p.facts.Manager {
 		return ""
 	}

@@ -21,6 +21,15 @@ func TestWhatCountsAsAContest(t *testing.T) {
 	)
 }
 
+func TestRestoringAStrippedAnnotationIsARepair(t *testing.T) {
+	strip, restored := writes("rival", "{metadata: {annotations: null}}"), finds("patched")
+	play(t, aDeployment,
+		story("the third time", created, strip, restored, strip, restored, strip,
+			finds(`patched, contest {metadata.annotations["banzaicloud.com/last-applied"]  3 false}`)),
+		story("not if desired has changed", created, strip, restored, strip, restored, desire("{spec: {replicas: 3}}"), strip, restored),
+	)
+}
+
 func TestWhenDesiredNeverSettles(t *testing.T) {
 	flip := func(pause time.Duration, times int) step {
 		return func(w *world) {

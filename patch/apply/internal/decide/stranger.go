@@ -8,23 +8,16 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 )
 
-// Identity says which writes on an object show that it is ours, though it has no last-applied of ours.
-type Identity struct {
-	// Key is that of our last-applied annotation, with which the name of our field manager ends.
-	Key string
-	// Managers are the names of this program, under which CreateOrUpdate wrote, and those of patch.WithTakeover.
-	Managers []string
-}
-
 // CheckNotAStrangers gives ErrOwned for an object that nothing ties to this program, such as a Secret that a user made
 // under the same name. Giving it an owner, or recreating it, would have it deleted on the strength of its name alone.
-func CheckNotAStrangers(o *compare.Outcome, us Identity) error {
+// OurNames are the field managers of this program's other writes, and those of patch.WithTakeover.
+func CheckNotAStrangers(o *compare.Outcome, ourNames []string) error {
 	isOnFakeClient := !o.Live.At("metadata", "uid").Exists()
 	if isOnFakeClient || o.Original != nil || ownerReferences(o.Live).Len() > 0 {
 		return nil
 	}
 	isUs := func(w *ownership.Writer) bool {
-		return !w.BySubresource && (slices.Contains(us.Managers, w.Name) || ownership.IsManagerName(w.Name, us.Key))
+		return !w.BySubresource && (slices.Contains(ourNames, w.Name) || ownership.IsManagerName(w.Name, string(o.AnnotationKey())))
 	}
 	if owners := o.Owners(); owners != nil && owners.TouchedBy(isUs) {
 		return nil

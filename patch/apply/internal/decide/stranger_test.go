@@ -8,7 +8,7 @@ import (
 )
 
 func TestWhichObjectsAreAStrangers(t *testing.T) {
-	us := Identity{Key: "example.com/applied", Managers: []string{"operator", "helm"}}
+	us := []string{"operator", "helm"}
 	for _, test := range []struct {
 		reason, manager, metadata string
 		isStrangers               bool
@@ -17,7 +17,7 @@ func TestWhichObjectsAreAStrangers(t *testing.T) {
 		{"kubectl's last-applied is not ours", "kubectl", "annotations: {kubectl.kubernetes.io/last-applied-configuration: '{}'}", true},
 		{"this program made it with CreateOrUpdate", "operator", "", false},
 		{"the operator takes over from Helm", "helm", "", false},
-		{"Apply made it under another program name, and its annotation was stripped", "renamed:example.com/applied", "", false},
+		{"Apply made it under another program name, and its annotation was stripped", "renamed:banzaicloud.com/last-applied", "", false},
 		{"a backup tool restored what we applied", "restore", "annotations: {banzaicloud.com/last-applied: '{}'}", false},
 		{"it has an owner, so other rules apply", "kubectl", "ownerReferences: [{uid: a}]", false},
 	} {
