@@ -1,8 +1,11 @@
 package apply_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"sync"
 	"testing"
@@ -18,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
@@ -99,6 +103,20 @@ func TestRetriesEnd(t *testing.T) {
 		_, err = applier.Apply(ctx, configMap("a", "b"))
 		require.ErrorIs(t, err, context.Canceled)
 		require.Equal(t, 12, creates)
+	}
+}
+
+func TestACreateThatMayHaveLandedIsAnError(t *testing.T) {
+	quota := apierrors.NewForbidden(corev1.Resource("configmaps"), "a", errors.New("exceeded quota"))
+	for answer, isError := range map[error]bool{io.EOF: true, apierrors.NewInternalError(io.EOF): true, quota: false} {
+		applier, err := apply.New(fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
+			Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
+				return cmp.Or(c.Create(ctx, obj, opts...), answer) // after a refusal, it stands for one that a cache hid
+			},
+		}).Build())
+		require.NoError(t, err)
+		_, err = applier.Apply(t.Context(), configMap("a", "b"))
+		require.Equal(t, isError, err != nil, answer)
 	}
 }
 

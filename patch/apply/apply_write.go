@@ -10,6 +10,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -34,7 +35,7 @@ func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Resul
 		}
 		return a.learn(ctx, c, Result{Action: Created, Object: obj}, nil)
 	}
-	if !store.LostRace(err) {
+	if refusal.In(err).IsDefinite() && !store.LostRace(err) {
 		// A filtered cache may hide the object. The server then need not say AlreadyExists:
 		// it may first find that the node port is taken, or the quota used up.
 		if hidden, _ := c.stored.Read(ctx, store.Server); hidden.Object != nil {
@@ -67,15 +68,15 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 			if err := a.checkMayPatch(c, plan); err != nil {
 				return Result{}, nil, err
 			}
-			reply, refusal := send(ctx, c, plan)
-			if refusal == nil {
+			reply, sendErr := send(ctx, c, plan)
+			if sendErr == nil {
 				result, err := a.learn(ctx, c, Result{Action: Patched, Object: reply, Changes: plan.Changes()}, plan)
 				return result, nil, err
 			}
-			if store.LostRace(refusal) {
-				return Result{}, nil, refusal
+			if store.LostRace(sendErr) {
+				return Result{}, nil, sendErr
 			}
-			plan.Refused(refusal)
+			plan.Refused(sendErr)
 		case decide.DropBlocks:
 			plan, err = a.plan(c, live, plan.SuspectBlocks()...)
 		case decide.Refuse:

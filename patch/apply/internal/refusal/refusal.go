@@ -100,6 +100,9 @@ func (r Refusal) IsVerdict() bool {
 	return r.IsAboutContent() && r.code < http.StatusInternalServerError && r.code != http.StatusTooManyRequests
 }
 
+// IsDefinite reports whether the server has said that it stored nothing. After a lost reply or a 500 it may have.
+func (r Refusal) IsDefinite() bool { return r.code != 0 && r.code < http.StatusInternalServerError }
+
 // Names reports whether any cause is about a path.
 func (r Refusal) Names(path string) bool {
 	return slices.ContainsFunc(r.Causes, func(c Cause) bool { return c.IsAbout(path) })
