@@ -32,3 +32,12 @@ func isControl(r rune) bool {
 	}
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
+
+// Line escapes text, and only then cuts it to at most limit bytes.
+func Line(text string, limit int) string {
+	text = Escape(text)
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
+}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/internal/printable"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -95,21 +96,14 @@ func why(result Result) (text string) {
 func joined[T fmt.Stringer](items []T) string {
 	texts := make([]string, len(items))
 	for i, item := range items {
-		texts[i] = shortened(item.String(), 256)
+		texts[i] = printable.Line(item.String(), 256)
 	}
 	return strings.Join(texts, "; ")
 }
 
-func shortened(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
-}
-
 func (r reporter) event(s subject, severity, reason, message string) {
 	const longestMessage = 1024 // the server's limit
-	r.recorder.Event(r.targetOf(s), severity, reason, shortened(message, longestMessage))
+	r.recorder.Event(r.targetOf(s), severity, reason, printable.Line(message, longestMessage))
 }
 
 // targetOf returns the object on which a person looks for a subject's events: its owner, or else the subject itself.

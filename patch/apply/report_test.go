@@ -93,6 +93,17 @@ func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
 	require.Equal(t, map[string]float64{"created Secret": 1, "patched Secret": 1, "unchanged Secret": 2, "error Secret": 1, "pruned Secret": 1}, calls)
 }
 
+func TestANameStaysTextInAnEvent(t *testing.T) {
+	events := record.NewFakeRecorder(1)
+	applier, err := apply.NewWithConfig(fake.NewClientBuilder().Build(), apply.Config{Recorder: events})
+	require.NoError(t, err)
+	_, err = applier.Apply(t.Context(), configMap("a\n\x1b"+strings.Repeat("\u202e", 300), ""))
+	require.NoError(t, err)
+	event := strings.TrimPrefix(<-events.Events, "Normal Created ")
+	require.NotRegexp(t, "[\n\x1b\u202e]", event)
+	require.LessOrEqual(t, len(event), 1024)
+}
+
 func TestTheJSONOfAResultHoldsNoObject(t *testing.T) {
 	text, err := json.Marshal([]apply.Result{{Action: apply.Patched, Object: configMap("a", "data"), RestartsPods: true}})
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/objectmatcher/objectmatcher/internal/printable"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
@@ -112,9 +113,7 @@ func (p *Progress) Condition(owner metav1.Object) metav1.Condition {
 	}
 	c.Message += sentence("Not ready", p.unready) + sentence("Being deleted", p.going) + sentence("Waiting to be pruned", p.superseded)
 	const longest = 1024
-	if len(c.Message) > longest {
-		c.Message = strings.ToValidUTF8(c.Message[:longest-len("...")], "") + "..."
-	}
+	c.Message = printable.Line(c.Message, longest)
 	return c
 }
 

@@ -61,6 +61,12 @@ func TestOnlyOneWordOfARefusalIsReported(t *testing.T) {
 	}
 }
 
+func TestAChildsOwnWordsStayText(t *testing.T) {
+	var p Progress
+	p.Note(Ref{Kind: kinds.Pod, Name: "a\u202e"}, Health{Reason: "x\n\x1b[2J"})
+	require.NotRegexp(t, "[\n\x1b\u202e]", p.Condition(nil).Message)
+}
+
 func TestTheMessageIsSortedAndBounded(t *testing.T) {
 	pod := func(name string) Ref { return Ref{kinds.Kind{Kind: "Pod"}, "shop", name} }
 	var p Progress
