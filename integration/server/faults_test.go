@@ -82,7 +82,9 @@ func TestApplyUnderFaults(t *testing.T) {
 			versions = append(versions, stored)
 			return stored
 		}
-		for step := range 250 {
+		// Which of two concurrent calls meets which fault is up to the scheduler, so a history goes on until it has shown enough.
+		for step := 0; step < 250 || checked < 40; step++ {
+			require.Less(t, step, 2500, "hardly any call succeeds")
 			switch event := source.IntN(20); {
 			case step == 0 || event == 0:
 				applier, err = apply.New(faulty)
@@ -115,6 +117,5 @@ func TestApplyUnderFaults(t *testing.T) {
 			require.Contains(t, images, image, "seed %d, step %d: %v", seed, step, results)
 			require.Equal(t, mirrored, len(results[0].Overridden) > 0, "seed %d, step %d: %v", seed, step, results)
 		}
-		require.Greater(t, checked, 40)
 	}
 }

@@ -35,6 +35,16 @@ func routesWith(more string) string {
 	return "routes: {type: array, items: {type: object, properties: {name: {type: string}, note: {type: string}, " + more + "}}}"
 }
 
+// awaitField waits until the server would store a field of u. It publishes a CRD's new schema and starts to use it
+// in two separate steps, in either order.
+func (c *cluster) awaitField(t *testing.T, u *unstructured.Unstructured, pointer string) {
+	eventually(t, pointer, func() bool {
+		trial := u.DeepCopy()
+		trial.SetName("trial")
+		return c.Create(ctx, trial, client.DryRunAll) == nil && at(trial, pointer) != nil
+	})
+}
+
 func TestCustomKinds(t *testing.T) {
 	c := start(t)
 	t.Run("schemas come from the server", c.testFetchedSchemas)
@@ -101,6 +111,7 @@ func TestCustomKinds(t *testing.T) {
 		c.upgradeCRD(t, gadgets(t, id, "properties: {size: {type: integer}}"))
 		require.Len(t, r.settle(t, gadget(t, id, "size: 1, tier: gold"), apply.Created).Overridden, 1)
 		c.upgradeCRD(t, gadgets(t, id, "properties: {size: {type: integer}, tier: {type: string}}"))
+		c.awaitField(t, gadget(t, id, "tier: gold"), "/spec/tier")
 		require.Equal(t, "gold", at(r.settle(t, gadget(t, id, "size: 2, tier: gold"), apply.Patched).Object, "/spec/tier"))
 	})
 }
@@ -140,6 +151,7 @@ func (c *cluster) testFetchedSchemas(t *testing.T) {
 
 	// To the old copy of the schema a new default looks like drift. The reply to that write shows otherwise.
 	c.upgradeCRD(t, gadgets(t, id, "properties: {"+ports+", "+routesWith("weight: {type: integer, default: 1}")+"}"))
+	c.awaitField(t, desired, "/spec/routes/0/weight")
 	result, err = applier.Apply(ctx, gadget(t, id, "ports: [{name: ours}], routes: [{name: b}]"))
 	require.NoError(t, err)
 	require.Empty(t, result.Overridden)

@@ -61,14 +61,17 @@ func (c *cluster) serveAdmission(t *testing.T, name, selector string, mutate fun
 	bundle, err := json.Marshal(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	require.NoError(t, err)
 	c.setUp(t, object(t, `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: %s}, webhooks: [{
-		name: test.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "%s", caBundle: %s}, namespaceSelector: %s,
+		name: test.example.com, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 30,
+		clientConfig: {url: "%s", caBundle: %s}, namespaceSelector: %s,
 		rules: [{apiGroups: ["*"], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, statefulsets, jobs, secrets, gadgets]}]}]}`,
 		name, server.URL, bundle, selector))
 	probe := workload(t, name, "app", "")
 	if probe.SetName("probe"); selector == "{}" {
 		probe.SetNamespace("default")
 	}
-	eventually(t, "the webhook", func() bool { return c.Create(ctx, probe.DeepCopy(), client.DryRunAll) != nil })
+	eventually(t, "the webhook", func() bool {
+		return strings.Contains(fmt.Sprint(c.Create(ctx, probe.DeepCopy(), client.DryRunAll)), "denied the request")
+	})
 }
 
 func itemsAt(object map[string]any, path ...string) (items []map[string]any) {
