@@ -202,18 +202,11 @@ func (c *cluster) testSkipBehindWrites(t *testing.T) {
 	}
 }
 
-// droppingSecretData stands for a cache whose transform keeps a Secret's values out of memory.
-type droppingSecretData struct{ client.Client }
-
-func (w droppingSecretData) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-	err := w.Client.Get(ctx, key, into)
-	into.(*corev1.Secret).Data = nil
-	return err
-}
-
 // Nobody takes stringData over by editing data, so from the second edit on not even the owners change.
 func (c *cluster) testSkipBehindDroppedData(t *testing.T) {
-	secret, counter := new(corev1.Secret), &gate{Client: droppingSecretData{c.Client}}
+	cached, err := client.New(c.config, client.Options{Cache: &client.CacheOptions{Reader: withoutSecretData{c.Client}}})
+	require.NoError(t, err)
+	secret, counter := new(corev1.Secret), &gate{Client: cached}
 	secret.Namespace, secret.Name = c.namespace(t), "db"
 	wrapped, err := apply.SkipNoOps(client.Client(counter), apply.SkipConfig{Kinds: []client.Object{&corev1.Secret{}}})
 	require.NoError(t, err)
