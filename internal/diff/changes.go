@@ -35,6 +35,10 @@ func Changes(t *schema.Type, from, to node) []Change {
 	return c.changes
 }
 
+// longestPath is the depth at which a value counts as one change, whatever it holds. Each change has its own
+// copy of its path, so thousands of them under thousands of levels would take gigabytes.
+const longestPath = 100
+
 type collector struct {
 	path    schema.Path
 	changes []Change
@@ -55,6 +59,7 @@ func (c *collector) value(step schema.Step, f *schema.Field, from, to node) {
 	comesOrGoes := f.ZeroIsUnset && from.Exists() != to.Exists()
 	before := len(c.changes)
 	switch t := f.Type; {
+	case len(c.path) == longestPath:
 	case from.Kind() != to.Kind() && !comesOrGoes:
 	case kind == jsondoc.Object && !t.Atomic:
 		c.members(t, from, to)
