@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"os/exec"
 	"path/filepath"
@@ -13,10 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/kubernetes/pkg/controller/deployment"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -51,14 +47,9 @@ func TestDriftAfterHandEdits(t *testing.T) {
 	output, err := exec.Command("go", "build", "-C", "../..", "-o", command, "./cmd/objectmatcher").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	c := start(t)
-	config := rest.CopyConfig(c.config)
-	config.UserAgent = "kube-controller-manager"
-	runControllers(t, config, func(clientset kubernetes.Interface, factory informers.SharedInformerFactory) []func(context.Context) {
-		apps, pods := factory.Apps().V1(), factory.Core().V1().Pods()
-		controller, err := deployment.NewDeploymentController(t.Context(), apps.Deployments(), apps.ReplicaSets(), pods, clientset)
-		require.NoError(t, err)
-		return []func(context.Context){func(ctx context.Context) { controller.Run(ctx, 1) }}
-	})
+	controllers := &cluster{Client: c.Client, config: rest.CopyConfig(c.config)}
+	controllers.config.UserAgent = "kube-controller-manager" // and so their field manager
+	controllers.runStatelessControllers(t)
 	applier, err := apply.New(c.Client)
 	require.NoError(t, err)
 
