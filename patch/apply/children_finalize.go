@@ -40,7 +40,11 @@ func (p *Pass) deleteFarChildren(ctx context.Context) (isDone bool) {
 		return false
 	}
 	if !wasOrphaned {
-		p.pruneFar(ctx, &children.Progress{FarChildrenGo: true}, store.Server)
+		rules := &children.Progress{FarChildrenGo: true}
+		far, _ := p.farLeftovers(ctx, rules, store.Server)
+		for _, child := range far {
+			p.pruneChild(ctx, rules, child.ref, child.object)
+		}
 	}
 	return !p.progress.Erred && !p.progress.Stale && !p.progress.InDoubt
 }

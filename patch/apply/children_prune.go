@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -11,68 +13,93 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
+// leftover is a stored child that the pass has not named.
+type leftover struct {
+	ref    children.Ref
+	object client.Object
+}
+
 // prune deals with the children that were not named.
 func (p *Pass) prune(ctx context.Context) {
 	if !p.progress.MayLook() {
 		return
 	}
 	rules := p.progress // a copy, so that trouble with one child does not hold up the others
-	for _, kind := range p.kinds {
-		isUnwanted := func(obj client.Object) bool {
-			fate := rules.FateOf(p.owner.family, children.RefOf(kind.GroupKind(), obj), obj)
-			return fate != children.Wanted && fate != children.NotOurs
-		}
-		for _, obj := range p.listNear(ctx, kind, isUnwanted) {
-			p.pruneChild(ctx, &rules, children.RefOf(kind.GroupKind(), obj), obj)
+	near := p.nearLeftovers(ctx, &rules)
+	far, staying := p.farLeftovers(ctx, &rules, store.Cache)
+	for _, child := range near {
+		p.pruneChild(ctx, &rules, child.ref, child.object)
+	}
+	for _, child := range far {
+		if remains := p.pruneChild(ctx, &rules, child.ref, child.object); remains {
+			staying[child.ref] = true
 		}
 	}
-	staying := p.pruneFar(ctx, &rules, store.Cache)
 	if !p.progress.Stale {
 		p.noteOwnerError(p.owner.saveFar(ctx, staying))
 	}
 }
 
-// pruneFar deals with the far children that were not named, and returns those that are to stay on the list.
-func (p *Pass) pruneFar(ctx context.Context, rules *children.Progress, from store.Source) children.FarList {
-	staying, unnamed := children.FarList{}, children.FarList{}
+func (p *Pass) nearLeftovers(ctx context.Context, rules *children.Progress) (found []leftover) {
+	for _, kind := range p.kinds {
+		isLeftOver := func(obj client.Object) bool {
+			fate := rules.FateOf(p.owner.family, children.RefOf(kind.GroupKind(), obj), obj)
+			return fate != children.Wanted && fate != children.NotOurs
+		}
+		listed, err := p.children.Applier.store.ChildrenOf(ctx, p.owner.object, kind.like, p.owner.family.Label, isLeftOver)
+		if err != nil {
+			p.warn(fmt.Errorf("listing %s: %w", kind.Kind, err))
+		}
+		slices.SortFunc(listed, func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) })
+		for _, obj := range listed {
+			found = append(found, leftover{children.RefOf(kind.GroupKind(), obj), obj})
+		}
+	}
+	return found
+}
+
+// farLeftovers reads the listed children that were not named. It also returns the entries that stay on the list anyway.
+func (p *Pass) farLeftovers(ctx context.Context, rules *children.Progress, from store.Source) (found []leftover, staying children.FarList) {
+	staying = children.FarList{}
+	unnamed := children.FarList{}
 	for child := range p.owner.far {
 		if rules.IsNamed(child) {
 			staying[child] = true
-		} else {
+		} else if p.likeOf(child.Kind) != nil {
 			unnamed[child] = true
 		}
 	}
 	for _, child := range unnamed.Sorted() {
-		if p.pruneFarChild(ctx, rules, child, from) {
+		live, err := p.readFar(ctx, rules, child, from)
+		switch {
+		case live != nil:
+			found = append(found, leftover{child, live})
+		case err != nil:
+			p.warn(fmt.Errorf("far child %s: %w", child, err))
+			p.progress.Note(child, children.Health{Reason: reasonFor(err)})
+			staying[child] = true
+		case p.children.Applier.store.MayStillWrite(child.Kind, keyOf(child)):
+			p.progress.NoteInDoubt(child)
 			staying[child] = true
 		}
 	}
-	return staying
+	return found, staying
 }
 
-func (p *Pass) pruneFarChild(ctx context.Context, rules *children.Progress, child children.Ref, from store.Source) (staysListed bool) {
-	like := p.likeOf(child.Kind)
-	if like == nil {
-		return false
+// readFar returns a listed child, or nil if there is no such child any more. Only the server can say that.
+func (p *Pass) readFar(ctx context.Context, rules *children.Progress, child children.Ref, from store.Source) (client.Object, error) {
+	live, err := p.children.Applier.store.ReadListed(ctx, p.likeOf(child.Kind), keyOf(child), from)
+	if live != nil && rules.FateOf(p.owner.family, child, live) != children.NotOurs {
+		return live, nil
 	}
-	s, key := p.children.Applier.store, client.ObjectKey{Namespace: child.Namespace, Name: child.Name}
-	live, err := s.ReadListed(ctx, like, key, from)
-	isChild := live != nil && rules.FateOf(p.owner.family, child, live) != children.NotOurs
-	switch {
-	case isChild:
-		return p.pruneChild(ctx, rules, child, live)
-	case from == store.Cache: // only the server can say that there is no such child
-		return p.pruneFarChild(ctx, rules, child, store.Server)
-	case err != nil:
-		p.warn(fmt.Errorf("far child %s: %w", child, err))
-		p.progress.Note(child, children.Health{Reason: reasonFor(err)})
-		return true
-	case s.MayStillWrite(child.Kind, key):
-		p.progress.NoteInDoubt(child)
-		return true
-	default:
-		return false
+	if from == store.Cache {
+		return p.readFar(ctx, rules, child, store.Server)
 	}
+	return nil, err
+}
+
+func keyOf(child children.Ref) client.ObjectKey {
+	return client.ObjectKey{Namespace: child.Namespace, Name: child.Name}
 }
 
 // pruneChild gives a child that was not named its fate, and reports whether a later pass must look at it again.
@@ -97,16 +124,6 @@ func (p *Pass) pruneChild(ctx context.Context, rules *children.Progress, child c
 	default:
 		return false
 	}
-}
-
-// listNear returns the objects of a kind in the owner's namespace that have its label, and match.
-// With the cache index, it is left to matches to look at the label.
-func (p *Pass) listNear(ctx context.Context, kind prunableKind, matches store.Matcher) []client.Object {
-	found, err := p.children.Applier.store.ChildrenOf(ctx, p.owner.object, kind.like, p.owner.family.Label, matches)
-	if err != nil {
-		p.warn(fmt.Errorf("listing %s: %w", kind.Kind, err))
-	}
-	return found
 }
 
 func (p *Pass) noteOwnerError(err error) {
