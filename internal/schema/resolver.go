@@ -184,11 +184,14 @@ func (r *Resolver) build(known *catalog, id Identity) (root *Root, learned bool)
 	} else if stable := known.byGroup[id.unversioned()]; stable != nil {
 		root.Type, root.BuiltIn = stable.Type, true
 	}
+	root.LacksConditions = lacksConditions(root.Type, func(t *Type) bool { return t.Kind == Struct })
 	crd := r.crdFor(id)
 	if crd != nil && !root.BuiltIn {
 		root.TypeMeta, root.FromCRD, root.KnowsDefaults = crd.TypeMeta, true, true
 		root.Type = fromOpenAPI(crd.schema, r.storedSchema(crd), root.Type)
 		root.StatusRules = statusRulesOf(crd.schema)
+		hiddenByGoType := root.LacksConditions && id.liveTyped
+		root.LacksConditions = hiddenByGoType || lacksConditions(root.Type, func(t *Type) bool { return t.Closed })
 	}
 	if learned = goType != nil || root.FromCRD; learned {
 		root.Type = known.asRoot(root.Type, root.FromCRD && crd.comparesStatus)

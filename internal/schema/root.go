@@ -38,6 +38,8 @@ type Root struct {
 	FromCRD bool
 	// KnowsDefaults is true when Type holds every default that the server applies.
 	KnowsDefaults bool
+	// LacksConditions is true for a custom kind whose objects, as the caller reads them, can have no status.conditions.
+	LacksConditions bool
 	// StatusRules says where a CRD's rules that read status report a refusal: at a fieldPath, or at "" for the root.
 	StatusRules []string
 }
@@ -96,4 +98,11 @@ func (c *catalog) asRoot(t *Type, comparesStatus bool) *Type {
 		root.Fields["status"] = ignored("status", Any)
 	}
 	return root
+}
+
+// lacksConditions reports whether the type of an object has no place for status.conditions.
+// HasOnlyItsFields says whether a struct can have no other members than its Fields.
+func lacksConditions(object *Type, hasOnlyItsFields func(*Type) bool) bool {
+	lacks := func(t *Type, key string) bool { return hasOnlyItsFields(t) && t.Fields[key] == nil }
+	return lacks(object, "status") || lacks(object.Field("status").Type, "conditions")
 }

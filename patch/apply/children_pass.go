@@ -86,9 +86,11 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 	case err == nil:
 		a.store.NoteServed(child.kind)
 		if len(opts) > 0 {
-			p.progress.NoteOptions(child.object, result.Object)
+			p.progress.NoteOptions(child.ref, child.object, result.Object)
 		}
-		return result, p.progress.Note(child.ref, children.HealthOf(child.ref.Kind, result.Object))
+		health := p.healthOf(ctx, child, result.Object)
+		p.progress.NoteSparer(child.ref, result.Object, health.Spares)
+		return result, p.progress.Note(child.ref, health)
 	case errors.As(err, &wait):
 		p.progress.Stale = p.progress.Stale || errors.Is(err, errStaleOwner)
 		p.progress.Note(child.ref, children.Health{Reason: wait.reason})
@@ -99,6 +101,15 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 		p.progress.Note(child.ref, children.Health{Reason: reasonFor(err)})
 	}
 	return Result{}, false
+}
+
+func (p *Pass) healthOf(ctx context.Context, c child, stored client.Object) children.Health {
+	a := p.children.Applier
+	judged := children.Stored{Kind: c.ref.Kind, Object: stored, Desired: c.object, Now: a.now()}
+	if root := a.schemas.For(ctx, c.kind, stored).Comparer.Kinds.RootOf(stored); !root.BuiltIn {
+		judged.Schema = root
+	}
+	return children.HealthOf(judged)
 }
 
 // reasonFor names the cause of an error in words that do not vary, as a server's message may.

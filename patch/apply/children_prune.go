@@ -27,6 +27,12 @@ func (p *Pass) prune(ctx context.Context) {
 	rules := p.progress // a copy, so that trouble with one child does not hold up the others
 	near := p.nearLeftovers(ctx, &rules)
 	far, staying := p.farLeftovers(ctx, &rules, store.Cache)
+	if p.progress.Erred && !rules.Erred {
+		rules.NoteUnseenLeftovers()
+	}
+	for _, child := range slices.Concat(near, far) {
+		rules.NoteLeftover(child.ref, child.object)
+	}
 	for _, child := range near {
 		p.pruneChild(ctx, &rules, child.ref, child.object)
 	}
@@ -119,7 +125,8 @@ func (p *Pass) pruneChild(ctx context.Context, rules *children.Progress, child c
 		p.releaseChild(ctx, child, live)
 		return false
 	case children.Spared:
-		p.progress.NoteSpared(child)
+		sake, _ := rules.SparedFor(child)
+		p.progress.NoteSpared(child, sake)
 		return true
 	default:
 		return false

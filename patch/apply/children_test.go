@@ -143,7 +143,7 @@ func TestAHeldRestartKeepsWhatThePodsMount(t *testing.T) {
 		}
 	}
 	h.must("Ready", version("one"))
-	require.Contains(t, h.must("Ready", version("two", patch.IgnorePaths("spec.template"))), "Waiting to be pruned: Secret shop/one.")
+	require.Contains(t, h.must("Ready", version("two", patch.IgnorePaths("spec.template"))), "Waiting to be pruned: Secret shop/one (for the sake of DaemonSet shop/agent).")
 	h.has(true, plainSecret("one"))
 	h.must("Ready", version("two"))
 	h.has(false, plainSecret("one"))
@@ -330,4 +330,30 @@ func ExampleChildren() {
 	// Output:
 	// Progressing 10s <nil>
 	// Work is under way. Not ready: Job shop/migrate (not complete).
+}
+
+func TestABalancerStaysUntilItsSuccessorHasAnAddress(t *testing.T) {
+	h := newHousehold(t)
+	h.children.Kinds = append(h.children.Kinds, &corev1.Service{})
+	balancer := func(name string) *corev1.Service {
+		return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name}, Spec: corev1.ServiceSpec{Type: "LoadBalancer"}}
+	}
+	giveAddress := func(name string) {
+		stored := h.stored(balancer(name)).(*corev1.Service)
+		stored.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: "192.0.2.1"}}
+		require.NoError(t, h.Status().Update(t.Context(), stored))
+	}
+	h.must("Ready", h.all(balancer("old"), configMap("old", "")))
+	giveAddress("old")
+	require.Equal(t, "All children are ready. Waiting to be pruned: ConfigMap shop/old (for the sake of Service shop/new), "+
+		"Service shop/old (for the sake of Service shop/new).", h.must("Ready", h.all(balancer("new"))))
+	h.refuse = map[string]error{"list *v1.ServiceList": errForbidden}
+	_, err := h.pass("Failed", h.all(balancer("new")))
+	require.Error(t, err)
+	h.has(true, configMap("old", ""))
+
+	h.refuse = nil
+	giveAddress("new")
+	h.must("Ready", h.all(balancer("new")))
+	h.has(false, balancer("old"), configMap("old", ""))
 }

@@ -40,11 +40,11 @@ func (p *Progress) FateOf(f *Family, child Ref, live metav1.Object) Fate {
 		return Kept
 	case f.IsNear(child) && f.isCopy(live): // a far copy is not on the list
 		return NotOurs
-	case !p.isDue(child.Kind) || p.isInUse(child):
-		return Spared
-	default:
-		return Delete
 	}
+	if _, isSpared := p.SparedFor(child); isSpared || !p.isDue(child.Kind) {
+		return Spared
+	}
+	return Delete
 }
 
 // hasLabelled reports whether an object has the label, and a tie to the owner that proves the label right.
@@ -63,7 +63,6 @@ func (p *Progress) isDue(kind kinds.Kind) bool {
 	if p.FarChildrenGo {
 		return true
 	}
-	// A broken workload must keep no access open.
 	revokesAccess := kinds.Of(kind).GrantsAccess && p.Complete && !p.Erred
 	return p.MayLook() && (p.isReady() || revokesAccess || slices.Contains(p.Early, kind))
 }

@@ -13,28 +13,34 @@ import (
 
 // withOptions is a child that was applied with options. They may have held a change
 // back, so that it is ready while its pods still mount the old configuration.
-type withOptions struct{ desired, stored metav1.Object }
-
-// NoteOptions takes a child that was applied with options.
-func (p *Progress) NoteOptions(desired, stored metav1.Object) {
-	p.withOptions = append(p.withOptions, withOptions{desired, stored})
+type withOptions struct {
+	ref             Ref
+	desired, stored metav1.Object
 }
 
-// isInUse reports whether a child that was not named is still in use, though its user was meant to give it up.
-func (p *Progress) isInUse(child Ref) bool {
-	if !kinds.Of(child.Kind).UsedByPods || slices.Contains(p.Early, child.Kind) {
-		return false
+// NoteOptions takes a child that was applied with options.
+func (p *Progress) NoteOptions(child Ref, desired, stored metav1.Object) {
+	p.withOptions = append(p.withOptions, withOptions{child, desired, stored})
+}
+
+// heldUserOf returns a named child that still uses one that was not named, though it was meant to give that up.
+func (p *Progress) heldUserOf(child Ref) (user Ref, isInUse bool) {
+	if !kinds.Of(child.Kind).UsedByPods {
+		return Ref{}, false
 	}
-	if p.inUse == nil { // once a pass, or its time would grow with the square of the number of children
-		p.inUse = map[Ref]bool{}
-		for _, user := range p.withOptions {
-			desired := namesIn(user.desired)
-			for used := range namesIn(user.stored) {
-				p.inUse[used] = p.inUse[used] || !desired[used]
+	if p.heldUsers == nil { // once a pass, or its time would grow with the square of the number of children
+		p.heldUsers = map[Ref]Ref{}
+		for _, held := range p.withOptions {
+			desired := namesIn(held.desired)
+			for used := range namesIn(held.stored) {
+				if !desired[used] {
+					p.heldUsers[used] = held.ref
+				}
 			}
 		}
 	}
-	return p.inUse[child]
+	user, isInUse = p.heldUsers[child]
+	return user, isInUse
 }
 
 // namesIn returns what an object's spec may refer to: each string under a key that has a kind's

@@ -31,10 +31,12 @@ func TestWhatAHeldChildStillUses(t *testing.T) {
 			return obj
 		}
 		var p Progress
-		p.NoteOptions(pool(test.desired), pool(test.stored))
+		p.NoteOptions(Ref{Name: "user"}, pool(test.desired), pool(test.stored))
 		child, _ := childAt(t, test.child, "")
-		require.Equal(t, test.inUse, p.isInUse(child), test.reason)
+		_, isSpared := p.SparedFor(child)
+		require.Equal(t, test.inUse, isSpared, test.reason)
 		p.Early = []kinds.Kind{child.Kind}
-		require.False(t, p.isInUse(child), "PruneEarly waits for nothing")
+		_, isSpared = p.SparedFor(child)
+		require.False(t, isSpared, "PruneEarly waits for nothing")
 	}
 }

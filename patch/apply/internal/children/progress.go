@@ -27,11 +27,12 @@ type Progress struct {
 	// FarChildrenGo is true if the owner is being deleted, and takes its far children with it.
 	FarChildrenGo bool
 
-	named                      map[Ref]bool
-	withOptions                []withOptions
-	inUse                      map[Ref]bool
-	hasFailedChild             bool
-	unready, going, superseded []string
+	named                              map[Ref]bool
+	withOptions                        []withOptions
+	heldUsers                          map[Ref]Ref
+	sparers                            []sparer
+	hasFailedChild                     bool
+	unready, onHold, going, superseded []string
 }
 
 // Name notes a child that the owner wants, and reports whether this is the first time.
@@ -54,11 +55,16 @@ func describe(child Ref) string {
 
 // Note takes the health of a named child, and reports whether that is ready.
 func (p *Progress) Note(child Ref, health Health) (ready bool) {
-	if health.Reason != "" {
+	switch {
+	case health.Reason == "":
+		return true
+	case health.OnHold:
+		p.onHold = append(p.onHold, describe(child)+" ("+health.Reason+")")
+	default:
 		p.unready = append(p.unready, describe(child)+" ("+health.Reason+")")
 		p.hasFailedChild = p.hasFailedChild || health.Failed
 	}
-	return health.Reason == ""
+	return false
 }
 
 // ServersReason returns the one word in which the server gave the reason for an error. A webhook may put a whole message there.
@@ -79,10 +85,14 @@ func (p *Progress) NoteInDoubt(child Ref) {
 	p.superseded = append(p.superseded, describe(child)+" (a write to it has had no answer)")
 }
 
-// NoteSpared takes a child that was not named, and cannot be pruned yet.
-func (p *Progress) NoteSpared(child Ref) {
+// NoteSpared takes a child that was not named, and cannot be pruned yet. Sake is zero unless it stays for one child's sake.
+func (p *Progress) NoteSpared(child, sake Ref) {
+	text := describe(child)
+	if sake != (Ref{}) {
+		text += " (for the sake of " + describe(sake) + ")"
+	}
 	if p.Complete { // otherwise it may just not have had its turn
-		p.superseded = append(p.superseded, describe(child))
+		p.superseded = append(p.superseded, text)
 	}
 }
 
@@ -106,12 +116,15 @@ func (p *Progress) Condition(owner metav1.Object) metav1.Condition {
 		c.Reason, c.Message = "Failed", "There was an error; see the events and the operator's log."
 	case p.hasFailedChild:
 		c.Reason, c.Message = "Failed", "A child has failed."
+	case p.isReady() && len(p.onHold) > 0:
+		c.Status, c.Reason, c.Message = metav1.ConditionTrue, "Ready", "All children are ready or on hold."
 	case p.isReady():
 		c.Status, c.Reason, c.Message = metav1.ConditionTrue, "Ready", "All children are ready."
 	default:
 		c.Reason, c.Message = "Progressing", "Work is under way."
 	}
-	c.Message += sentence("Not ready", p.unready) + sentence("Being deleted", p.going) + sentence("Waiting to be pruned", p.superseded)
+	c.Message += sentence("Not ready", p.unready) + sentence("On hold", p.onHold) +
+		sentence("Being deleted", p.going) + sentence("Waiting to be pruned", p.superseded)
 	const longest = 1024
 	c.Message = printable.Line(c.Message, longest)
 	return c

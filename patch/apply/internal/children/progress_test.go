@@ -22,9 +22,10 @@ func TestWhenAPassPrunes(t *testing.T) {
 		status   string
 	}{
 		{"all is well", Progress{Complete: true}, Health{}, []kinds.Kind{settings, role, ingress}, "Ready"},
+		{"a child on hold keeps nobody waiting", Progress{Complete: true}, Health{Reason: "suspended", OnHold: true}, []kinds.Kind{settings, role, ingress}, "Ready"},
 		{"an early return", Progress{}, Health{}, []kinds.Kind{ingress}, "Progressing"},
 		{"old pods may still mount it", Progress{Complete: true}, Health{Reason: "pods"}, []kinds.Kind{role, ingress}, "Progressing"},
-		{"a broken workload keeps no access open", Progress{Complete: true}, Health{"Evicted", true}, []kinds.Kind{role, ingress}, "Failed"},
+		{"a broken workload keeps no access open", Progress{Complete: true}, Health{Reason: "Evicted", Failed: true}, []kinds.Kind{role, ingress}, "Failed"},
 		{"the new role may be what failed", Progress{Complete: true, Erred: true}, Health{}, []kinds.Kind{ingress}, "Failed"},
 		{"a child that was built wrongly may be any", Progress{Complete: true, Erred: true, BadInput: true}, Health{}, nil, "Failed"},
 		{"a newer owner may want it", Progress{Complete: true, Stale: true}, Health{}, nil, "Progressing"},
@@ -70,16 +71,16 @@ func TestAChildsOwnWordsStayText(t *testing.T) {
 func TestTheMessageIsSortedAndBounded(t *testing.T) {
 	pod := func(name string) Ref { return Ref{kinds.Kind{Kind: "Pod"}, "shop", name} }
 	var p Progress
-	p.NoteSpared(pod("not-reached"))
+	p.NoteSpared(pod("not-reached"), Ref{})
 	p.Complete = true
 	p.Note(pod("b"), Health{Reason: "Unschedulable"})
 	p.Note(pod("a"), Health{Reason: "Forbidden"})
 	p.NoteGoing(pod("c"))
-	p.NoteSpared(pod("d"))
+	p.NoteSpared(pod("d"), Ref{})
 	const start = "Work is under way. Not ready: Pod shop/a (Forbidden), Pod shop/b (Unschedulable). Being deleted: Pod shop/c. "
 	require.Equal(t, start+"Waiting to be pruned: Pod shop/d.", p.Condition(nil).Message)
 	for i := range 200 {
-		p.NoteSpared(pod(fmt.Sprint("ééé", i)))
+		p.NoteSpared(pod(fmt.Sprint("ééé", i)), Ref{})
 		message := p.Condition(nil).Message
 		require.True(t, len(message) <= 1024 && utf8.ValidString(message) && message[:len(start)] == start, message)
 	}
