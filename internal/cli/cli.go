@@ -109,7 +109,9 @@ func (a *app) withObjects(cmd *cobra.Command, run func([]manifest.Object) error)
 	return a.withObjectsFrom(manifest.Reader{}, cmd, run)
 }
 
-func (a *app) withObjectsFrom(reader manifest.Reader, cmd *cobra.Command, run func([]manifest.Object) error) *cobra.Command {
+func (a *app) withObjectsFrom(
+	reader manifest.Reader, cmd *cobra.Command, run func([]manifest.Object) error,
+) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return usageError(cmd, errors.New("give a file, a folder or -"))

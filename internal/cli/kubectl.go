@@ -31,9 +31,10 @@ func withPipeHint(cmd *cobra.Command, err error) error {
 	if count == 0 {
 		return err
 	}
-	piped := slices.Concat([]string{cmd.CommandPath(), "-"}, args[count:])
+	resources := strings.Join(args[:count], " ")
+	piped := strings.Join(slices.Concat([]string{cmd.CommandPath(), "-"}, args[count:]), " ")
 	return fmt.Errorf("%w. The command reads only files; for objects in a cluster, run: "+
-		"kubectl get %s -o yaml --show-managed-fields | %s", err, strings.Join(args[:count], " "), strings.Join(piped, " "))
+		"kubectl get %s -o yaml --show-managed-fields | %s", err, resources, piped)
 }
 
 // namesAResource is false for what is more likely a mistyped file: it is named like one, or its folder exists.

@@ -37,7 +37,8 @@ func (j judge) listOthers(v *verdict, o *compare.Outcome, changes []compare.Chan
 		}
 		fieldpath.MustParse(path).Mark(walk.passOver, live, live)
 	}
-	top := spot{field: &schema.Field{Type: o.Root.Type}, recorded: o.LastApplied(), live: o.Live, place: o.Owners().Place}
+	root := &schema.Field{Type: o.Root.Type}
+	top := spot{field: root, recorded: o.LastApplied(), live: o.Live, place: o.Owners().Place}
 	walk.members(top)
 	if o.Root.IsSecret() {
 		// What a server-side apply sends under stringData is owned there, and stored under data.
@@ -149,7 +150,8 @@ func (w *othersWalk) items(s spot) {
 	list, items := s.field.Type, s.live.Items()
 	if !list.Keyed() && s.place.Len() > 0 { // without a custom kind's schema, only the server's keys are known
 		keys := s.place.ItemKeys()
-		list = &schema.Type{Kind: schema.List, Elem: list.Element(), ListRules: schema.ListRules{Keys: keys, Set: keys == nil}}
+		list = &schema.Type{Kind: schema.List, Elem: list.Element()}
+		list.Keys, list.Set = keys, keys == nil
 	}
 	records := make([]jsondoc.Node, len(items))
 	if list.Keyed() {

@@ -27,7 +27,7 @@ func (r Reader) Load(name string) (objects []Object, err error) {
 		objects, err = r.readFiles(name)
 	}
 	if err == nil && len(objects) == 0 && r.NeedsObjects {
-		return nil, fmt.Errorf("%s: the list holds no objects; if it is from kubectl, check the namespace and selector", name)
+		return nil, fmt.Errorf("%s: the list holds no objects; check the namespace that kubectl was given", name)
 	}
 	return objects, err
 }
