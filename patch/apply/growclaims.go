@@ -9,11 +9,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/claims"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
@@ -92,66 +89,4 @@ func (a *Applier) growAll(ctx context.Context, rules claims.Claims, due []client
 		}
 	}
 	return results, problems
-}
-
-// growth is the work on one claim.
-type growth struct {
-	rules  claims.Claims
-	stored *store.Object
-	// claim is the newest version that is known.
-	claim      *corev1.PersistentVolumeClaim
-	fromServer bool
-	changes    []patch.Change
-}
-
-// run gives one of the writes a plan that rests on a fresh claim.
-func (g *growth) run(ctx context.Context, write func(context.Context, claims.ClaimPlan) error) error {
-	_, err := store.Retry(ctx, func(from store.Source) (done bool, _ error) {
-		mayBeStripped := !g.fromServer && g.rules.Plan(g.claim).NeedsOwners
-		if from == store.Server || mayBeStripped || !g.stored.Trusts(g.claim) {
-			live, err := g.stored.Read(ctx, store.Server)
-			if live.Object == nil {
-				return true, err
-			}
-			g.claim, g.fromServer = live.Object.(*corev1.PersistentVolumeClaim), true
-		}
-		return true, write(ctx, g.rules.Plan(g.claim))
-	})
-	return err
-}
-
-var errNotBound = errors.New("it is not bound yet, and only a bound claim can grow")
-
-func (g *growth) resize(ctx context.Context, plan claims.ClaimPlan) error {
-	if len(plan.Size) > 0 && g.claim.Status.Phase != corev1.ClaimBound {
-		return errNotBound
-	}
-	err := g.send(ctx, plan.Size)
-	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "must support resize") {
-		return fmt.Errorf("its storage class cannot expand volumes: %w", err)
-	}
-	return err
-}
-
-func (g *growth) carry(ctx context.Context, plan claims.ClaimPlan) error {
-	return g.send(ctx, plan.Others)
-}
-
-// send patches the claim, and notes the settings that the server has stored.
-func (g *growth) send(ctx context.Context, settings []claims.Setting) error {
-	if len(settings) == 0 {
-		return nil
-	}
-	// The resourceVersion keeps this from shrinking a claim that someone has just made larger.
-	body := jsondoc.With(jsondoc.EmptyObject, jsondoc.AppendString(nil, g.claim.ResourceVersion), "metadata", "resourceVersion")
-	for _, s := range settings {
-		body = jsondoc.With(body, jsondoc.AppendString(nil, s.New), s.Keys...)
-	}
-	reply, err := g.stored.Patch(ctx, types.MergePatchType, body.Raw())
-	if err != nil {
-		return err
-	}
-	g.claim, g.fromServer = reply.(*corev1.PersistentVolumeClaim), true
-	g.changes = append(g.changes, claims.Stored(settings, g.claim)...)
-	return nil
 }
