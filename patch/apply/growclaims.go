@@ -24,6 +24,8 @@ import (
 // It removes nothing, keeps what an admin has tuned, and lowers only a request of its own that the volume has
 // not reached. A claim that is not bound yet, or whose storage class cannot expand, is an error that says so;
 // the others are grown all the same. With a cached client and nothing to change there is no request.
+//
+// If a set of that name exists and is not the caller's, no claim is changed, and the error is ErrOwned.
 func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) ([]Result, error) {
 	if desired == nil {
 		return nil, fmt.Errorf("grow claims: desired %w", patch.ErrNilObject)
@@ -31,16 +33,32 @@ func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) (
 	if desired.Name == "" || desired.Namespace == "" {
 		return nil, errors.New("grow claims: the StatefulSet needs a name and a namespace")
 	}
-	if len(desired.Spec.VolumeClaimTemplates) == 0 {
+	checkIsOurs := func(ctx context.Context) error {
+		live, err := a.readSet(ctx, desired)
+		if err != nil {
+			return err
+		}
+		return claims.CheckIsOurs(desired, live, string(a.key))
+	}
+	return a.growClaims(ctx, desired, nil, checkIsOurs)
+}
+
+// growClaims makes the claims of a set follow its templates. Owner is nil outside a pass. BeforeWrite runs
+// once, and only if a claim is about to change. If it fails, none changes, and its error is returned alone.
+func (a *Applier) growClaims(
+	ctx context.Context, set *appsv1.StatefulSet, owner *owner, beforeWrite func(context.Context) error,
+) ([]Result, error) {
+	if len(set.Spec.VolumeClaimTemplates) == 0 {
 		return nil, nil
 	}
-	rules, versions := claims.Claims{Set: desired, Manager: a.manager}, map[string]string{}
-	due, err := a.store.ClaimsOf(ctx, desired, func(obj client.Object) bool {
-		if rules.TemplateOf(obj.(*corev1.PersistentVolumeClaim)) == nil {
+	rules, versions := claims.Claims{Set: set, Manager: a.manager}, map[string]string{}
+	due, err := a.store.ClaimsOf(ctx, set, func(obj client.Object) bool {
+		claim := obj.(*corev1.PersistentVolumeClaim)
+		if rules.TemplateOf(claim) == nil {
 			return false
 		}
-		versions[obj.GetName()] = obj.GetResourceVersion()
-		return !rules.Plan(obj.(*corev1.PersistentVolumeClaim)).IsEmpty()
+		versions[claim.Name] = claim.ResourceVersion
+		return rules.MayNeedWrite(claim)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("grow claims: %w", err)
@@ -49,44 +67,96 @@ func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) (
 	if len(due) == 0 && !mayBeHidden {
 		return nil, nil
 	}
-	name := store.Name{Kind: kinds.StatefulSet.WithVersion("v1"), Key: client.ObjectKeyFromObject(desired)}
+	name := store.Name{Kind: kinds.StatefulSet.WithVersion("v1"), Key: client.ObjectKeyFromObject(set)}
 	inputs := rules.Inputs(versions)
 	if last := a.claimPasses.Get(name); last.Answers(inputs, a.now()) {
 		return nil, last.Err
 	}
-	results, problems := a.growAll(ctx, rules, due, mayBeHidden)
-	if len(results) == 0 {
-		a.claimPasses.Update(name, func(p *claims.ClaimPass) { *p = claims.NewClaimPass(inputs, problems, a.now()) })
+
+	work := claimWork{applier: a, rules: rules, owner: owner, due: due, check: writeCheck{pending: beforeWrite}}
+	if mayBeHidden {
+		work.listPastCache(ctx)
+	}
+	work.growAll(ctx)
+	if work.check.err != nil {
+		return nil, fmt.Errorf("grow the claims of %s: %w", name, work.check.err)
+	}
+	if len(work.results) == 0 {
+		idle := claims.NewClaimPass(inputs, work.problems, a.now())
+		a.claimPasses.Update(name, func(p *claims.ClaimPass) { *p = idle })
 	} else {
 		a.claimPasses.Forget(name)
 	}
-	return results, errors.Join(problems...)
+	return work.results, errors.Join(work.problems...)
 }
 
-// growAll changes the claims that the cache shows to be due, or if it may hide some, those that the server does.
-func (a *Applier) growAll(ctx context.Context, rules claims.Claims, due []client.Object, mayBeHidden bool) (results []Result, problems []error) {
-	if mayBeHidden {
-		isDue := func(obj client.Object) bool { return !rules.Plan(obj.(*corev1.PersistentVolumeClaim)).IsEmpty() }
-		if all, err := a.store.ListFromServer(ctx, new(corev1.PersistentVolumeClaim), isDue, client.InNamespace(rules.Set.Namespace)); err != nil {
-			problems = append(problems, fmt.Errorf("grow claims: listing past the cache: %w", err))
-		} else {
-			due = all
+// readSet reads a set past the cache. It returns nil if there is none.
+func (a *Applier) readSet(ctx context.Context, like *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
+	stored, err := a.store.Object(like)
+	if err != nil {
+		return nil, err
+	}
+	live, err := stored.Read(ctx, store.Server)
+	set, _ := live.Object.(*appsv1.StatefulSet)
+	return set, err
+}
+
+// claimWork is one call's work on the claims of a set.
+type claimWork struct {
+	applier *Applier
+	rules   claims.Claims
+	owner   *owner
+	check   writeCheck
+	// due holds the claims that may need a write.
+	due []client.Object
+
+	results  []Result
+	problems []error
+}
+
+// listPastCache takes the claims that are due from the server. If that fails, those in the cache still grow.
+func (w *claimWork) listPastCache(ctx context.Context) {
+	isDue := func(obj client.Object) bool { return w.rules.MayNeedWrite(obj.(*corev1.PersistentVolumeClaim)) }
+	inNamespace := client.InNamespace(w.rules.Set.Namespace)
+	due, err := w.applier.store.ListFromServer(ctx, new(corev1.PersistentVolumeClaim), isDue, inNamespace)
+	if err != nil {
+		w.problems = append(w.problems, fmt.Errorf("grow claims: listing past the cache: %w", err))
+		return
+	}
+	w.due = due
+}
+
+func (w *claimWork) growAll(ctx context.Context) {
+	if slices.ContainsFunc(w.due, func(claim client.Object) bool { return w.rules.HasOtherLabels(claim) }) {
+		live, err := w.applier.readSet(ctx, w.rules.Set)
+		if err != nil {
+			w.problems = append(w.problems, fmt.Errorf("grow claims: the set: %w", err))
+		}
+		w.rules.Live = live
+	}
+	slices.SortFunc(w.due, func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) })
+	for _, claim := range w.due {
+		w.grow(ctx, claim.(*corev1.PersistentVolumeClaim))
+		if w.check.err != nil {
+			return
 		}
 	}
-	slices.SortFunc(due, func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) })
-	for _, claim := range due {
-		stored, _ := a.store.Object(claim) // which has a kind and a name
-		g := growth{rules: rules, stored: stored, claim: claim.(*corev1.PersistentVolumeClaim)}
-		for _, part := range []func(context.Context, claims.ClaimPlan) error{g.resize, g.carry} {
-			if err := g.run(ctx, part); err != nil {
-				problems = append(problems, fmt.Errorf("grow %s: %w", stored.Name, err))
-				a.reporter.report(subject{stored: stored, object: claim, set: rules.Set}, Result{}, problems[len(problems)-1])
-			}
-		}
-		if len(g.changes) > 0 {
-			results = append(results, Result{Action: Patched, Object: g.claim, Changes: g.changes})
-			a.reporter.report(subject{stored: stored, object: claim, set: rules.Set}, results[len(results)-1], nil)
+}
+
+func (w *claimWork) grow(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
+	stored, _ := w.applier.store.Object(claim) // which has a kind and a name
+	about := subject{stored: stored, object: claim, owner: w.owner, set: w.rules.Set}
+	g := growth{rules: w.rules, stored: stored, check: &w.check, claim: claim}
+	for _, write := range []func(context.Context, claims.ClaimPlan) error{g.resize, g.carry} {
+		if err := g.run(ctx, write); err != nil && w.check.err == nil {
+			err = fmt.Errorf("grow %s: %w", stored.Name, err)
+			w.problems = append(w.problems, err)
+			w.applier.reporter.report(about, Result{}, err)
 		}
 	}
-	return results, problems
+	if len(g.changes) > 0 {
+		result := Result{Action: Patched, Object: g.claim, Before: g.before, Changes: g.changes}
+		w.results = append(w.results, result)
+		w.applier.reporter.report(about, result, nil)
+	}
 }

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,14 +17,32 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
+// writeCheck is a check that must pass before the first claim of a call is changed.
+type writeCheck struct {
+	// pending is nil once the check has run, and err is then its outcome.
+	pending func(context.Context) error
+	err     error
+}
+
+func (w *writeCheck) run(ctx context.Context) error {
+	if w.pending != nil {
+		w.err = w.pending(ctx)
+		w.pending = nil
+	}
+	return w.err
+}
+
 // growth is the work on one claim.
 type growth struct {
 	rules  claims.Claims
 	stored *store.Object
+	check  *writeCheck
 	// claim is the newest version that is known.
 	claim      *corev1.PersistentVolumeClaim
 	fromServer bool
-	changes    []patch.Change
+	// before is the version that the first patch changed.
+	before  *corev1.PersistentVolumeClaim
+	changes []patch.Change
 }
 
 // run gives one of the writes a plan that rests on a fresh claim.
@@ -64,6 +83,9 @@ func (g *growth) send(ctx context.Context, settings []claims.Setting) error {
 	if len(settings) == 0 {
 		return nil
 	}
+	if err := g.check.run(ctx); err != nil {
+		return err
+	}
 	// The resourceVersion keeps this from shrinking a claim that someone has just made larger.
 	body := jsondoc.With(jsondoc.EmptyObject, jsondoc.AppendString(nil, g.claim.ResourceVersion), "metadata", "resourceVersion")
 	for _, s := range settings {
@@ -73,6 +95,7 @@ func (g *growth) send(ctx context.Context, settings []claims.Setting) error {
 	if err != nil {
 		return err
 	}
+	g.before = cmp.Or(g.before, g.claim)
 	g.claim, g.fromServer = reply.(*corev1.PersistentVolumeClaim), true
 	g.changes = append(g.changes, claims.Stored(settings, g.claim)...)
 	return nil

@@ -101,3 +101,30 @@ func TestAClaimThatIsNotBoundCannotGrow(t *testing.T) {
 	require.ErrorContains(t, err, "data-db-0: it is not bound yet")
 	require.Empty(t, s.taken())
 }
+
+func TestAStrangersClaimDoesNotGrow(t *testing.T) {
+	s := withClaim(t)
+	a := s.start(t, Config{})
+	require.NoError(t, s.WithWatch.Create(t.Context(), database("1Gi"))) // which the cache does not show yet
+	_, err := a.GrowClaims(t.Context(), database("1Gi"))
+	require.NoError(t, err)
+	require.Empty(t, s.reads, "the set is read only before a write")
+	_, err = a.GrowClaims(t.Context(), labelled("500Gi"))
+	require.ErrorIs(t, err, ErrOwned)
+	require.Empty(t, s.taken())
+	require.Equal(t, []string{"get StatefulSet"}, s.reads)
+}
+
+func TestARestoredClaimGrowsOnceItsSetExists(t *testing.T) {
+	s := withClaim(t)
+	s.editClaim(t, `{"metadata":{"labels":{"app":"restored"}}}`)
+	results, err := s.start(t, Config{}).GrowClaims(t.Context(), database("2Gi"))
+	require.NoError(t, err)
+	require.Empty(t, results)
+	a := s.start(t, Config{})
+	mustApply(t, a, database("2Gi"))
+	results, err = a.GrowClaims(t.Context(), database("2Gi"))
+	require.NoError(t, err)
+	require.Equal(t, "1Gi", results[0].Before.(*corev1.PersistentVolumeClaim).Spec.Resources.Requests.Storage().String())
+	require.Equal(t, "2Gi", results[0].Changes[0].New)
+}

@@ -4,13 +4,11 @@ package claims
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
@@ -23,27 +21,10 @@ import (
 // Claims says what the existing claims of a StatefulSet need, to be as its templates.
 type Claims struct {
 	Set *appsv1.StatefulSet
+	// Live is the set as the server holds it, or nil. Only a claim that HasOtherLabels needs it.
+	Live *appsv1.StatefulSet
 	// Manager is the field manager that we write under.
 	Manager string
-}
-
-// TemplateOf returns the template that a claim was made from, or nil if the claim is not the set's or is being deleted.
-func (c Claims) TemplateOf(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
-	for i := range c.Set.Spec.VolumeClaimTemplates {
-		template := &c.Set.Spec.VolumeClaimTemplates[i]
-		ordinal, named := strings.CutPrefix(claim.Name, c.prefix(template))
-		if !named || claim.DeletionTimestamp != nil || c.isAnotherSets(claim) {
-			continue
-		}
-		if n, err := strconv.ParseUint(ordinal, 10, 31); err == nil && strconv.FormatUint(n, 10) == ordinal {
-			return template
-		}
-	}
-	return nil
-}
-
-func (c Claims) prefix(template *corev1.PersistentVolumeClaim) string {
-	return template.Name + "-" + c.Set.Name + "-"
 }
 
 // selectorLabels are those that the controller gives to each claim, whatever its template says.
@@ -52,33 +33,6 @@ func (c Claims) selectorLabels() map[string]string {
 		return nil
 	}
 	return c.Set.Spec.Selector.MatchLabels
-}
-
-// isAnotherSets looks beyond the name, which template a of set b-c shares with template a-b of set c.
-// A claim that was made by hand may have no labels.
-func (c Claims) isAnotherSets(claim *corev1.PersistentVolumeClaim) bool {
-	for key, value := range c.selectorLabels() {
-		if other, labelled := claim.Labels[key]; labelled && other != value {
-			return true
-		}
-	}
-	return slices.ContainsFunc(claim.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == "StatefulSet" && ref.Name != c.Set.Name })
-}
-
-// LacksAny reports whether a replica has a claim that is not among those found, which are keyed by name.
-func (c Claims) LacksAny(found map[string]string) bool {
-	var first int
-	if c.Set.Spec.Ordinals != nil {
-		first = int(c.Set.Spec.Ordinals.Start)
-	}
-	for replica := range int(ptr.Deref(c.Set.Spec.Replicas, 1)) {
-		for i := range c.Set.Spec.VolumeClaimTemplates {
-			if _, exists := found[c.prefix(&c.Set.Spec.VolumeClaimTemplates[i])+strconv.Itoa(first+replica)]; !exists {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // Setting is a value that a claim is to take from its template.
@@ -104,14 +58,27 @@ func (p ClaimPlan) IsEmpty() bool { return len(p.Size)+len(p.Others) == 0 && !p.
 var sizeKeys = []string{"spec", "resources", "requests", "storage"}
 
 // Plan says what a claim needs. It neither changes nor keeps the claim.
-func (c Claims) Plan(claim *corev1.PersistentVolumeClaim) (plan ClaimPlan) {
+func (c Claims) Plan(claim *corev1.PersistentVolumeClaim) ClaimPlan {
+	if c.HasOtherLabels(claim) && !c.isMounted(claim) {
+		return ClaimPlan{}
+	}
+	return c.planByName(claim)
+}
+
+// MayNeedWrite reports whether Plan may have work for a claim, whatever the live set turns out to be.
+func (c Claims) MayNeedWrite(claim *corev1.PersistentVolumeClaim) bool {
+	return !c.planByName(claim).IsEmpty()
+}
+
+func (c Claims) planByName(claim *corev1.PersistentVolumeClaim) (plan ClaimPlan) {
 	template := c.TemplateOf(claim)
 	if template == nil {
 		return plan
 	}
 	owners := sync.OnceValue(func() *ownership.Place {
 		tree := ownership.Read(ownership.EntriesOf(claim))
-		if plan.NeedsOwners = tree == nil; plan.NeedsOwners {
+		if tree == nil {
+			plan.NeedsOwners = true
 			return nil
 		}
 		return tree.Place
@@ -122,8 +89,10 @@ func (c Claims) Plan(claim *corev1.PersistentVolumeClaim) (plan ClaimPlan) {
 		us, place := ownership.Named(c.Manager), memberAt(owners(), sizeKeys...)
 		return place.OwnedBy(us) && !place.OwnedBy(func(w *ownership.Writer) bool { return !us(w) })
 	}
-	isUnreached := !size.IsZero() && request.Cmp(*size) > 0 && claim.Status.Capacity.Storage().Cmp(*request) < 0
-	if request.Cmp(*size) < 0 || (isUnreached && isOurMistake()) {
+	capacity := claim.Status.Capacity.Storage()
+	isTooSmall := request.Cmp(*size) < 0 && capacity.Cmp(*size) < 0 // a provisioner may have given more than was asked
+	isUnreached := !size.IsZero() && request.Cmp(*size) > 0 && capacity.Cmp(*request) < 0
+	if isTooSmall || (isUnreached && isOurMistake()) {
 		plan.Size = []Setting{{sizeKeys, ptr.To(request.String()), size.String()}}
 	}
 	for _, s := range c.differences(template, claim) {

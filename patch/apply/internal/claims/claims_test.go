@@ -76,7 +76,8 @@ func TestWhatAClaimNeeds(t *testing.T) {
 	}{
 		{"the selector's labels and the class's annotation are skipped", made("{}"), ""},
 		{"a small claim grows, whoever wrote its size", made("{}", write{"admin", small}), "storage=10Gi"},
-		{"also one that a scale-down left", made("metadata: {name: data-db-17}\n" + small), "storage=10Gi"},
+		{"unless its volume is large enough", made("status: {capacity: {storage: 10Gi}}\n" + small), ""},
+		{"one that a scale-down left grows", made("metadata: {name: data-db-17}\n" + small), "storage=10Gi"},
 		{"a name that only starts alike", made("metadata: {name: data-db-2-0}\n" + small), ""},
 		{"an ordinal that no controller writes", made("metadata: {name: data-db-01}\n" + small), ""},
 		{"another set's labels", made("metadata: {labels: {app: db-2}}\n" + small), ""},
