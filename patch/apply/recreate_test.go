@@ -224,8 +224,8 @@ func TestATemplateThatClaimsCannotFollowGetsAWarning(t *testing.T) {
 	desired := database("1Gi")
 	desired.Spec.VolumeClaimTemplates[0].Spec.StorageClassName = ptr.To("fast")
 	mustKeepAll(t, a, desired, Recreated)
-	require.Equal(t, `Warning ClaimsDiffer StatefulSet shop/db: the size of data goes from 2Gi to 1Gi; `+
-		`the class of data goes from "" to "fast". The claims that exist may differ from that.`, <-events.Events)
+	require.Equal(t, `Warning ClaimsDiffer StatefulSet shop/db: the size of data is lowered; `+
+		`the class of data changes. The claims that exist may differ from that.`, <-events.Events)
 }
 
 func TestAPreviewOfRecreateDoesNotWait(t *testing.T) {

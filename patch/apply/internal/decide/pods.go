@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -163,11 +162,11 @@ func (s *Successor) ClaimsDiffer() (differences []string) {
 			if was.Name != now.Name {
 				continue
 			}
-			if before, after := was.Spec.Resources.Requests.Storage(), now.Spec.Resources.Requests.Storage(); after.Cmp(*before) < 0 {
-				differences = append(differences, fmt.Sprintf("the size of %s goes from %s to %s", now.Name, before, after))
+			if now.Spec.Resources.Requests.Storage().Cmp(*was.Spec.Resources.Requests.Storage()) < 0 {
+				differences = append(differences, "the size of "+now.Name+" is lowered")
 			}
 			if classOf(was) != classOf(now) {
-				differences = append(differences, fmt.Sprintf("the class of %s goes from %q to %q", now.Name, classOf(was), classOf(now)))
+				differences = append(differences, "the class of "+now.Name+" changes")
 			}
 		}
 	}
