@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
@@ -34,6 +34,9 @@ func (a *Applier) Recreate(ctx context.Context, desired client.Object, opts ...p
 }
 
 func (a *Applier) recreate(ctx context.Context, c *call, live store.Reading) (Result, error) {
+	if _, err := c.options.Paths(compare.RecreateOnlyFor); err != nil { // now, and not on the day when it matters
+		return Result{}, err
+	}
 	c.needsRecord = c.kind() == kinds.StatefulSet
 	live, err := a.followUp(ctx, c, live)
 	if err != nil {
@@ -65,8 +68,11 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	if err := c.checkReplaceable(ctx, blocked, old, successor); err != nil {
 		return Result{}, err
 	}
+	if err := a.checkOnlyFor(c, blocked, live); err != nil {
+		return Result{}, notRecreated(blocked, err)
+	}
 	if partition := successor.HeldPartition(); partition > 0 && old.GetDeletionTimestamp() == nil {
-		return Result{}, a.holdCanary(ctx, *c, blocked, live, partition)
+		return Result{}, a.holdCanary(ctx, c, blocked, live, partition)
 	}
 	if err := c.owner.checkIsCurrent(ctx); err != nil {
 		return Result{}, err
@@ -100,9 +106,13 @@ func (c *call) checkReplaceable(ctx context.Context, blocked *decide.Plan, old c
 	}
 	// A full quota is a reason too. Usage falls only some time after a delete, and the quota may have been lowered.
 	if err := cmp.Or(err, blocked.CheckReplaceable(old, next)); err != nil {
-		return fmt.Errorf("it is not recreated, since %w: %w", err, immutableError(blocked))
+		return notRecreated(blocked, err)
 	}
 	return nil
+}
+
+func notRecreated(blocked *decide.Plan, reason error) error {
+	return fmt.Errorf("it is not recreated, since %w: %w", reason, immutableError(blocked))
 }
 
 // createMissing creates an object that does not exist, from its predecessor if Recreate has deleted one.
@@ -171,10 +181,9 @@ func (c *call) previewSuccessor(old client.Object, next *decide.Successor) (Resu
 }
 
 // holdCanary sends all but the immutable changes, or no canary could start, be fixed or be taken back.
-func (a *Applier) holdCanary(ctx context.Context, c call, blocked *decide.Plan, live store.Reading, partition int32) error {
+func (a *Applier) holdCanary(ctx context.Context, c *call, blocked *decide.Plan, live store.Reading, partition int32) error {
 	fields := blocked.ImmutableFields()
-	c.how.Filters = append(slices.Clip(c.how.Filters), patch.IgnorePaths(fields...))
-	result, stillBlocked, err := a.update(ctx, &c, live)
+	result, stillBlocked, err := a.update(ctx, c.ignoring(fields), live)
 	switch {
 	case stillBlocked != nil:
 		return immutableError(stillBlocked)

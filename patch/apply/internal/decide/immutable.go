@@ -3,6 +3,7 @@ package decide
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -21,6 +22,21 @@ func (p *Plan) ImmutableFields() []string {
 	return p.sentPaths(func(d *difference) bool {
 		return slices.ContainsFunc(r.Causes, func(c refusal.Cause) bool { return c.SaysImmutable() && c.IsBeside(d.Path.String()) })
 	})
+}
+
+// ImmutableFieldsLeftIn returns the changes of rest, a plan for a part of the same write, that touch p's immutable fields.
+func (p *Plan) ImmutableFieldsLeftIn(rest *Plan) []string {
+	immutable := p.ImmutableFields()
+	return rest.sentPaths(func(d *difference) bool {
+		path := d.Path.String()
+		overlaps := func(field string) bool { return isWithin(path, field) || isWithin(field, path) }
+		return d.fate == toSend && slices.ContainsFunc(immutable, overlaps)
+	})
+}
+
+// isWithin reports whether a path is another one, or leads through it.
+func isWithin(path, outer string) bool {
+	return path == outer || strings.HasPrefix(path, outer+".") || strings.HasPrefix(path, outer+"[")
 }
 
 func (p *Plan) sentPaths(matches func(*difference) bool) (paths []string) {
