@@ -27,8 +27,9 @@ import (
 // a StatefulSet's partition holds a rollout. Call it again later.
 //
 // It deletes nothing unless a dry run shows that the new object is valid. Nor does it delete a claim, a volume,
-// a Namespace, a CRD, or an object that has another owner, holds a value of patch.SetOnce, or is annotated
-// objectmatcher/keep: "true". The error then matches ErrImmutable. All the rules are in docs/recreate.md.
+// a Namespace, a CRD, a Secret that is filled by FromLive, or an object that has another owner, holds a value of
+// patch.SetOnce, or is annotated objectmatcher/keep: "true". The error then matches ErrImmutable. All the rules are
+// in docs/recreate.md.
 func (a *Applier) Recreate(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (Result, error) {
 	return a.run(ctx, request{verb: a.recreate, desired: desired, options: opts})
 }
@@ -105,7 +106,7 @@ func (c *call) checkReplaceable(ctx context.Context, blocked *decide.Plan, old c
 		return err
 	}
 	// A full quota is a reason too. Usage falls only some time after a delete, and the quota may have been lowered.
-	if err := cmp.Or(err, blocked.CheckReplaceable(old, next)); err != nil {
+	if err := cmp.Or(err, blocked.CheckReplaceable(old, next, c.options)); err != nil {
 		return notRecreated(blocked, err)
 	}
 	return nil

@@ -7,14 +7,15 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
 // replacing checks why the object stays, or else how it is deleted.
-func replacing(want string) step {
+func replacing(want string, options ...*compare.Option) step {
 	return func(w *world) {
 		plan, s := w.successor()
-		if err := plan.CheckReplaceable(w.stored, s); err != nil {
+		if err := plan.CheckReplaceable(w.stored, s, options); err != nil {
 			require.ErrorContains(w, err, want)
 		} else {
 			require.Equal(w, want, fmt.Sprint(s.Propagation(), " restarts=", s.RestartsPods(jsondoc.Node{})))
@@ -56,6 +57,12 @@ func TestWhatMayBeReplaced(t *testing.T) {
 		story("another may not be", created, desire("{spec: {clusterIP: 10.0.0.1}}"), replacing("10.0.0.1 is free")),
 	)
 	play(t, "{apiVersion: v1, kind: PersistentVolumeClaim}", story("data is never deleted", created, replacing("data would go")))
+	fromLive := &compare.Option{Name: compare.FromLive}
+	play(t, "{apiVersion: v1, kind: Secret}",
+		story("a Secret may be replaced", created, replacing("Background restarts=false")),
+		story("but not one that is made from itself", created, replacing("a FromLive value", fromLive)),
+	)
+	play(t, aService, story("another kind may", created, replacing("Background restarts=false", fromLive)))
 	play(t, "{apiVersion: v1, kind: Pod}", story("a Pod starts again", created, replacing("Background restarts=true")))
 }
 
@@ -112,7 +119,7 @@ func TestAnObjectWhoseOwnerIsGoneIsNotReplaced(t *testing.T) {
 	}
 	plan, s := w.successor()
 	require.NoError(t, plan.OwnerIs(&metav1.ObjectMeta{UID: "another"}, nil))
-	require.ErrorContains(t, plan.CheckReplaceable(w.stored, s), "its owner is gone")
+	require.ErrorContains(t, plan.CheckReplaceable(w.stored, s, nil), "its owner is gone")
 }
 
 func TestWhichPodsMustBeGoneFirst(t *testing.T) {
