@@ -23,8 +23,8 @@ import (
 // claims and size too, even if the process dies half way. Otherwise the garbage collector takes what the old object
 // owned, such as a Job's pods.
 //
-// It returns ErrPending while the old object is still being deleted after Config.MaxWait, and while
-// a StatefulSet's partition holds a rollout. Call it again later.
+// It returns ErrPending while the old object is still being deleted after Config.MaxWait, while
+// a StatefulSet's partition holds a rollout, and while ReplacePods replaces a pod. Call it again later.
 //
 // It deletes nothing unless a dry run shows that the new object is valid. Nor does it delete a claim, a volume,
 // a Namespace, a CRD, a Secret that is filled by FromLive, or an object that has another owner, holds a value of
@@ -49,6 +49,13 @@ func (a *Applier) recreate(ctx context.Context, c *call, live store.Reading) (Re
 	result, blocked, err := a.update(ctx, c, live)
 	if blocked != nil {
 		return a.replace(ctx, c, blocked, live)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	err = a.replaceStuckPod(ctx, c, result.Object)
+	if err != nil && result.Action == Patched { // an error is reported in place of the result
+		a.reporter.report(c.subject(), result, nil)
 	}
 	return result, err
 }
@@ -192,6 +199,9 @@ func (a *Applier) holdCanary(ctx context.Context, c *call, blocked *decide.Plan,
 		return err
 	case result.Action == Patched:
 		a.reporter.report(c.subject(), result, nil)
+	}
+	if err := a.replaceStuckPod(ctx, c, result.Object); err != nil { // or a bad canary could not be mended
+		return err
 	}
 	return waitingFor("the change to %s waits while partition %d holds a rollout", strings.Join(fields, ", "), partition)
 }
