@@ -40,6 +40,34 @@ func (c *cluster) testGrowClaims(t *testing.T) {
 	}
 }
 
+func (c *cluster) testWhoseClaims(t *testing.T) {
+	namespace, r := c.namespace(t), c.reconciler(t, nil)
+	of := func(size, more string) *appsv1.StatefulSet {
+		return inForm(t, "typed", named(t, setKind, namespace, setWith("data", size, more))).(*appsv1.StatefulSet)
+	}
+	var claims []client.Object
+	for ordinal := range 4 {
+		const restored = "{apiVersion: %s, metadata: {name: data-app-%d, namespace: %s, labels: {a: restored}}, %s}"
+		claim := object(t, restored, claimKind, ordinal, namespace, claimWith("1Gi", ""))
+		require.NoError(t, c.Create(ctx, claim))
+		eventually(t, "the claim to be bound", func() bool { return at(c.read(t, claim), "/status/phase") == "Bound" })
+		claims = append(claims, claim)
+	}
+	c.mergePatch(t, claims[1], "status", `{"status":{"capacity":{"storage":"5Gi"}}}`)
+	require.NoError(t, c.Create(ctx, of("1Gi", "replicas: 3")))
+	_, err := r.GrowClaims(ctx, of("500Gi", ""))
+	require.ErrorIs(t, err, apply.ErrOwned)
+	require.Zero(t, r.writes.Load())
+
+	require.NoError(t, c.Delete(ctx, of("1Gi", "")))
+	r.settle(t, of("1Gi", "replicas: 3"), apply.Created)
+	_, err = r.GrowClaims(ctx, of("2Gi", ""))
+	require.NoError(t, err)
+	for ordinal, want := range []string{"2Gi", "1Gi", "2Gi", "1Gi"} {
+		require.Equal(t, want, at(c.read(t, claims[ordinal]), "/spec/resources/requests/storage"), ordinal)
+	}
+}
+
 func (c *cluster) testClaimSettings(t *testing.T) {
 	namespace := c.namespace(t)
 	of := func(size, tier string) *appsv1.StatefulSet {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -80,6 +81,7 @@ func (c *cluster) runStatelessControllers(t *testing.T) {
 }
 
 // playNodes makes pods ready and claims bound. What fails is tried again on the next round.
+// A pod whose image is called missing never starts, and one whose image is called crashing is never ready.
 func (c *cluster) playNodes(ctx context.Context) {
 	setStatus := func(obj client.Object, status string) {
 		_ = c.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
@@ -88,7 +90,13 @@ func (c *cluster) playNodes(ctx context.Context) {
 	var claims corev1.PersistentVolumeClaimList
 	_, _ = c.List(ctx, &pods, client.MatchingFields{"status.phase": "Pending"}), c.List(ctx, &claims)
 	for _, pod := range pods.Items {
-		setStatus(&pod, `{"phase":"Running","conditions":[{"type":"Ready","status":"True","lastTransitionTime":"2026-01-01T00:00:00Z"}]}`)
+		switch image := pod.Spec.Containers[0].Image; {
+		case strings.HasPrefix(image, "missing"):
+		case strings.HasPrefix(image, "crashing"):
+			setStatus(&pod, `{"phase":"Running","containerStatuses":[{"name":"app","state":{"waiting":{"reason":"CrashLoopBackOff"}}}]}`)
+		default:
+			setStatus(&pod, `{"phase":"Running","conditions":[{"type":"Ready","status":"True","lastTransitionTime":"2026-01-01T00:00:00Z"}]}`)
+		}
 	}
 	for _, claim := range claims.Items {
 		if claim.Status.Phase != corev1.ClaimBound && claim.Labels["unbound"] == "" {

@@ -81,6 +81,8 @@ func TestDayTwo(t *testing.T) {
 	t.Run("a held canary", c.testHeldCanary)
 	t.Run("a custom resource", c.testRecreateCustom)
 	t.Run("GrowClaims", c.testGrowClaims)
+	t.Run("whose claims grow", c.testWhoseClaims)
+	t.Run("RecreateOnlyFor", c.testRecreateOnlyFor)
 	t.Run("what GrowClaims takes back and carries", c.testClaimSettings)
 	t.Run("SetOnce", c.testSetOnce)
 	t.Run("a preview", c.testPreview)

@@ -188,3 +188,27 @@ func (c *cluster) testRecreateCustom(t *testing.T) {
 		require.Equal(t, int64(7), at(recreated(t, informed, gadget(t, id, spec)), "/spec/members"), spec)
 	}
 }
+
+// The server adds defaults to a claim template, and the whole list of them is one value.
+func (c *cluster) testRecreateOnlyFor(t *testing.T) {
+	onlySize := apply.RecreateOnlyFor("spec.volumeClaimTemplates[*].spec.resources.requests.storage")
+	for _, form := range forms {
+		namespace, applier := c.namespace(t), c.applierWith(t, apply.Config{MaxWait: time.Minute})
+		of := func(name, size, more string) client.Object {
+			return inForm(t, form, named(t, setKind, namespace, setWith(name, size, "replicas: 0, "+more)))
+		}
+		_, err := applier.Recreate(ctx, of("data", "1Gi", ""), onlySize)
+		require.NoError(t, err)
+		for _, desired := range []client.Object{
+			of("data, annotations: {a: a}", "2Gi", "minReadySeconds: 5"), of("data", "2Gi", "podManagementPolicy: Parallel"),
+		} {
+			_, err = applier.Recreate(ctx, desired, onlySize)
+			require.ErrorIs(t, err, apply.ErrImmutable)
+			require.ErrorContains(t, err, "RecreateOnlyFor does not allow")
+			require.EqualValues(t, 1, c.read(t, desired).GetGeneration())
+		}
+		result, err := applier.Recreate(ctx, of("data", "2Gi", "minReadySeconds: 5"), onlySize)
+		require.NoError(t, err)
+		require.Equal(t, apply.Recreated, result.Action)
+	}
+}
