@@ -2,6 +2,7 @@ package patch
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -27,11 +28,15 @@ type CalculateOption func(current, modified []byte) ([]byte, []byte, error)
 //
 // A path that selects nothing has no effect. Bad syntax makes Calculate fail.
 func IgnorePaths(paths ...string) CalculateOption {
-	parsed, err := parsePaths(paths)
-	if err != nil {
-		return failing(fmt.Errorf("IgnorePaths: %w", err))
+	option := &compare.Option{Name: compare.IgnorePaths, Paths: slices.Clone(paths)}
+	option.Filter = func(current, modified []byte) ([]byte, []byte, error) {
+		parsed, err := option.ParsePaths()
+		if err != nil {
+			return nil, nil, err
+		}
+		return removing(parsed...)(current, modified)
 	}
-	return removing(parsed...)
+	return option.Function()
 }
 
 // SetOnce writes these paths when the object is created, and later only where the live
@@ -43,29 +48,26 @@ func IgnorePaths(paths ...string) CalculateOption {
 // The paths are in the syntax of IgnorePaths. One that selects nothing in either object
 // makes the comparison fail, since a typo would let the value be overwritten.
 func SetOnce(paths ...string) CalculateOption {
-	parsed, err := parsePaths(paths)
-	if err != nil {
-		return failing(fmt.Errorf("SetOnce: %w", err))
-	}
-	paths = slices.Clone(paths)
-	return filtering(func(live, desired jsondoc.Node, current, modified *jsondoc.Writer) error {
+	option := &compare.Option{Name: compare.SetOnce, Paths: slices.Clone(paths)}
+	option.Filter = filtering(func(live, desired jsondoc.Node, current, modified *jsondoc.Writer) error {
+		parsed, err := option.ParsePaths()
+		if err != nil {
+			return err
+		}
 		alreadySet := map[jsondoc.Node]bool{}
 		for i, path := range parsed {
 			if !path.Mark(alreadySet, []jsondoc.Node{live}, []jsondoc.Node{desired}) && !path.Exists(desired) {
-				return fmt.Errorf(`SetOnce: path %s selects nothing in either object; a key with dots is written data["tls.key"]`, paths[i])
+				return fmt.Errorf(`SetOnce: path %s selects nothing in either object; a key with dots is written data["tls.key"]`, option.Paths[i])
 			}
 		}
-		if len(alreadySet) > 0 && compare.AsksSetOnce(live) {
-			return compare.ErrGuardsValue
+		if len(alreadySet) > 0 && compare.IsLookedFor() {
+			return errors.New("SetOnce guards a value")
 		}
 		current.Without(live, alreadySet)
 		modified.Without(desired, alreadySet)
 		return nil
 	})
-}
-
-func failing(err error) CalculateOption {
-	return func(_, _ []byte) ([]byte, []byte, error) { return nil, nil, err }
+	return option.Function()
 }
 
 // filtering makes an option of a function that reads both documents and writes what is left of each.

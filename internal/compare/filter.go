@@ -27,7 +27,7 @@ func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
 	live, desired = o.forFilters(live, desired)
 	current, modified := bytes.Clone(live.Raw()), bytes.Clone(desired.Raw()) // a filter may change them in place
 	for i, filter := range o.Call.Filters {
-		if current, modified, err = filter(current, modified); err != nil {
+		if current, modified, err = o.runOption(filter, current, modified); err != nil {
 			return seen, wanted, fmt.Errorf("option %d: %w", i+1, err)
 		}
 	}
@@ -45,6 +45,21 @@ func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
 		o.Current, o.Modified = seen.Raw(), wanted.Raw()
 	}
 	return seen, wanted, nil
+}
+
+// runOption runs one of the functions of Call.Filters.
+func (o *Outcome) runOption(function Filter, current, modified []byte) (_, _ []byte, _ error) {
+	ours, seen, wanted, err := callOption(function, current, modified)
+	switch {
+	case ours == nil:
+		return seen, wanted, err
+	case ours.Filter != nil:
+		return ours.Filter(current, modified)
+	case ours.Name == FromLive:
+		return nil, nil, errors.New("FromLive works only in package apply, which can read the live object past a cache")
+	default: // it is about Recreate
+		return current, modified, nil
+	}
 }
 
 // withMark gives back to a filtered object the label and the annotation that the full one has under a key.

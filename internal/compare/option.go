@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"bytes"
 	"fmt"
 	goruntime "runtime"
 	"slices"
@@ -15,12 +16,14 @@ import (
 // options have more to say than a function of two documents can. Go cannot compare functions, and does not promise that
 // their code pointers differ. It does promise to tell a function who called it. So one of our options that is called by
 // callOption does no work, and hands over its description. When a user's function calls it, it is only a filter.
+// In the same way a SetOnce inside a user's function learns that it is being looked for.
 
 // OptionName names one of the library's own options, as users write it.
 type OptionName string
 
 // The values of OptionName.
 const (
+	usersOwn        OptionName = ""
 	IgnorePaths     OptionName = "IgnorePaths"
 	SetOnce         OptionName = "SetOnce"
 	ExclusivePaths  OptionName = "ExclusivePaths"
@@ -54,6 +57,18 @@ func (o *Option) Function() Filter {
 	}
 }
 
+// ParsePaths is left to those who need the paths, since an option is often made for each call, and an idle call does not.
+func (o *Option) ParsePaths() (paths []fieldpath.Path, _ error) {
+	for _, text := range o.Paths {
+		path, err := fieldpath.Parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", o.Name, err)
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
 // description is how an option hands itself to callOption. Nobody else ever sees one.
 type description struct{ option *Option }
 
@@ -74,6 +89,44 @@ func isCalledByCallOption() bool {
 	goruntime.Callers(3, caller[:])
 	frame, _ := goruntime.CallersFrames(caller[:]).Next()
 	return strings.HasSuffix(frame.Function, "/internal/compare.callOption")
+}
+
+// IsLookedFor reports whether the calling option runs, however deeply wrapped, under guardsValue.
+func IsLookedFor() bool {
+	var callers [64]uintptr
+	frames := goruntime.CallersFrames(callers[:goruntime.Callers(2, callers[:])])
+	for {
+		frame, more := frames.Next()
+		if strings.HasSuffix(frame.Function, "/internal/compare.guardsValue") {
+			return true
+		}
+		if !more {
+			return false
+		}
+	}
+}
+
+// guardsValue looks for a SetOnce that guards a value of live. That says so by failing, and any error
+// counts, since a user's function may reword it.
+func guardsValue(filters []Filter, live, desired node) bool {
+	for _, filter := range filters {
+		if _, _, err := filter(bytes.Clone(live.Raw()), bytes.Clone(desired.Raw())); err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// HoldsSetOnce reports whether the live object has a value that patch.SetOnce guards.
+func (o *Outcome) HoldsSetOnce() bool {
+	live, desired := o.forFilters(o.Live, o.Desired)
+	return guardsValue(o.Call.Filters, live, desired) // each has just run without an error
+}
+
+// HasSetOnce reports whether there is a SetOnce among the options, or inside a function of the user's.
+// That one fails either way: it guards a value of d, or its path selects nothing.
+func (d *Desired) HasSetOnce(options Options) bool {
+	return options.Has(SetOnce) || (options.Has(usersOwn) && guardsValue(options.Filters(), d.Text, d.Text))
 }
 
 // Options are the options of one call, in the caller's order.
@@ -105,20 +158,17 @@ func (options Options) Has(name OptionName) bool {
 }
 
 // Paths returns the paths of all options of this name.
-func (options Options) Paths(name OptionName) (paths []fieldpath.Path, _ error) {
+func (options Options) Paths(name OptionName) (all []fieldpath.Path, _ error) {
 	for _, option := range options {
-		if option.Name != name {
-			continue
-		}
-		for _, text := range option.Paths {
-			path, err := fieldpath.Parse(text)
+		if option.Name == name {
+			paths, err := option.ParsePaths()
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
+				return nil, err
 			}
-			paths = append(paths, path)
+			all = append(all, paths...)
 		}
 	}
-	return paths, nil
+	return all, nil
 }
 
 // Filters returns the filters of the options that have one.

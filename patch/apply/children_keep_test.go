@@ -1,6 +1,8 @@
 package apply_test
 
 import (
+	"encoding/json"
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -128,4 +130,25 @@ func TestAPasswordIsAdoptedOnlyOnceItsOwnerIsGone(t *testing.T) {
 	require.ErrorIs(t, err, apply.ErrOwned)
 	h.refuse = nil
 	h.must("Ready", h.all(password))
+}
+
+func TestASetOnceInsideAUsersFunctionStillKeepsThePassword(t *testing.T) {
+	reencoding := func(inner patch.CalculateOption) patch.CalculateOption {
+		return func(current, modified []byte) ([]byte, []byte, error) {
+			var objects [2]map[string]any
+			require.NoError(t, errors.Join(json.Unmarshal(current, &objects[0]), json.Unmarshal(modified, &objects[1])))
+			current, _ = json.Marshal(objects[0])
+			current, modified, err := inner(current, modified)
+			if err != nil {
+				return nil, nil, errors.New("in other words")
+			}
+			return current, modified, nil
+		}
+	}
+	h := newHousehold(t)
+	var result apply.Result
+	h.must("Ready", h.one(&result, plainSecret("password"), reencoding(patch.SetOnce("stringData.a"))))
+	require.False(t, h.isTied(plainSecret("password")))
+	h.must("Ready", h.one(&result, plainSecret("plain"), reencoding(patch.IgnorePaths("stringData.a"))))
+	require.True(t, h.isTied(plainSecret("plain")))
 }

@@ -35,7 +35,7 @@ func (c *call) writeChild(ctx context.Context, write verb, live store.Reading) (
 
 // isGenerated reports whether desired is a Secret that leaves a value to the stored object.
 func (c *call) isGenerated() bool {
-	return c.ref().Kind == kinds.Secret && len(c.options) > 0 && c.desired.HasSetOnce(c.how.Filters)
+	return c.ref().Kind == kinds.Secret && len(c.options) > 0 && c.desired.HasSetOnce(c.options)
 }
 
 func (c *call) writeMarked(ctx context.Context, write verb, live store.Reading, isKept bool) (Result, error) {
