@@ -70,6 +70,11 @@ func SetOnce(paths ...string) CalculateOption {
 	return option.Function()
 }
 
+// ExclusivePaths is [WithExclusivePaths] for one call. Pass it to the call itself: inside a function of yours it is an error.
+func ExclusivePaths(paths ...string) CalculateOption {
+	return (&compare.Option{Name: compare.ExclusivePaths, Paths: slices.Clone(paths)}).Function()
+}
+
 // filtering makes an option of a function that reads both documents and writes what is left of each.
 func filtering(filter func(live, desired jsondoc.Node, current, modified *jsondoc.Writer) error) CalculateOption {
 	return func(current, modified []byte) ([]byte, []byte, error) {

@@ -62,6 +62,8 @@ type Outcome struct {
 	asLastApplied    bool
 	// liveView and desiredView are set if the filters had differences to hide.
 	liveView, desiredView merge.View
+	// exclusive holds the exclusive paths of the comparer and of this call.
+	exclusive []fieldpath.Path
 	// corrupt names a string of the live object that JSON cannot hold.
 	corrupt error
 
@@ -94,12 +96,17 @@ func (d *Desired) Compare(live runtime.Object, call Call) (_ *Outcome, err error
 	if err := o.readAnnotation(live); err != nil {
 		return nil, err
 	}
+	o.exclusive = c.Exclusive
+	var seen, wanted node
+	if len(call.Filters) > 0 { // they run even if there is nothing to hide, for their errors, Current and Modified
+		if seen, wanted, err = o.filter(o.Live, o.Desired); err != nil {
+			return nil, err
+		}
+	}
 	if err := o.checkExclusive(); err != nil {
 		return nil, err
 	}
-	if err := o.merge(); err != nil {
-		return nil, err
-	}
+	o.merge(seen, wanted)
 	o.excuseHeldBack()
 	return o, nil
 }
@@ -131,7 +138,8 @@ func (o *Outcome) rules() merge.Rules {
 	return rules
 }
 
-func (o *Outcome) merge() error {
+// merge sets Merged. Seen and wanted are what the filters left of Live and Desired, or missing without filters.
+func (o *Outcome) merge(seen, wanted node) {
 	last := o.foldedLast
 	switch {
 	case o.asLastApplied && o.Desired.MayHoldNull():
@@ -140,13 +148,8 @@ func (o *Outcome) merge() error {
 		last = o.inherited()
 	}
 	o.Merged = o.mergeInto(last, o.Desired, o.Live)
-	if len(o.Call.Filters) == 0 {
-		return nil
-	}
-	// The filters run even if there is nothing to hide, for their errors, Current and Modified.
-	seen, wanted, err := o.filter(o.Live, o.Desired)
-	if err != nil || o.Quiet() {
-		return err
+	if !seen.Exists() || o.Quiet() {
+		return
 	}
 	o.liveView, o.desiredView = merge.View{Full: o.Live, Filtered: seen}, merge.View{Full: o.Desired, Filtered: wanted}
 	// The filtered objects decide whether to write. What to write comes from the full
@@ -156,7 +159,6 @@ func (o *Outcome) merge() error {
 	} else {
 		o.Merged = o.mergeInto(last, o.masked(), o.Live)
 	}
-	return nil
 }
 
 // mergeInto returns the merged object, which is the node live if it has the same text.
@@ -171,9 +173,9 @@ func (o *Outcome) mergeInto(last, desired, live node) node {
 	rules, w := o.rules(), o.arena.Writer()
 	o.Shared = rules.Merge(w, last, desired, live, o)
 	merged := index(w)
-	if len(o.comparer.Exclusive) > 0 {
+	if len(o.exclusive) > 0 {
 		w = o.arena.Writer()
-		rules.Exclude(w, o.comparer.Exclusive, desired, merged)
+		rules.Exclude(w, o.exclusive, desired, merged)
 		merged = index(w)
 	}
 	return merged
@@ -188,7 +190,7 @@ func (o *Outcome) masked() node {
 
 // checkExclusive fails where drift cannot be told from a default, whose removal would loop.
 func (o *Outcome) checkExclusive() error {
-	if o.Root.KnowsDefaults || len(o.comparer.Exclusive) == 0 {
+	if o.Root.KnowsDefaults || len(o.exclusive) == 0 {
 		return nil
 	}
 	for _, object := range []node{o.Desired, o.Live} {
@@ -196,7 +198,7 @@ func (o *Outcome) checkExclusive() error {
 			if string(member.Key()) == "metadata" || o.Root.Type.Member(member.Key()).ServerIgnores(object) {
 				continue
 			}
-			rest, _ := fieldpath.Descend(nil, o.comparer.Exclusive, jsondoc.Object, 0, member)
+			rest, _ := fieldpath.Descend(nil, o.exclusive, jsondoc.Object, 0, member)
 			if slices.ContainsFunc(rest, func(p fieldpath.Path) bool { return p.Exists(member) }) {
 				return fmt.Errorf("%w of %s, to tell its defaults from drift; give its CRD or OpenAPI document", ErrNeedsSchema, o.identity)
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/secret"
@@ -55,6 +56,10 @@ func (o *Outcome) runOption(function Filter, current, modified []byte) (_, _ []b
 		return seen, wanted, err
 	case ours.Filter != nil:
 		return ours.Filter(current, modified)
+	case ours.Name == ExclusivePaths:
+		paths, err := ours.ParsePaths()
+		o.exclusive = slices.Concat(o.exclusive, paths)
+		return current, modified, err
 	case ours.Name == FromLive:
 		return nil, nil, errors.New("FromLive works only in package apply, which can read the live object past a cache")
 	default: // it is about Recreate

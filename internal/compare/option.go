@@ -171,11 +171,13 @@ func (options Options) Paths(name OptionName) (all []fieldpath.Path, _ error) {
 	return all, nil
 }
 
-// Filters returns the filters of the options that have one.
+// Filters returns the functions that the comparison has to run.
 func (options Options) Filters() (filters []Filter) {
 	for _, option := range options {
 		if option.Filter != nil {
 			filters = append(filters, option.Filter)
+		} else if option.Name == ExclusivePaths {
+			filters = append(filters, option.Function())
 		}
 	}
 	return filters
