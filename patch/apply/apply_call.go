@@ -46,23 +46,45 @@ type call struct {
 	needsRecord bool
 }
 
-// run is the loop of Apply and of Recreate. It repeats an attempt that loses a race, and reports the outcome.
-func (a *Applier) run(ctx context.Context, r request) (result Result, err error) {
+// run carries out a request outside a pass.
+func (a *Applier) run(ctx context.Context, r request) (Result, error) {
+	c, err := a.newCall(ctx, r)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := a.carryOut(ctx, c, r)
+	if err != nil {
+		return Result{}, err
+	}
+	return result, nil
+}
+
+func (a *Applier) newCall(ctx context.Context, r request) (*call, error) {
 	if gotype.IsNil(r.desired) {
-		return Result{}, fmt.Errorf("apply: desired %w", patch.ErrNilObject)
+		return nil, fmt.Errorf("apply: desired %w", patch.ErrNilObject)
 	}
 	stored, err := a.store.Object(r.desired)
 	if err != nil {
-		return Result{}, fmt.Errorf("apply %s: %w", client.ObjectKeyFromObject(r.desired), err)
+		return nil, fmt.Errorf("apply %s: %w", client.ObjectKeyFromObject(r.desired), err)
 	}
-	c := &call{object: r.desired, stored: stored, owner: r.owner, schema: a.schemas.For(ctx, stored.Name.Kind, r.desired)}
+	return &call{object: r.desired, stored: stored, owner: r.owner, schema: a.schemas.For(ctx, stored.Name.Kind, r.desired)}, nil
+}
+
+// carryOut is the loop of Apply and of Recreate. It repeats an attempt that loses a race, and reports the outcome.
+// There is a Result beside an error only if the object is stored as desired, and something else is waited for.
+func (a *Applier) carryOut(ctx context.Context, c *call, r request) (result Result, err error) {
 	defer c.end()
-	if err = c.begin(r, a.manager); err == nil {
-		result, err = store.Retry(ctx, func(from store.Source) (Result, error) { return c.attempt(ctx, r, from) })
+	err = c.begin(r, a.manager)
+	if err == nil {
+		result, err = store.Retry(ctx, func(from store.Source) (Result, error) { return a.attempt(ctx, c, r, from) })
 	}
 	if err != nil {
-		result, err = Result{}, fmt.Errorf("apply %s: %w", c.stored.Name, compare.WithSentinel(err))
+		err = fmt.Errorf("apply %s: %w", c.stored.Name, compare.WithSentinel(err))
+		if result.Object == nil || asWaiting(err) == nil {
+			result = Result{}
+		}
 	}
+	result.Ref = referenceTo(c.stored.Name, result.Object)
 	a.reporter.report(c.subject(), result, err)
 	return result, err
 }
@@ -100,7 +122,7 @@ func (c *call) end() {
 }
 
 // attempt is one try: it reads the object, and makes the writes that it needs.
-func (c *call) attempt(ctx context.Context, r request, from store.Source) (Result, error) {
+func (a *Applier) attempt(ctx context.Context, c *call, r request, from store.Source) (Result, error) {
 	live, err := c.stored.Read(ctx, from)
 	if err != nil {
 		return Result{}, err

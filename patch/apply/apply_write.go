@@ -70,7 +70,7 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 			}
 			reply, sendErr := send(ctx, c, plan)
 			if sendErr == nil {
-				result, err := a.learn(ctx, c, Result{Action: Patched, Object: reply, Changes: plan.Changes()}, plan)
+				result, err := a.learn(ctx, c, Result{Action: Patched, Object: reply, Before: live.Object, Changes: plan.Changes()}, plan)
 				return result, nil, err
 			}
 			if store.LostRace(sendErr) {

@@ -41,6 +41,9 @@ type Report struct {
 	Ready metav1.Condition
 	// RequeueAfter is ten seconds while Ready is false and there is no error, and otherwise 0.
 	RequeueAfter time.Duration
+	// Results has the Result of each call, in order, with those of the claims that it changed after it.
+	// Then come the children that were pruned, the near ones first.
+	Results []Result
 }
 
 // Reconcile runs one pass for an owner, as it was read from the cluster. Name passes each child that the
@@ -73,7 +76,7 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 			p.warn(err)
 		}
 	}
-	report := Report{Ready: p.progress.Condition(orNil(owner))}
+	report := Report{Ready: p.progress.Condition(orNil(owner)), Results: p.results}
 	if report.Ready.Status != metav1.ConditionTrue && len(p.problems) == 0 {
 		report.RequeueAfter = 10 * time.Second // not all that is waited for can be watched
 	}

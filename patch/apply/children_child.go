@@ -40,6 +40,7 @@ func (p *Pass) newChild(desired client.Object) (c child, err error) {
 	a := p.children.Applier
 	stored, err := a.store.Object(desired)
 	if err != nil {
+		c.ref.Namespace, c.ref.Name = desired.GetNamespace(), desired.GetName()
 		return c, fmt.Errorf("%T %s: %w", desired, desired.GetName(), err)
 	}
 	c.kind = stored.Name.Kind

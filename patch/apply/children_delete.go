@@ -44,7 +44,9 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 		p.fail(err)
 		p.progress.Note(child, children.Health{Reason: "not deleted: " + reasonFor(err)})
 	} else if deleted != nil {
-		a.reporter.report(subject{stored: stored, owner: p.owner}, Result{Action: pruned, Object: deleted}, nil)
+		result := Result{Ref: referenceTo(stored.Name, deleted), Action: Pruned, Object: deleted}
+		a.reporter.report(subject{stored: stored, owner: p.owner}, result, nil)
+		p.results = append(p.results, result)
 	}
 	return deleted
 }

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -24,13 +23,14 @@ type Pass struct {
 	owner *owner
 
 	progress children.Progress
+	results  []Result
 	problems []error
 }
 
 // Apply is Applier.Apply for a child, and also says whether the child is ready. It runs at once. It writes a copy of
 // desired that is marked as the owner's and, if desired gives no namespace, is in the owner's.
 //
-// A call that fails gives a zero Result and false, and Children.Reconcile returns its error. Later calls still run.
+// A call that fails gives false and a Result without an Object, and Children.Reconcile returns its error. Later calls still run.
 // It is no error, only not ready, if the cluster does not serve the kind yet, or the cached owner is out of date.
 func (p *Pass) Apply(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (result Result, ready bool) {
 	return p.run(ctx, desired, opts, p.children.Applier.apply)
@@ -66,62 +66,40 @@ func (p *Pass) likeOf(kind kinds.Kind) client.Object {
 }
 
 func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.CalculateOption, write verb) (Result, bool) {
-	a := p.children.Applier
+	result := p.write(ctx, desired, opts, write)
+	p.results = append(p.results, result)
+	return result, result.NotReady == nil
+}
+
+func (p *Pass) write(ctx context.Context, desired client.Object, opts []patch.CalculateOption, write verb) Result {
 	child, err := p.newChild(desired)
-	if err != nil {
+	unwritten := Result{Ref: referenceTo(store.Name{Kind: child.kind, Key: keyOf(child.ref)}, nil)}
+	switch {
+	case err != nil:
 		p.reject(err)
-		return Result{}, false
-	}
-	var result Result
-	switch {
+		unwritten.NotReady = err
+		return unwritten
 	case p.progress.Stale: // what it wants may no longer be wanted
-		err = errStaleOwner
+		unwritten.NotReady = p.noteError(child.ref, errStaleOwner)
+		return unwritten
 	case child.scopeErr != nil:
-		err = child.scopeErr
-	default:
-		result, err = a.run(ctx, request{verb: write, desired: child.object, options: opts, owner: p.owner})
+		unwritten.NotReady = p.noteError(child.ref, child.scopeErr)
+		return unwritten
 	}
-	var wait *waiting
-	switch {
-	case err == nil:
-		a.store.NoteServed(child.kind)
-		if len(opts) > 0 {
-			p.progress.NoteOptions(child.ref, child.object, result.Object)
-		}
-		health := p.healthOf(ctx, child, result.Object)
-		p.progress.NoteSparer(child.ref, result.Object, health.Spares)
-		return result, p.progress.Note(child.ref, health)
-	case errors.As(err, &wait):
-		p.progress.Stale = p.progress.Stale || errors.Is(err, errStaleOwner)
-		p.progress.Note(child.ref, children.Health{Reason: wait.reason})
-	case store.SaysUnserved(err):
-		p.progress.Note(child.ref, children.Health{Reason: "its kind is not served"})
-	default:
-		p.fail(err)
-		p.progress.Note(child.ref, children.Health{Reason: reasonFor(err)})
-	}
-	return Result{}, false
-}
 
-func (p *Pass) healthOf(ctx context.Context, c child, stored client.Object) children.Health {
-	a := p.children.Applier
-	judged := children.Stored{Kind: c.ref.Kind, Object: stored, Desired: c.object, Now: a.now()}
-	if root := a.schemas.For(ctx, c.kind, stored).Comparer.Kinds.RootOf(stored); !root.BuiltIn {
-		judged.Schema = root
+	a, r := p.children.Applier, request{verb: write, desired: child.object, options: opts, owner: p.owner}
+	c, _ := a.newCall(ctx, r) // newChild has checked the object
+	result, err := a.carryOut(ctx, c, r)
+	if result.Object == nil {
+		result.NotReady = p.noteError(child.ref, err)
+		return result
 	}
-	return children.HealthOf(judged)
-}
-
-// reasonFor names the cause of an error in words that do not vary, as a server's message may.
-func reasonFor(err error) string {
-	switch {
-	case errors.Is(err, ErrOwned):
-		return "it belongs to another owner"
-	case errors.Is(err, ErrImmutable):
-		return "an immutable field would change"
-	default:
-		return children.ServersReason(err)
+	a.store.NoteServed(child.kind)
+	if len(c.how.Filters) > 0 {
+		p.progress.NoteOptions(child.ref, c.object, result.Object)
 	}
+	result.NotReady = p.judge(c, result, err)
+	return result
 }
 
 // fail takes an error that a call has reported. That records an event only for a refusal.

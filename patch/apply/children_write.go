@@ -58,5 +58,5 @@ func (c *call) writeMarked(ctx context.Context, write verb, live store.Reading, 
 		return write(ctx, c, live)
 	}
 	result, err := write(ctx, c, store.Reading{Object: released, FromServer: true})
-	return Result{Action: Patched, Changes: changes}.followedBy(result), err
+	return Result{Action: Patched, Before: live.Object, Changes: changes}.followedBy(result), err
 }

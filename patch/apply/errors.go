@@ -30,6 +30,17 @@ func (w *waiting) Error() string { return w.reason }
 
 func (*waiting) Unwrap() error { return ErrPending }
 
+// asWaiting returns the reason to wait that an error is, or nil. One that is joined
+// with another error does not count, since that other error would be swallowed.
+func asWaiting(err error) *waiting {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if w, ok := err.(*waiting); ok { //nolint:errorlint // errors.As would look into joined errors too
+			return w
+		}
+	}
+	return nil
+}
+
 func waitingFor(format string, args ...any) error { return &waiting{fmt.Sprintf(format, args...)} }
 
 // ImmutableError means that a change is valid, but can never be made to the existing object.

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/printable"
@@ -19,7 +19,6 @@ import (
 
 // The actions that are counted and are in no Result.
 const (
-	pruned  Action = "pruned"
 	pending Action = "pending"
 	failed  Action = "error"
 )
@@ -83,7 +82,7 @@ func why(result Result) (text string) {
 		text = ": " + joined(result.Changes)
 	case result.Action == Patched:
 		text = ": its last-applied annotation was out of date"
-	case result.Action == pruned:
+	case result.Action == Pruned:
 		text = ": it is no longer wanted"
 	}
 	if len(result.Overridden) > 0 {
@@ -109,7 +108,7 @@ func (r reporter) event(s subject, severity, reason, message string) {
 // targetOf returns the object on which a person looks for a subject's events: its owner, or else the subject itself.
 func (r reporter) targetOf(s subject) *corev1.ObjectReference {
 	if s.owner != nil {
-		return referenceTo(s.owner.stored.Name.Kind, s.owner.object)
+		return ptr.To(referenceTo(s.owner.stored.Name, s.owner.object))
 	}
 	controlled := s.object
 	if s.set != nil {
@@ -117,17 +116,11 @@ func (r reporter) targetOf(s subject) *corev1.ObjectReference {
 	}
 	ref := metav1.GetControllerOf(controlled)
 	if ref == nil {
-		return referenceTo(s.stored.Name.Kind, s.object)
+		return ptr.To(referenceTo(s.stored.Name, s.object))
 	}
 	target := &corev1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name, UID: ref.UID}
 	if namespaced, err := r.store.IsNamespaced(target.GroupVersionKind(), true); err != nil || namespaced {
 		target.Namespace = controlled.GetNamespace()
 	}
 	return target
-}
-
-func referenceTo(kind schema.GroupVersionKind, obj client.Object) *corev1.ObjectReference {
-	ref := &corev1.ObjectReference{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
-	ref.SetGroupVersionKind(kind)
-	return ref
 }

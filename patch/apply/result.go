@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
 // Action says what a call did to an object.
@@ -22,11 +24,15 @@ const (
 	Unchanged Action = "unchanged"
 	// Recreated means that the object was created in place of one that Recreate deleted, in this call or an earlier one.
 	Recreated Action = "recreated"
+	// Pruned means that a pass deleted a child that was no longer named.
+	Pruned Action = "pruned"
 )
 
 // Result is the outcome of Apply. Printed, logged or as JSON, it shows only
 // the name of Object, and none of a Secret's values.
 type Result struct {
+	// Ref names the object, also where a call of a pass has stored nothing and Object is nil.
+	Ref    corev1.ObjectReference
 	Action Action
 	// Object is the object as stored, in desired's Go type. It is the caller's own.
 	Object client.Object
@@ -46,12 +52,28 @@ type Result struct {
 	// RestartsPods is true if the write makes a workload's controller replace running pods. To know
 	// that beforehand, ask an Applier on a dry-run client.
 	RestartsPods bool
+	// NotReady is set only in a pass. It is nil for a child that is ready, matches
+	// ErrPending for one that is waited for or on hold, and is otherwise the failure.
+	NotReady error
+}
+
+// referenceTo returns the reference to the object of a name. Stored is nil if there is none.
+func referenceTo(name store.Name, stored client.Object) corev1.ObjectReference {
+	ref := corev1.ObjectReference{Namespace: name.Key.Namespace, Name: name.Key.Name}
+	ref.SetGroupVersionKind(name.Kind)
+	if stored != nil { // whose namespace a client may have filled in, or the server dropped
+		ref.Namespace, ref.UID = stored.GetNamespace(), stored.GetUID()
+	}
+	return ref
 }
 
 // followedBy returns the outcome of two steps on one object.
 func (r Result) followedBy(next Result) Result {
 	if next.Action == Unchanged || (next.Action == Patched && r.Action != Unchanged) {
 		next.Action = r.Action
+	}
+	if r.Action != Unchanged {
+		next.Before = r.Before
 	}
 	next.Changes = append(r.Changes, next.Changes...)
 	next.RestartsPods = r.RestartsPods || next.RestartsPods

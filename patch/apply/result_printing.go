@@ -22,14 +22,23 @@ type logged struct {
 	Contested    []Contest      `json:"contested,omitempty"`
 	Terminating  bool           `json:"terminating,omitempty"`
 	RestartsPods bool           `json:"restartsPods,omitempty"`
+	NotReady     string         `json:"notReady,omitempty"`
 }
 
 func (r Result) logged() logged {
-	l := logged{r.Action, "", r.Changes, r.Overridden, r.Contested, r.Terminating, r.RestartsPods}
-	if !gotype.IsNil(r.Object) {
+	l := logged{
+		Action: r.Action, Changes: r.Changes, Overridden: r.Overridden, Contested: r.Contested,
+		Terminating: r.Terminating, RestartsPods: r.RestartsPods,
+	}
+	if r.Ref.Name != "" {
+		l.Object = r.Ref.Kind + " " + path.Join(r.Ref.Namespace, r.Ref.Name)
+	} else if !gotype.IsNil(r.Object) {
 		// Typed clients clear the kind, which is then the name of the Go type.
 		kind := cmp.Or(r.Object.GetObjectKind().GroupVersionKind().Kind, gotype.Indirect(reflect.TypeOf(r.Object)).Name())
 		l.Object = kind + " " + path.Join(r.Object.GetNamespace(), r.Object.GetName())
+	}
+	if r.NotReady != nil {
+		l.NotReady = r.NotReady.Error()
 	}
 	return l
 }
@@ -48,6 +57,9 @@ func (r Result) String() string {
 	}
 	if r.Terminating {
 		text += ", terminating"
+	}
+	if r.NotReady != nil {
+		text += ", not ready: " + r.NotReady.Error()
 	}
 	return text
 }

@@ -1,0 +1,66 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
+)
+
+// This file turns what became of a call into Result.NotReady, and into the pass's notes for Ready and for pruning.
+
+// judge takes a child that is stored. Pending is what its call waits for all the same, or nil.
+func (p *Pass) judge(c *call, result Result, pending error) (notReady error) {
+	judged := children.Stored{Kind: c.kind(), Object: result.Object, Desired: c.object, Now: p.children.Applier.now()}
+	if root := c.schema.Comparer.Kinds.RootOf(result.Object); !root.BuiltIn {
+		judged.Schema = root
+	}
+	health := children.HealthOf(judged)
+	p.progress.NoteSparer(c.ref(), result.Object, health.Spares)
+	if wait := asWaiting(pending); wait != nil {
+		p.progress.Stale = p.progress.Stale || errors.Is(wait, errStaleOwner)
+		health = children.Health{Reason: wait.reason}
+	}
+	p.progress.Note(c.ref(), health)
+	return verdictOn(health)
+}
+
+func verdictOn(health children.Health) error {
+	switch {
+	case health.Reason == "":
+		return nil
+	case health.Failed:
+		return errors.New(health.Reason)
+	default:
+		return &waiting{reason: health.Reason}
+	}
+}
+
+// noteError takes the error of a call that has stored nothing. Some errors only mean that the child is not ready.
+func (p *Pass) noteError(child children.Ref, err error) (notReady error) {
+	if wait := asWaiting(err); wait != nil {
+		p.progress.Stale = p.progress.Stale || errors.Is(wait, errStaleOwner)
+		p.progress.Note(child, children.Health{Reason: wait.reason})
+		return err
+	}
+	if store.SaysUnserved(err) {
+		p.progress.Note(child, children.Health{Reason: "its kind is not served"})
+		return fmt.Errorf("%w: %w", ErrPending, err)
+	}
+	p.fail(err)
+	p.progress.Note(child, children.Health{Reason: reasonFor(err)})
+	return err
+}
+
+// reasonFor names the cause of an error in words that do not vary, as a server's message may.
+func reasonFor(err error) string {
+	switch {
+	case errors.Is(err, ErrOwned):
+		return "it belongs to another owner"
+	case errors.Is(err, ErrImmutable):
+		return "an immutable field would change"
+	default:
+		return children.ServersReason(err)
+	}
+}
