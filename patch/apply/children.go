@@ -32,6 +32,10 @@ type Children struct {
 	// Adopt, if set, says whether to take an existing object that has no controller and
 	// is not annotated as anyone's child. Otherwise that is ErrOwned. It must change neither argument.
 	Adopt func(owner, live client.Object) bool
+	// Health, if set, has the last word on whether a stored child is ready. It gets the library's verdict, in the form
+	// of Result.NotReady, and must not change live. It returns that verdict, nil, Waiting, or any other error
+	// for a child that has failed. The text of that error goes into the Ready message.
+	Health func(live client.Object, verdict error) error
 }
 
 // Report is the outcome of a pass.
@@ -68,9 +72,7 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 	case owner.GetDeletionTimestamp() != nil:
 		p.finalize(ctx)
 	default:
-		if p.progress.Complete, err = name(p); err != nil {
-			p.warn(err)
-		}
+		p.callAuthor(name)
 		p.prune(ctx)
 		if err := p.owner.witnessErr; err != nil { // which must hold up no prune
 			p.warn(err)
@@ -81,6 +83,17 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 		report.RequeueAfter = 10 * time.Second // not all that is waited for can be watched
 	}
 	return report, errors.Join(p.problems...)
+}
+
+// callAuthor runs the function that names the children.
+func (p *Pass) callAuthor(name func(*Pass) (complete bool, err error)) {
+	complete, err := name(p)
+	p.progress.Complete = complete
+	if wait := asWaiting(err); wait != nil {
+		p.progress.NoteWait(wait.reason)
+	} else if err != nil {
+		p.warn(err)
+	}
 }
 
 // Owner returns the request for a child's owner, or none. Unlike Owns, it also

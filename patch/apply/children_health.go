@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -19,11 +20,46 @@ func (p *Pass) judge(c *call, result Result, pending error) (notReady error) {
 	health := children.HealthOf(judged)
 	p.progress.NoteSparer(c.ref(), result.Object, health.Spares)
 	if wait := asWaiting(pending); wait != nil {
-		p.progress.Stale = p.progress.Stale || errors.Is(wait, errStaleOwner)
-		health = children.Health{Reason: wait.reason}
+		health = p.healthWhile(wait)
+	}
+	verdict := verdictOn(health)
+	if p.children.Health != nil {
+		ours := verdict
+		verdict = p.children.Health(result.Object, ours)
+		if !isOrWraps(verdict, ours) {
+			health = p.healthFrom(verdict)
+		}
 	}
 	p.progress.Note(c.ref(), health)
-	return verdictOn(health)
+	return verdict
+}
+
+// isOrWraps is errors.Is along a plain chain, so that an error which is joined to the target is not overlooked.
+func isOrWraps(err, target error) bool {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if err == target { //nolint:errorlint // as said above
+			return true
+		}
+	}
+	return false
+}
+
+// healthFrom reads the answer of Children.Health.
+func (p *Pass) healthFrom(answer error) children.Health {
+	if answer == nil {
+		return children.Health{}
+	}
+	if wait := asWaiting(answer); wait != nil {
+		return p.healthWhile(wait)
+	}
+	return children.Health{Reason: cmp.Or(answer.Error(), "failed"), Failed: true}
+}
+
+// healthWhile returns the health of a child that is waited for, and notes what the reason means for the whole pass.
+func (p *Pass) healthWhile(wait *waiting) children.Health {
+	p.progress.Stale = p.progress.Stale || errors.Is(wait, errStaleOwner)
+	p.progress.AuthorWaits = p.progress.AuthorWaits || wait.byAuthor
+	return children.Health{Reason: wait.reason}
 }
 
 func verdictOn(health children.Health) error {
@@ -40,8 +76,7 @@ func verdictOn(health children.Health) error {
 // noteError takes the error of a call that has stored nothing. Some errors only mean that the child is not ready.
 func (p *Pass) noteError(child children.Ref, err error) (notReady error) {
 	if wait := asWaiting(err); wait != nil {
-		p.progress.Stale = p.progress.Stale || errors.Is(wait, errStaleOwner)
-		p.progress.Note(child, children.Health{Reason: wait.reason})
+		p.progress.Note(child, p.healthWhile(wait))
 		return err
 	}
 	if store.SaysUnserved(err) {

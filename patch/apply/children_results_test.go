@@ -3,12 +3,14 @@ package apply_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"testing"
 
 	"github.com/go-logr/logr/funcr"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -74,4 +76,56 @@ func TestAReportShowsNoSecret(t *testing.T) {
 	funcr.New(func(_, line string) { shown.WriteString(line) }, funcr.Options{}).Info("", "report", report)
 	require.Contains(t, shown.String(), "pruned Secret shop/pruned")
 	require.NotRegexp(t, "hunter|aHVudGVy", shown.String())
+}
+
+func TestWaitingIsNoErrorAndPrunesNothing(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(configMap("old", ""), clusterRole("old")))
+	h.events = nil
+	returning := func(err error) naming { return func(*apply.Pass) (bool, error) { return true, err } }
+	message := h.must("Progressing", returning(fmt.Errorf("wrapped: %w", apply.Waiting("the licence is missing"))))
+	require.Contains(t, message, "Waiting: the licence is missing.")
+	require.Empty(t, h.events)
+	h.has(true, configMap("old", ""), clusterRole("old"))
+
+	_, err := h.pass("Failed", returning(errors.Join(apply.Waiting("a"), io.EOF)))
+	require.ErrorIs(t, err, io.EOF)
+}
+
+func TestHealthHasTheLastWord(t *testing.T) {
+	standby := job("a")
+	standby.Spec.Suspend = ptr.To(true)
+	for _, test := range []struct {
+		reason          string
+		child           client.Object
+		answer          func(verdict error) error
+		status, message string
+		result          string
+	}{
+		{"our verdict", job("a"), func(v error) error { return v }, "Progressing", "(not complete)", "created Job a waits"},
+		{"also that of a child on hold", standby, func(v error) error { return fmt.Errorf("a: %w", v) }, "Ready", "On hold", "created Job a waits"},
+		{"it is ready", job("a"), func(error) error { return nil }, "Ready", "All children are ready.", "created Job a"},
+		{"it is not", configMap("a", ""), func(error) error { return apply.Waiting("no leader") }, "Progressing", "(no leader)", "created ConfigMap a waits"},
+		{"it has failed", configMap("a", ""), func(error) error { return errors.New("split brain") }, "Failed", "(split brain)", "created ConfigMap a failed"},
+	} {
+		h := newHousehold(t)
+		h.must("Ready", h.all(plainSecret("old")))
+		h.children.Health = func(_ client.Object, verdict error) error { return test.answer(verdict) }
+		report, err := h.reconcile(h.all(test.child))
+		require.NoError(t, err, test.reason)
+		require.Equal(t, test.status, report.Ready.Reason, test.reason)
+		require.Contains(t, report.Ready.Message, test.message, test.reason)
+		require.Equal(t, test.result, summary(report.Results)[0], test.reason)
+		h.has(test.status != "Ready", plainSecret("old"))
+	}
+}
+
+func TestHealthCannotPruneWhatOldPodsMount(t *testing.T) {
+	h := newHousehold(t)
+	h.children.Kinds = append(h.children.Kinds, &appsv1.StatefulSet{})
+	h.children.Health = func(client.Object, error) error { return nil }
+	h.must("Ready", h.all(configMap("old", "")))
+	set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: "db"}}
+	set.Spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
+	require.Contains(t, h.must("Ready", h.all(set)), "ConfigMap shop/old (for the sake of StatefulSet shop/db)")
 }

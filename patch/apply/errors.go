@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -24,7 +25,18 @@ var ErrImmutable = errors.New("immutable fields cannot be changed")
 var ErrPending = errors.New("it is pending")
 
 // waiting is an ErrPending with its reason. The reason stays the same while the cause does, so it may go in a status.
-type waiting struct{ reason string }
+type waiting struct {
+	reason string
+	// byAuthor is true if it came from Waiting.
+	byAuthor bool
+}
+
+// Waiting returns the error by which the function of a pass, Children.Health or FromLive says that it has to wait.
+// A pass then returns no error and records no event, prunes only the kinds given to PruneEarly, and puts the reason in
+// its Ready message. So give a reason that stays the same while the cause does, and that holds no secret.
+//
+// It matches ErrPending. You may wrap it, but if you join it with another error, the two count as an error.
+func Waiting(reason string) error { return &waiting{reason: cmp.Or(reason, "waiting"), byAuthor: true} }
 
 func (w *waiting) Error() string { return w.reason }
 
@@ -41,7 +53,9 @@ func asWaiting(err error) *waiting {
 	return nil
 }
 
-func waitingFor(format string, args ...any) error { return &waiting{fmt.Sprintf(format, args...)} }
+func waitingFor(format string, args ...any) error {
+	return &waiting{reason: fmt.Sprintf(format, args...)}
+}
 
 // ImmutableError means that a change is valid, but can never be made to the existing object.
 // Trying again will not help. Restore the fields, or use Applier.Recreate if the object may be deleted.

@@ -63,6 +63,6 @@ func (p *Progress) isDue(kind kinds.Kind) bool {
 	if p.FarChildrenGo {
 		return true
 	}
-	revokesAccess := kinds.Of(kind).GrantsAccess && p.Complete && !p.Erred
+	revokesAccess := kinds.Of(kind).GrantsAccess && p.isWhole()
 	return p.MayLook() && (p.isReady() || revokesAccess || slices.Contains(p.Early, kind))
 }

@@ -22,17 +22,19 @@ type Progress struct {
 	Erred, BadInput bool
 	// Stale is true if the owner was not as the server holds it.
 	Stale bool
+	// AuthorWaits is true if the operator's own code has said that it waits for something.
+	AuthorWaits bool
 	// InDoubt is true after NoteInDoubt. No event will tell when that doubt ends.
 	InDoubt bool
 	// FarChildrenGo is true if the owner is being deleted, and takes its far children with it.
 	FarChildrenGo bool
 
-	named                              map[Ref]bool
-	withOptions                        []withOptions
-	heldUsers                          map[Ref]Ref
-	sparers                            []sparer
-	hasFailedChild                     bool
-	unready, onHold, going, superseded []string
+	named                                     map[Ref]bool
+	withOptions                               []withOptions
+	heldUsers                                 map[Ref]Ref
+	sparers                                   []sparer
+	hasFailedChild                            bool
+	waits, unready, onHold, going, superseded []string
 }
 
 // Name notes a child that the owner wants, and reports whether this is the first time.
@@ -76,6 +78,12 @@ func ServersReason(err error) string {
 	return reason
 }
 
+// NoteWait takes the reason for which the function that names the children waits.
+func (p *Progress) NoteWait(reason string) {
+	p.AuthorWaits = true
+	p.waits = append(p.waits, reason)
+}
+
 // NoteGoing takes a child that was not named, and is being deleted.
 func (p *Progress) NoteGoing(child Ref) { p.going = append(p.going, describe(child)) }
 
@@ -99,8 +107,11 @@ func (p *Progress) NoteSpared(child, sake Ref) {
 // MayLook reports whether what was named says anything about what the owner wants.
 func (p *Progress) MayLook() bool { return !p.BadInput && !p.Stale }
 
+// isWhole reports whether the operator has named all that it wants, and nothing has gone wrong.
+func (p *Progress) isWhole() bool { return p.Complete && !p.Erred && !p.AuthorWaits }
+
 func (p *Progress) isReady() bool {
-	return p.MayLook() && p.Complete && !p.Erred && len(p.unready) == 0
+	return p.MayLook() && p.isWhole() && len(p.unready) == 0
 }
 
 // Condition returns the Ready condition of an owner, which may be nil.
@@ -123,7 +134,7 @@ func (p *Progress) Condition(owner metav1.Object) metav1.Condition {
 	default:
 		c.Reason, c.Message = "Progressing", "Work is under way."
 	}
-	c.Message += sentence("Not ready", p.unready) + sentence("On hold", p.onHold) +
+	c.Message += sentence("Waiting", p.waits) + sentence("Not ready", p.unready) + sentence("On hold", p.onHold) +
 		sentence("Being deleted", p.going) + sentence("Waiting to be pruned", p.superseded)
 	const longest = 1024
 	c.Message = printable.Line(c.Message, longest)
