@@ -2,6 +2,7 @@ package compare
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	goruntime "runtime"
 	"slices"
@@ -50,12 +51,14 @@ func (o *Option) Function() Filter {
 		case isCalledByCallOption():
 			return nil, nil, description{o}
 		case o.Filter == nil:
-			return nil, nil, fmt.Errorf("%s must be passed to the call itself, and cannot run inside another function", o.Name)
+			return nil, nil, fmt.Errorf("%s %w", o.Name, errWrapped)
 		default:
 			return o.Filter(current, modified)
 		}
 	}
 }
+
+var errWrapped = errors.New("must be passed to the call itself, and cannot run inside another function")
 
 // ParsePaths is left to those who need the paths, since an option is often made for each call, and an idle call does not.
 func (o *Option) ParsePaths() (paths []fieldpath.Path, _ error) {
@@ -133,17 +136,19 @@ func (d *Desired) HasSetOnce(options Options) bool {
 type Options []*Option
 
 // ReadOptions finds out what the options of a call are. For that a user's function is called once, with d on both sides.
-func (d *Desired) ReadOptions(functions []Filter) Options {
+func (d *Desired) ReadOptions(functions []Filter) (Options, error) {
 	var options Options
 	for _, function := range functions {
-		// A user's function may change what it is given. Its errors come up again in the comparison.
-		option, _, _, _ := callOption(function, d.copyOfText(), d.copyOfText())
+		option, _, _, err := callOption(function, d.copyOfText(), d.copyOfText()) // a user's function may change them
+		if errors.Is(err, errWrapped) {                                           // any other error counts only if it comes up in the comparison too
+			return nil, err
+		}
 		if option == nil {
 			option = &Option{Filter: function}
 		}
 		options = append(options, option)
 	}
-	return options
+	return options, nil
 }
 
 func (d *Desired) copyOfText() []byte {

@@ -11,14 +11,18 @@ func TestOnlyAnOptionThatIsPassedItselfIsRecognised(t *testing.T) {
 	require.NoError(t, err)
 	defer d.Release()
 	ours := &Option{Name: RecreateOnlyFor, Paths: []string{"spec"}}
-	wrapped := func(current, modified []byte) ([]byte, []byte, error) {
-		require.JSONEq(t, `{"apiVersion":"v1","kind":"ConfigMap"}`, string(current))
-		return ours.Function()(current, modified)
+	ignoring := &Option{Name: IgnorePaths, Filter: func(current, modified []byte) ([]byte, []byte, error) { return current, modified, nil }}
+	wrapped := func(inner *Option) Filter {
+		return func(current, modified []byte) ([]byte, []byte, error) {
+			require.JSONEq(t, `{"apiVersion":"v1","kind":"ConfigMap"}`, string(current))
+			return inner.Function()(current, modified)
+		}
 	}
-	options := d.ReadOptions([]Filter{ours.Function(), wrapped})
+	options, err := d.ReadOptions([]Filter{ours.Function(), wrapped(ignoring)})
+	require.NoError(t, err)
 	require.Same(t, ours, options[0])
-	require.Empty(t, options[1].Name)
+	require.Equal(t, usersOwn, options[1].Name)
 	require.Len(t, options.Filters(), 1)
-	_, _, err = options[1].Filter(d.Text.Raw(), d.Text.Raw())
+	_, err = d.ReadOptions([]Filter{wrapped(ours)})
 	require.ErrorContains(t, err, "RecreateOnlyFor must be passed to the call itself")
 }

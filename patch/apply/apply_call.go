@@ -42,6 +42,8 @@ type call struct {
 	stored *store.Object
 	// owner is nil outside a pass.
 	owner *owner
+	// filledFromCache is true if FromLive has made desired from a cached object.
+	filledFromCache bool
 	// needsRecord is true if the call must fail without the right to a workload's record.
 	needsRecord bool
 }
@@ -101,9 +103,9 @@ func (c *call) begin(r request, manager string) error {
 	if err := c.setDesired(r.desired); err != nil {
 		return err
 	}
-	c.options = c.desired.ReadOptions(compare.Filters(r.options))
-	c.how.Filters = c.options.Filters()
-	return nil
+	options, err := c.desired.ReadOptions(compare.Filters(r.options))
+	c.options, c.how.Filters = options, options.Filters()
+	return err
 }
 
 // setDesired makes obj the object to apply. No earlier comparison may be used afterwards.
@@ -126,6 +128,16 @@ func (a *Applier) attempt(ctx context.Context, c *call, r request, from store.So
 	live, err := c.stored.Read(ctx, from)
 	if err != nil {
 		return Result{}, err
+	}
+	if c.owner != nil && live.Object != nil {
+		if err := c.owner.checkIsOurs(ctx, live.Object); err != nil {
+			return Result{}, err
+		}
+	}
+	if c.options.Has(compare.FromLive) {
+		if err := a.fillFromLive(ctx, c, r.desired, live); err != nil {
+			return Result{}, err
+		}
 	}
 	if c.owner != nil {
 		return c.writeChild(ctx, r.verb, live)

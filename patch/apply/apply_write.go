@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,9 +90,9 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 	return Result{}, nil, err
 }
 
-// checkMayPatch fails for a write that would take an object from someone else.
+// checkMayPatch fails for a write that rests on too little, or would take an object from someone else.
 func (a *Applier) checkMayPatch(c *call, plan *decide.Plan) error {
-	if err := plan.CheckNoRival(); err != nil {
+	if err := cmp.Or(c.checkFillIsFresh(), plan.CheckNoRival()); err != nil {
 		return err
 	}
 	if decide.GivesAnOwner(plan.Outcome) {

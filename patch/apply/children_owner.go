@@ -127,9 +127,6 @@ func (o *owner) prepareFor(ctx context.Context, child children.Ref, live store.R
 // release frees a kept child from the owner. It returns the child as it is then stored, and what has changed.
 func (o *owner) release(ctx context.Context, stored *store.Object, live client.Object) (client.Object, []patch.Change, error) {
 	metadata, changes := o.family.Release(live)
-	if metadata == nil {
-		return live, nil, nil
-	}
 	reply, err := stored.PatchMetadata(ctx, live.GetResourceVersion(), metadata)
 	return reply, changes, err
 }

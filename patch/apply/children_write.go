@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
@@ -12,13 +13,8 @@ import (
 
 // This file holds a child's way to the server.
 
-// writeChild is an attempt in a pass. It checks that the object is the owner's, and writes it with the owner's marks.
+// writeChild is an attempt in a pass. It writes the object with the owner's marks.
 func (c *call) writeChild(ctx context.Context, write verb, live store.Reading) (Result, error) {
-	if live.Object != nil {
-		if err := c.owner.checkIsOurs(ctx, live.Object); err != nil {
-			return Result{}, err
-		}
-	}
 	children.Adjust(c.ref().Kind, c.object) // in a pass the object is our own copy
 	isGenerated := c.isGenerated()
 	isKept := func(stored client.Object) bool { return children.IsKept(c.ref().Kind, c.object, stored, isGenerated) }
@@ -35,7 +31,7 @@ func (c *call) writeChild(ctx context.Context, write verb, live store.Reading) (
 
 // isGenerated reports whether desired is a Secret that leaves a value to the stored object.
 func (c *call) isGenerated() bool {
-	return c.ref().Kind == kinds.Secret && len(c.options) > 0 && c.desired.HasSetOnce(c.options)
+	return c.kind() == kinds.Secret && (c.options.Has(compare.FromLive) || c.desired.HasSetOnce(c.options))
 }
 
 func (c *call) writeMarked(ctx context.Context, write verb, live store.Reading, isKept bool) (Result, error) {
@@ -46,16 +42,16 @@ func (c *call) writeMarked(ctx context.Context, write verb, live store.Reading, 
 	if err := c.owner.prepareFor(ctx, c.ref(), live, isKept); err != nil {
 		return Result{}, err
 	}
-	if !isKept || live.Object == nil {
+	if !isKept || live.Object == nil || c.owner.family.IsFree(live.Object) {
 		return write(ctx, c, live)
+	}
+	if err := c.checkFillIsFresh(); err != nil {
+		return Result{}, err
 	}
 	// The merge removes only what we applied, but the reference endangers a kept child whoever wrote it.
 	released, changes, err := c.owner.release(ctx, c.stored, live.Object)
 	if err != nil {
 		return Result{}, err
-	}
-	if changes == nil {
-		return write(ctx, c, live)
 	}
 	result, err := write(ctx, c, store.Reading{Object: released, FromServer: true})
 	return Result{Action: Patched, Before: live.Object, Changes: changes}.followedBy(result), err

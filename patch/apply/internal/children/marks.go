@@ -47,20 +47,21 @@ func (f *Family) Mark(child Ref, desired metav1.Object, isKept bool) {
 	}
 }
 
-// Release returns the merge patch of metadata that frees a kept object from the owner, and what that changes. Both are
-// nil if it is free already. A reference that is no controller's stays, since an admin chose it.
+// IsFree reports whether an object has neither our label nor the owner's controller reference.
+// A reference that is no controller's does not count, since an admin chose it.
+func (f *Family) IsFree(live metav1.Object) bool {
+	return !f.isControlledByOwner(live) && live.GetLabels()[f.ChildKey] == ""
+}
+
+// Release returns the merge patch of metadata that makes an object free, and what that changes.
 func (f *Family) Release(live metav1.Object) (metadata map[string]any, changes []change.Change) {
-	isControlled, label := f.isControlledByOwner(live), live.GetLabels()[f.ChildKey]
-	if !isControlled && label == "" {
-		return nil, nil
-	}
 	// The annotation is then all that shows whose child it is.
 	metadata = map[string]any{"annotations": f.childOf}
-	if label != "" {
+	if label := live.GetLabels()[f.ChildKey]; label != "" {
 		metadata["labels"] = map[string]any{f.ChildKey: nil}
 		changes = append(changes, change.Change{Path: "metadata.labels" + jsondoc.MemberStep(f.ChildKey), Op: change.Removed, Old: label})
 	}
-	if isControlled {
+	if f.isControlledByOwner(live) {
 		uid := metav1.GetControllerOfNoCopy(live).UID
 		isController := func(ref metav1.OwnerReference) bool { return ref.UID == uid }
 		metadata["ownerReferences"] = nilIfEmpty(slices.DeleteFunc(slices.Clone(live.GetOwnerReferences()), isController))

@@ -66,19 +66,24 @@ func TestWhatAKeptChildLoses(t *testing.T) {
 		another = "{apiVersion: v1, kind: Pod, name: a, uid: a}"
 	)
 	for _, test := range []struct{ reason, live, want string }{
-		{"it is free already", siteAnnotation, "null"},
+		{"it is free already", siteAnnotation, ""},
 		{"the label and the reference", siteLabel + siteReference, `{` + marked + `,"labels":{"d/child-of":null},"ownerReferences":null}`},
 		{"the reference to an earlier owner of that name", olderReference, `{` + marked + `,"ownerReferences":null}`},
-		{"an admin chose a reference that is no controller's", "ownerReferences: [" + admins + "]", "null"},
+		{"an admin chose a reference that is no controller's", "ownerReferences: [" + admins + "]", ""},
 		{
 			"another's reference stays", strings.Replace(siteReference, "[", "["+another+", ", 1),
 			`{` + marked + `,"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"a","uid":"a"}]}`,
 		},
 	} {
-		patch, changes := siteFamily(t, "namespace: shop").Release(metadata(t, "namespace: shop, "+test.live))
+		f, live := siteFamily(t, "namespace: shop"), metadata(t, "namespace: shop, "+test.live)
+		require.Equal(t, test.want == "", f.IsFree(live), test.reason)
+		if test.want == "" {
+			continue
+		}
+		patch, changes := f.Release(live)
 		text, err := json.Marshal(patch)
 		require.NoError(t, err)
 		require.JSONEq(t, test.want, string(text), test.reason)
-		require.Equal(t, patch == nil, changes == nil, test.reason)
+		require.Len(t, changes, len(patch)-1, test.reason)
 	}
 }
