@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
@@ -123,71 +122,6 @@ func notRecreated(blocked *decide.Plan, reason error) error {
 	return fmt.Errorf("it is not recreated, since %w: %w", reason, immutableError(blocked))
 }
 
-// createMissing creates an object that does not exist, from its predecessor if Recreate has deleted one.
-func (a *Applier) createMissing(ctx context.Context, c *call) (Result, error) {
-	old, record, err := a.predecessorOf(ctx, c)
-	if err != nil {
-		return Result{}, err
-	}
-	if old == nil {
-		return a.createDesired(ctx, c)
-	}
-	successor, err := a.successorOf(c, old)
-	if err != nil {
-		return Result{}, fmt.Errorf("merging with the object that was deleted: %w", err)
-	}
-	if a.predecessors.Get(c.stored.Name).Object == nil { // after a restart
-		a.remember(c, decide.NewPredecessor(old, record != nil, c.object, a.now()))
-	}
-	return a.createSuccessor(ctx, c, old, successor)
-}
-
-func (a *Applier) createSuccessor(ctx context.Context, c *call, old client.Object, next *decide.Successor) (Result, error) {
-	if err := c.owner.checkIsAlive(ctx); err != nil {
-		return Result{}, err
-	}
-	var reply client.Object
-	create := func() (Result, error) {
-		reply = c.untyped(next.Object)
-		return a.create(ctx, c, reply)
-	}
-	result, err := create()
-	for next.Refused(err) {
-		result, err = create()
-	}
-	if err != nil {
-		return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
-	}
-	result.Object = a.complete(ctx, c, result.Object, giveBackStep(next.GivesBack))
-	stored, err := c.compare(reply) // admission may have changed the pod template
-	if err != nil {
-		return Result{}, err
-	}
-	result.RestartsPods = next.RestartsPods(stored.Live)
-	return c.asRecreated(result, old, next)
-}
-
-// asRecreated completes the result of creating an object in place of old.
-func (c *call) asRecreated(result Result, old client.Object, next *decide.Successor) (Result, error) {
-	before, err := c.stored.InGoType(old.DeepCopyObject().(client.Object))
-	if err != nil {
-		return Result{}, fmt.Errorf("the object was recreated, but the old one could not be read: %w", err)
-	}
-	result.Action = Recreated
-	result.Before = before
-	result.Changes = next.Changes
-	return result, nil
-}
-
-// previewSuccessor returns the result that creating the successor would have.
-func (c *call) previewSuccessor(old client.Object, next *decide.Successor) (Result, error) {
-	obj, err := c.stored.InGoType(c.untyped(next.Object))
-	if err != nil {
-		return Result{}, err
-	}
-	return c.asRecreated(Result{Object: obj, RestartsPods: next.RestartsPods(jsondoc.Node{})}, old, next)
-}
-
 // holdCanary sends all but the immutable changes, or no canary could start, be fixed or be taken back.
 func (a *Applier) holdCanary(ctx context.Context, c *call, blocked *decide.Plan, live store.Reading, partition int32) error {
 	fields := blocked.ImmutableFields()
@@ -216,12 +150,4 @@ func (c *call) readWhole(ctx context.Context, judged client.Object) (*unstructur
 		return nil, store.Outdated(errors.New("the object keeps changing"))
 	}
 	return whole.Object.(*unstructured.Unstructured), nil
-}
-
-func (a *Applier) successorOf(c *call, old client.Object) (*decide.Successor, error) {
-	plan, err := a.plan(c, store.Reading{Object: old, FromServer: true})
-	if err != nil {
-		return nil, err
-	}
-	return plan.Successor()
 }
