@@ -98,7 +98,11 @@ const withGiveBack giveBackStep = true
 // complete ends a replacement: it gives the successor's fields back, and lets go of the predecessor. It returns the
 // successor as it is then stored. A failure is no error, since the object is as desired. The next call tries again.
 func (a *Applier) complete(ctx context.Context, c *call, successor client.Object, step giveBackStep) client.Object {
-	if c.stored.DryRun || successor.GetDeletionTimestamp() != nil {
+	if c.stored.DryRun {
+		a.predecessors.Forget(c.stored.Name)
+		return successor
+	}
+	if successor.GetDeletionTimestamp() != nil {
 		return successor
 	}
 	old, record, err := a.predecessorOf(ctx, c)

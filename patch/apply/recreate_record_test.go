@@ -102,3 +102,14 @@ func TestTheRecordOfAProcessThatWasFasterStays(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualValues(t, 9, *result.Object.(*appsv1.StatefulSet).Spec.Replicas)
 }
+
+func TestAPreviewOfAResumedRecreateRemembersNothing(t *testing.T) {
+	s := cutShort(t, database("2Gi"))
+	preview, _ := timed(t, client.NewDryRunClient(s), Config{Reader: uncached{s}})
+	mustKeepAll(t, preview, database("2Gi"), Recreated)
+	require.Empty(t, s.taken())
+	mustKeepAll(t, s.start(t, Config{}), database("2Gi"), Recreated)
+	s.reads = nil
+	mustKeepAll(t, preview, database("2Gi"), Unchanged)
+	require.NotContains(t, s.reads, "get ControllerRevision")
+}
