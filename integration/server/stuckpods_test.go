@@ -115,7 +115,9 @@ func (h *healing) hasDesiredImage(pod corev1.Pod) bool {
 
 func (h *healing) untilTried() {
 	h.t.Helper()
-	h.until("a pod with the bad image", func(pods []corev1.Pod) bool { return slices.ContainsFunc(pods, h.hasDesiredImage) })
+	h.until("a pod with the bad image", func(pods []corev1.Pod) bool {
+		return slices.ContainsFunc(pods, h.hasDesiredImage)
+	})
 }
 
 func (h *healing) untilHealthy() {
@@ -152,7 +154,7 @@ func (c *cluster) testBadImages(t *testing.T, seed uint64, policy appsv1.PodMana
 		h.untilHealthy()
 		h.desired.Spec.Replicas = new(1 + source.Int32N(3))
 		h.untilHealthy()
-		require.Subset(t, c.uidsOf(t, h.desired.Namespace, "PersistentVolumeClaim"), claims, "step %d: a claim was lost", step)
+		require.Subset(t, c.uidsOf(t, h.desired.Namespace, "PersistentVolumeClaim"), claims, "a claim was lost")
 	}
 	t.Logf("%s: %d evictions", policy, h.evictions)
 	require.True(t, h.evictions > 0 || policy == appsv1.ParallelPodManagement, "no history needed an eviction")
@@ -186,7 +188,8 @@ func (c *cluster) testWhatDelaysAnEviction(t *testing.T) {
 	})
 
 	claim := object(t, "{apiVersion: %s, metadata: {name: data-app-1, namespace: %s}}", claimKind, namespace)
-	c.mergePatch(t, claim, "", `{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"app-1","uid":%q}]}}`, pod.UID)
+	const ownedByPod = `{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"app-1","uid":%q}]}}`
+	c.mergePatch(t, claim, "", ownedByPod, pod.UID)
 	require.NoError(t, call(limited, time.Minute), "the claim would go with the pod")
 	c.mergePatch(t, claim, "", `{"metadata":{"ownerReferences":null}}`)
 

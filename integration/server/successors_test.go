@@ -123,8 +123,10 @@ func (c *cluster) testApplyGoesOn(t *testing.T) {
 // clientWithRights returns a client that may do only what these rules of a Role allow.
 func (c *cluster) clientWithRights(t *testing.T, namespace, rules string) client.Client {
 	const rbac = "rbac.authorization.k8s.io/v1, kind: "
-	c.setUp(t, named(t, rbac+"Role", namespace, "rules: [{apiGroups: [''], resources: [endpoints], verbs: [get]}, "+rules+"]"))
-	c.setUp(t, named(t, rbac+"RoleBinding", namespace, "roleRef: {kind: Role, name: app}, subjects: [{kind: User, name: op}]"))
+	const probeRule = "{apiGroups: [''], resources: [endpoints], verbs: [get]}"
+	const binding = "roleRef: {kind: Role, name: app}, subjects: [{kind: User, name: op}]"
+	c.setUp(t, named(t, rbac+"Role", namespace, "rules: ["+probeRule+", "+rules+"]"))
+	c.setUp(t, named(t, rbac+"RoleBinding", namespace, binding))
 	config := rest.CopyConfig(c.config)
 	config.Impersonate.UserName = "op"
 	limited, err := client.New(config, client.Options{Scheme: c.Scheme(), Mapper: c.RESTMapper()})
@@ -160,7 +162,8 @@ func (c *cluster) testWithoutRecords(t *testing.T) {
 // A set that is replaced in the middle of an update has equal revisions, and pods that lack the template's labels.
 func (c *cluster) testNarrowerSelector(t *testing.T) {
 	namespace, applier := c.namespace(t), c.applierWith(t, apply.Config{MaxWait: time.Minute})
-	set := inForm(t, "typed", named(t, setKind, namespace, setWith("data", "1Gi", "updateStrategy: {type: OnDelete}"))).(*appsv1.StatefulSet)
+	body := setWith("data", "1Gi", "updateStrategy: {type: OnDelete}")
+	set := inForm(t, "typed", named(t, setKind, namespace, body)).(*appsv1.StatefulSet)
 	await := func(updated int32) {
 		eventually(t, "the controller", func() bool {
 			status := c.read(t, set).(*appsv1.StatefulSet).Status

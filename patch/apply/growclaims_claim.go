@@ -87,7 +87,8 @@ func (g *growth) send(ctx context.Context, settings []claims.Setting) error {
 		return err
 	}
 	// The resourceVersion keeps this from shrinking a claim that someone has just made larger.
-	body := jsondoc.With(jsondoc.EmptyObject, jsondoc.AppendString(nil, g.claim.ResourceVersion), "metadata", "resourceVersion")
+	version := jsondoc.AppendString(nil, g.claim.ResourceVersion)
+	body := jsondoc.With(jsondoc.EmptyObject, version, "metadata", "resourceVersion")
 	for _, s := range settings {
 		body = jsondoc.With(body, jsondoc.AppendString(nil, s.New), s.Keys...)
 	}

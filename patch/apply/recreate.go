@@ -103,7 +103,9 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	return a.createMissing(ctx, c)
 }
 
-func (c *call) checkReplaceable(ctx context.Context, blocked *decide.Plan, old client.Object, next *decide.Successor) error {
+func (c *call) checkReplaceable(
+	ctx context.Context, blocked *decide.Plan, old client.Object, next *decide.Successor,
+) error {
 	err := c.tryCreate(ctx, blocked.Outcome.Live, next.Object)
 	for next.Refused(err) {
 		err = c.tryCreate(ctx, blocked.Outcome.Live, next.Object)
@@ -123,7 +125,9 @@ func notRecreated(blocked *decide.Plan, reason error) error {
 }
 
 // holdCanary sends all but the immutable changes, or no canary could start, be fixed or be taken back.
-func (a *Applier) holdCanary(ctx context.Context, c *call, blocked *decide.Plan, live store.Reading, partition int32) error {
+func (a *Applier) holdCanary(
+	ctx context.Context, c *call, blocked *decide.Plan, live store.Reading, partition int32,
+) error {
 	fields := blocked.ImmutableFields()
 	result, stillBlocked, err := a.update(ctx, c.ignoring(fields), live)
 	switch {

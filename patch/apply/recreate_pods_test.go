@@ -79,7 +79,8 @@ func TestAStuckPodIsEvicted(t *testing.T) {
 	require.ErrorIs(t, err, ErrPending)
 	require.ErrorContains(t, err, "pod db-0 is stuck")
 	require.Equal(t, []string{"patch StatefulSet", "evict Pod"}, s.taken())
-	require.Equal(t, "Normal Evicted Evicted Pod db-0: it was stuck on an old template of StatefulSet shop/db", <-events.Events)
+	const evicted = "Evicted Pod db-0: it was stuck on an old template of StatefulSet shop/db"
+	require.Equal(t, "Normal Evicted "+evicted, <-events.Events)
 	require.Len(t, events.Events, 1)
 	require.Contains(t, <-events.Events, "Normal Patched")
 }

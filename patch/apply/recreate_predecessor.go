@@ -123,7 +123,9 @@ func (a *Applier) complete(ctx context.Context, c *call, successor client.Object
 }
 
 // giveBack returns the successor as it is stored afterwards, or as it was if there is an error.
-func (a *Applier) giveBack(ctx context.Context, c *call, old *unstructured.Unstructured, successor client.Object) (client.Object, error) {
+func (a *Applier) giveBack(
+	ctx context.Context, c *call, old *unstructured.Unstructured, successor client.Object,
+) (client.Object, error) {
 	// The new object's controller writes to it at once, so this often loses a race.
 	reply, err := store.Retry(ctx, func(store.Source) (client.Object, error) {
 		now, err := c.stored.Untyped().Read(ctx, store.Server)

@@ -32,7 +32,9 @@ func (a *Applier) createMissing(ctx context.Context, c *call) (Result, error) {
 	return a.createSuccessor(ctx, c, old, successor)
 }
 
-func (a *Applier) createSuccessor(ctx context.Context, c *call, old client.Object, next *decide.Successor) (Result, error) {
+func (a *Applier) createSuccessor(
+	ctx context.Context, c *call, old client.Object, next *decide.Successor,
+) (Result, error) {
 	if err := c.owner.checkIsAlive(ctx); err != nil {
 		return Result{}, err
 	}

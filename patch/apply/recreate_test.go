@@ -266,7 +266,7 @@ func TestTheRecordOfASetThatIsBeingReplacedAgainStays(t *testing.T) {
 	require.ErrorIs(t, err, io.EOF)
 	clear(s.fail)
 	mustKeepAll(t, s.start(t, Config{}), database("1Gi"), Unchanged)
-	require.NotContains(t, s.taken(), "delete ControllerRevision", "the delete of the set got no answer, and may still land")
+	require.NotContains(t, s.taken(), "delete ControllerRevision", "the set's delete got no answer, and may still land")
 }
 
 func balancer(class string) *corev1.Service {

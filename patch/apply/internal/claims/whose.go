@@ -16,7 +16,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
 )
 
-// This file says whether a set is the caller's, and whether a claim is the set's. A volume that has grown cannot shrink.
+// This file says whether a set is the caller's, and whether a claim is the set's. Growing a volume cannot be undone.
 
 // CheckIsOurs returns ErrOwned unless the live set, which is nil if there is none, is the one that desired stands for.
 func CheckIsOurs(desired, live *appsv1.StatefulSet, annotationKey string) error {
@@ -58,7 +58,7 @@ func (c Claims) TemplateOf(claim *corev1.PersistentVolumeClaim) *corev1.Persiste
 }
 
 // HasOtherLabels reports whether a claim's labels contradict the set's selector. A name alone does not show whose
-// a claim is, since template a of set b-c shares it with template a-b of set c. A claim made by hand may have no labels.
+// a claim is, since template a of set b-c shares it with template a-b of set c. One made by hand may have no labels.
 func (c Claims) HasOtherLabels(claim metav1.Object) bool {
 	for key, value := range c.selectorLabels() {
 		if other, labelled := claim.GetLabels()[key]; labelled && other != value {

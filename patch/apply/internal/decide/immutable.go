@@ -24,7 +24,8 @@ func (p *Plan) ImmutableFields() []string {
 	})
 }
 
-// ImmutableFieldsLeftIn returns the changes of rest, a plan for a part of the same write, that touch p's immutable fields.
+// ImmutableFieldsLeftIn takes a plan for a part of the same write, and
+// returns those of its changes that touch one of p's immutable fields.
 func (p *Plan) ImmutableFieldsLeftIn(rest *Plan) []string {
 	immutable := p.ImmutableFields()
 	return rest.sentPaths(func(d *difference) bool {

@@ -43,7 +43,8 @@ func (p *Plan) Successor() (*Successor, error) {
 		return nil, err
 	}
 	s := &Successor{Changes: p.Changes(), kind: p.facts.Kind, merge: o}
-	s.GivesBack = o.Owners() != nil && o.Owners().TouchedBy(func(w *ownership.Writer) bool { return !p.isUs(w) && !w.ByStatus })
+	getsFieldsBack := func(w *ownership.Writer) bool { return !p.isUs(w) && !w.ByStatus }
+	s.GivesBack = o.Owners() != nil && o.Owners().TouchedBy(getsFieldsBack)
 	if !o.Root.BuiltIn || kinds.Of(s.kind).MadeFromDesired {
 		s.Object = withScale(fromDesired, o)
 		return s, nil
@@ -75,7 +76,8 @@ func (s *Successor) Refused(err error) bool {
 }
 
 func mayHaveOtherWriters(o *compare.Outcome) bool {
-	return o.Owners() == nil || o.Owners().TouchedBy(func(w *ownership.Writer) bool { return ownership.Other(w) && !w.BySubresource })
+	isAnother := func(w *ownership.Writer) bool { return ownership.Other(w) && !w.BySubresource }
+	return o.Owners() == nil || o.Owners().TouchedBy(isAnother)
 }
 
 // withPinnedValues gives an object that is made from desired the scalars that the merge keeps in the pod template: a

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// rolling returns a set of three whose rollout from the revision current to the revision new has stalled, after an edit.
+// rolling returns a set of three whose rollout from "current" to "new" has stalled, after an edit.
 func rolling(t *testing.T, edit string) *appsv1.StatefulSet {
 	const base = `{metadata: {name: db, uid: set, generation: 2}, spec: {replicas: 3}, status: {observedGeneration: 2,
 		replicas: 3, readyReplicas: 2, updatedReplicas: 1, currentRevision: current, updateRevision: new}}`
