@@ -73,7 +73,7 @@ func (a *Applier) newCall(ctx context.Context, r request) (*call, error) {
 }
 
 // carryOut is the loop of Apply and of Recreate. It repeats an attempt that loses a race, and reports the outcome.
-// There is a Result beside an error only if the object is stored as desired, and something else is waited for.
+// There is a Result beside an error only if the object is stored as desired, and a later step has failed or waits.
 func (a *Applier) carryOut(ctx context.Context, c *call, r request) (result Result, err error) {
 	defer c.end()
 	err = c.begin(r, a.manager)
@@ -82,7 +82,7 @@ func (a *Applier) carryOut(ctx context.Context, c *call, r request) (result Resu
 	}
 	if err != nil {
 		err = fmt.Errorf("apply %s: %w", c.stored.Name, compare.WithSentinel(err))
-		if result.Object == nil || asWaiting(err) == nil {
+		if result.Object == nil {
 			result = Result{}
 		}
 	}

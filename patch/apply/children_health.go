@@ -6,21 +6,24 @@ import (
 	"fmt"
 
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
 // This file turns what became of a call into Result.NotReady, and into the pass's notes for Ready and for pruning.
 
-// judge takes a child that is stored. Pending is what its call waits for all the same, or nil.
-func (p *Pass) judge(c *call, result Result, pending error) (notReady error) {
+// judge takes a child that is stored. Err is the error of a later step of its call, or nil.
+func (p *Pass) judge(c *call, result Result, err error) (notReady error) {
 	judged := children.Stored{Kind: c.kind(), Object: result.Object, Desired: c.object, Now: p.children.Applier.now()}
 	if root := c.schema.Comparer.Kinds.RootOf(result.Object); !root.BuiltIn {
 		judged.Schema = root
 	}
 	health := children.HealthOf(judged)
 	p.progress.NoteSparer(c.ref(), result.Object, health.Spares)
-	if wait := asWaiting(pending); wait != nil {
+	if wait := asWaiting(err); wait != nil {
 		health = p.healthWhile(wait)
+	} else if err != nil {
+		return p.noteError(c.ref(), err)
 	}
 	verdict := verdictOn(health)
 	if p.children.Health != nil {
@@ -96,6 +99,6 @@ func reasonFor(err error) string {
 	case errors.Is(err, ErrImmutable):
 		return "an immutable field would change"
 	default:
-		return children.ServersReason(err)
+		return refusal.Reason(err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -115,7 +116,7 @@ func (p *Pass) fail(err error) {
 func (p *Pass) warn(err error) {
 	p.problems, p.progress.Erred = append(p.problems, err), true
 	if p.owner != nil && p.children.Applier.reporter.recorder != nil {
-		p.children.Applier.reporter.event(subject{owner: p.owner}, corev1.EventTypeWarning, "Failed", err.Error())
+		p.children.Applier.reporter.event(subject{owner: p.owner}, corev1.EventTypeWarning, "Failed", refusal.WithoutValues(err))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -45,7 +44,7 @@ func TestAPassPrunesOnlyOnceThatIsSafe(t *testing.T) {
 	require.True(t, apierrors.IsForbidden(err) && errors.Is(err, context.Canceled), err)
 	require.Contains(t, message, "ConfigMap shop/new (Forbidden), Job shop/job (not complete). Waiting to be pruned: ClusterRole role, ConfigMap shop/old.")
 	require.NotContains(t, message, "17")
-	require.Subset(t, h.events, strings.Split(err.Error(), "\n"), "each error's text is in an event")
+	require.Subset(t, h.events, []string{"apply ConfigMap shop/new: the server answered Forbidden", "context canceled"})
 	h.has(true, old, role, job)
 	h.has(false, early)
 

@@ -52,11 +52,7 @@ func (a *Applier) recreate(ctx context.Context, c *call, live store.Reading) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	err = a.replaceStuckPod(ctx, c, result.Object)
-	if err != nil && result.Action == Patched { // an error is reported in place of the result
-		a.reporter.report(c.subject(), result, nil)
-	}
-	return result, err
+	return result, a.replaceStuckPod(ctx, c, result.Object)
 }
 
 // replace deletes live and creates its successor, if that is safe.

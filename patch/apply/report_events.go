@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/internal/printable"
+	"github.com/objectmatcher/objectmatcher/patch"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -39,29 +42,42 @@ type subject struct {
 	set   *appsv1.StatefulSet
 }
 
+// report takes what a call did, what went wrong, or both.
 func (r reporter) report(s subject, result Result, err error) {
 	if s.stored.DryRun { // which did nothing
 		return
 	}
-	name := s.stored.Name
 	if r.counters != nil {
-		r.counters.count(name.Kind.Kind, result, err)
+		r.counters.count(s.stored.Name.Kind.Kind, result, err)
 	}
-	if r.recorder == nil || result.Action == Unchanged {
+	if r.recorder == nil {
 		return
 	}
-	if err != nil {
-		if isRefusal(err) {
-			r.event(s, corev1.EventTypeWarning, "Refused", err.Error())
-		}
-		return
+	if result.Object != nil && result.Action != Unchanged {
+		s.object = result.Object
+		r.written(s, result)
 	}
-	s.object = result.Object
+	if isRefusal(err) {
+		r.event(s, corev1.EventTypeWarning, "Refused", refusal.WithoutValues(err))
+	}
+}
+
+// written records a write. Whoever may read events need not be allowed to read the object, so they name paths and never
+// values. They hold no counts either, since a text that repeats is stored as one event.
+func (r reporter) written(s subject, result Result) {
 	action := string(result.Action)
 	reason := strings.ToUpper(action[:1]) + action[1:]
-	r.event(s, corev1.EventTypeNormal, reason, fmt.Sprintf("%s %s%s", reason, name, why(result)))
-	if len(result.Contested) > 0 {
-		r.event(s, corev1.EventTypeWarning, "Contested", fmt.Sprintf("%s: %s", name, joined(result.Contested)))
+	r.event(s, corev1.EventTypeNormal, reason, fmt.Sprintf("%s %s%s", reason, s.stored.Name, why(result)))
+	var contests []string
+	for _, contest := range result.Contested {
+		if contest.Unsettled {
+			contests = append(contests, contest.Path+" is written on every call, since desired itself keeps changing")
+		} else {
+			contests = append(contests, contest.Path+" keeps being changed back by "+cmp.Or(contest.Manager, "an unknown writer"))
+		}
+	}
+	if contests != nil {
+		r.event(s, corev1.EventTypeWarning, "Contested", fmt.Sprintf("%s: %s", s.stored.Name, strings.Join(contests, ", ")))
 	}
 }
 
@@ -79,25 +95,25 @@ func isRefusal(err error) bool {
 func why(result Result) (text string) {
 	switch {
 	case len(result.Changes) > 0:
-		text = ": " + joined(result.Changes)
+		text = ": " + pathsOf(result.Changes)
 	case result.Action == Patched:
 		text = ": its last-applied annotation was out of date"
 	case result.Action == Pruned:
 		text = ": it is no longer wanted"
 	}
 	if len(result.Overridden) > 0 {
-		text += "; the server overrode " + joined(result.Overridden)
+		text += " (the server overrode " + pathsOf(result.Overridden) + ")"
 	}
 	return text
 }
 
-// joined shortens each item, so that one long value does not crowd out the other fields.
-func joined[T fmt.Stringer](items []T) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = printable.Line(item.String(), 256)
+// pathsOf shortens each path, so that a long one does not crowd out the others.
+func pathsOf(changes []patch.Change) string {
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = printable.Line(change.Path, 256)
 	}
-	return strings.Join(texts, "; ")
+	return strings.Join(paths, ", ")
 }
 
 func (r reporter) event(s subject, severity, reason, message string) {

@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -35,9 +34,11 @@ func newCounters(registry prometheus.Registerer) (_ *counters, err error) {
 }
 
 func (c *counters) count(kind string, result Result, err error) {
-	action := cmp.Or(result.Action, failed)
+	action := result.Action
 	if errors.Is(err, ErrPending) {
 		action = pending
+	} else if err != nil {
+		action = failed
 	}
 	c.calls.WithLabelValues(kind, string(action)).Inc()
 	if n := len(result.Overridden); n > 0 {

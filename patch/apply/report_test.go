@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kuberuntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -77,7 +78,7 @@ func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
 	require.ErrorIs(t, err, apply.ErrOwned)
 	pruneSecrets(t, applier)
 	for _, want := range []string{
-		"Normal Created Created Secret shop/login", `Normal Patched Patched Secret shop/login: data.password: "redacted" -> "redacted"`,
+		"Normal Created Created Secret shop/login", "Normal Patched Patched Secret shop/login: data.password",
 		"Warning Refused apply Secret shop/login: the object belongs to another owner: ConfigMap owner", "Normal Pruned Pruned Secret shop/login: it is no longer wanted",
 	} {
 		require.Equal(t, want+" involvedObject{kind=ConfigMap,apiVersion=v1}", <-events.Events)
@@ -91,6 +92,27 @@ func TestASecretsLifeIsReportedWithoutItsValues(t *testing.T) {
 		calls[series.GetLabel()[0].GetValue()+" "+series.GetLabel()[1].GetValue()] = series.GetCounter().GetValue()
 	}
 	require.Equal(t, map[string]float64{"created Secret": 1, "patched Secret": 1, "unchanged Secret": 2, "error Secret": 1, "pruned Secret": 1}, calls)
+}
+
+func TestAFightRepeatsOneTextWithoutValues(t *testing.T) {
+	c, events := fake.NewClientBuilder().Build(), record.NewFakeRecorder(20)
+	applier, err := apply.NewWithConfig(c, apply.Config{Recorder: events})
+	require.NoError(t, err)
+	for i := range 6 {
+		_, err = applier.Apply(t.Context(), configMap("a", "ldap-password"))
+		require.NoError(t, err)
+		require.NoError(t, c.Patch(t.Context(), configMap("a", ""), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"data":{"key":"%d"}}`, i))))
+	}
+	close(events.Events)
+	texts := map[string]int{}
+	for event := range events.Events {
+		texts[event]++
+	}
+	require.Equal(t, map[string]int{
+		"Normal Created Created ConfigMap shop/a":                                                    1,
+		"Normal Patched Patched ConfigMap shop/a: data.key":                                          5,
+		"Warning Contested ConfigMap shop/a: data.key keeps being changed back by an unknown writer": 3,
+	}, texts)
 }
 
 func TestANameStaysTextInAnEvent(t *testing.T) {

@@ -4,9 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/objectmatcher/objectmatcher/internal/printable"
@@ -67,15 +65,6 @@ func (p *Progress) Note(child Ref, health Health) (ready bool) {
 		p.hasFailedChild = p.hasFailedChild || health.Failed
 	}
 	return false
-}
-
-// ServersReason returns the one word in which the server gave the reason for an error. A webhook may put a whole message there.
-func ServersReason(err error) string {
-	reason := string(apierrors.ReasonForError(err))
-	if reason == "" || strings.ContainsFunc(reason, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		return "error"
-	}
-	return reason
 }
 
 // NoteWait takes the reason for which the function that names the children waits.

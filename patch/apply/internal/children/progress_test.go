@@ -6,8 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
@@ -55,12 +53,6 @@ func TestAChildOfUnknownScopeIsWantedAnywhere(t *testing.T) {
 	require.False(t, p.Name(Ref{Name: "a"}))
 	require.True(t, p.IsNamed(Ref{Namespace: "shop", Name: "a"}))
 	require.False(t, p.IsNamed(Ref{Namespace: "shop", Name: "b"}))
-}
-
-func TestOnlyOneWordOfARefusalIsReported(t *testing.T) {
-	for reason, want := range map[metav1.StatusReason]string{"Forbidden": "Forbidden", "": "error", "request 17 is denied": "error"} {
-		require.Equal(t, want, ServersReason(fmt.Errorf("apply: %w", &apierrors.StatusError{ErrStatus: metav1.Status{Reason: reason}})))
-	}
 }
 
 func TestAChildsOwnWordsStayText(t *testing.T) {
