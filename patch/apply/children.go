@@ -78,6 +78,9 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 			p.warn(err)
 		}
 	}
+	if p.owner != nil {
+		c.Applier.reporter.endPass(p.owner)
+	}
 	report := Report{Ready: p.progress.Condition(orNil(owner)), Results: p.results}
 	if report.Ready.Status != metav1.ConditionTrue && len(p.problems) == 0 {
 		report.RequeueAfter = 10 * time.Second // not all that is waited for can be watched

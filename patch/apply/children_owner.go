@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,7 +30,9 @@ type owner struct {
 	far     children.FarList
 	// witnessErr is the server's refusal to create the witness.
 	witnessErr error
-	applier    *Applier
+	// events are recorded when the pass ends.
+	events  []event
+	applier *Applier
 }
 
 // errStaleOwner means that the server holds another version of the owner than the caller gave us, or none.
@@ -129,4 +132,12 @@ func (o *owner) release(ctx context.Context, stored *store.Object, live client.O
 	metadata, changes := o.family.Release(live)
 	reply, err := stored.PatchMetadata(ctx, live.GetResourceVersion(), metadata)
 	return reply, changes, err
+}
+
+// onlyMarked reports whether a write changed nothing but the pass's own marks, as after an upgrade. Outside a pass, o is nil.
+func (o *owner) onlyMarked(result Result) bool {
+	if o == nil || result.Action != Patched || len(result.Changes) == 0 || len(result.Contested) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(result.Changes, func(c patch.Change) bool { return !o.family.IsAboutMarks(c) })
 }

@@ -129,3 +129,23 @@ func TestHealthCannotPruneWhatOldPodsMount(t *testing.T) {
 	set.Spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
 	require.Contains(t, h.must("Ready", h.all(set)), "ConfigMap shop/old (for the sake of StatefulSet shop/db)")
 }
+
+func TestEventsComeAtTheEndOfAPass(t *testing.T) {
+	h := newHousehold(t)
+	h.children.Adopt = func(_, _ client.Object) bool { return true }
+	h.must("Ready", h.all(configMap("patched", "one"), configMap("kept", "")))
+	require.NoError(t, h.Create(t.Context(), configMap("adopted", "")))
+	h.annotate(configMap("kept", ""), keep, "true")
+	h.events, h.refuse = nil, map[string]error{"create refused": errForbidden}
+	_, err := h.pass("Failed", func(pass *apply.Pass) (bool, error) {
+		defer func() { require.Empty(t, h.events) }()
+		return h.all(configMap("refused", ""), configMap("a", ""), configMap("patched", "two"), configMap("b", ""),
+			configMap("adopted", ""), configMap("kept", ""))(pass)
+	})
+	require.Error(t, err)
+	require.Equal(t, []string{
+		"Created ConfigMap shop/a; Created ConfigMap shop/b",
+		"Patched ConfigMap shop/patched: data.key",
+		"apply ConfigMap shop/refused: the server answered Forbidden",
+	}, h.events)
+}

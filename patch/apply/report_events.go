@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -53,7 +54,7 @@ func (r reporter) report(s subject, result Result, err error) {
 	if r.recorder == nil {
 		return
 	}
-	if result.Object != nil && result.Action != Unchanged {
+	if result.Object != nil && result.Action != Unchanged && !s.owner.onlyMarked(result) {
 		s.object = result.Object
 		r.written(s, result)
 	}
@@ -116,16 +117,44 @@ func pathsOf(changes []patch.Change) string {
 	return strings.Join(paths, ", ")
 }
 
+// event records an event, or in a pass keeps it for the end.
 func (r reporter) event(s subject, severity, reason, message string) {
+	if s.owner != nil {
+		s.owner.events = append(s.owner.events, event{severity, reason, message})
+		return
+	}
+	r.record(r.targetOf(s), event{severity, reason, message})
+}
+
+type event struct{ severity, reason, message string }
+
+func (r reporter) record(target *corev1.ObjectReference, e event) {
 	const longestMessage = 1024 // the server's limit
-	r.recorder.Event(r.targetOf(s), severity, reason, printable.Line(message, longestMessage))
+	r.recorder.Event(target, e.severity, e.reason, printable.Line(e.message, longestMessage))
+}
+
+// endPass records the events of a pass: one for each reason, and then the warnings.
+// client-go lets only 25 through for one owner, and one for each child would use those up.
+func (r reporter) endPass(o *owner) {
+	var normal, warnings []event
+	for _, e := range o.events {
+		same := slices.IndexFunc(normal, func(earlier event) bool { return earlier.reason == e.reason })
+		switch {
+		case e.severity == corev1.EventTypeWarning:
+			warnings = append(warnings, e)
+		case same >= 0:
+			normal[same].message += "; " + e.message
+		default:
+			normal = append(normal, e)
+		}
+	}
+	for _, e := range append(normal, warnings...) {
+		r.record(ptr.To(referenceTo(o.stored.Name, o.object)), e)
+	}
 }
 
 // targetOf returns the object on which a person looks for a subject's events: its owner, or else the subject itself.
 func (r reporter) targetOf(s subject) *corev1.ObjectReference {
-	if s.owner != nil {
-		return ptr.To(referenceTo(s.owner.stored.Name, s.owner.object))
-	}
 	controlled := s.object
 	if s.set != nil {
 		controlled = s.set

@@ -97,3 +97,11 @@ func withEntry(entries map[string]string, key, value string) map[string]string {
 	}
 	return changed
 }
+
+// IsAboutMarks reports whether a change is to the label, the annotation or the reference that Mark gives.
+func (f *Family) IsAboutMarks(c change.Change) bool {
+	key := jsondoc.MemberStep(f.ChildKey)
+	return slices.Contains([]string{
+		"metadata.labels" + key, "metadata.annotations" + key, "metadata.ownerReferences[uid=" + string(f.Owner.GetUID()) + "]",
+	}, c.Path)
+}
