@@ -36,6 +36,9 @@ type Children struct {
 	// of Result.NotReady, and must not change live. It returns that verdict, nil, Waiting, or any other error
 	// for a child that has failed. The text of that error goes into the Ready message.
 	Health func(live client.Object, verdict error) error
+	// GrowClaims makes the claims of each named StatefulSet follow the templates that are stored, as Applier.GrowClaims
+	// does. It is off by default, since it needs rights on claims, and a volume that has grown cannot shrink.
+	GrowClaims bool
 }
 
 // Report is the outcome of a pass.

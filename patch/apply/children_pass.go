@@ -68,7 +68,14 @@ func (p *Pass) likeOf(kind kinds.Kind) client.Object {
 
 func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.CalculateOption, write verb) (Result, bool) {
 	result := p.write(ctx, desired, opts, write)
-	p.results = append(p.results, result)
+	var claims []Result
+	if p.children.GrowClaims && result.Object != nil && result.Ref.GroupVersionKind().GroupKind() == kinds.StatefulSet {
+		var err error
+		if claims, err = p.growClaims(ctx, result.Object); err != nil {
+			result.NotReady = p.noteError(children.RefOf(kinds.StatefulSet, result.Object), err)
+		}
+	}
+	p.results = append(append(p.results, result), claims...)
 	return result, result.NotReady == nil
 }
 

@@ -155,7 +155,7 @@ func (w *claimWork) grow(ctx context.Context, claim *corev1.PersistentVolumeClai
 		}
 	}
 	if len(g.changes) > 0 {
-		result := Result{Action: Patched, Object: g.claim, Before: g.before, Changes: g.changes}
+		result := Result{Ref: referenceTo(stored.Name, g.claim), Action: Patched, Object: g.claim, Before: g.before, Changes: g.changes}
 		w.results = append(w.results, result)
 		w.applier.reporter.report(about, result, nil)
 	}

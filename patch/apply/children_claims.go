@@ -1,0 +1,30 @@
+package apply
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+var errSetChanged = waitingFor("it has changed, so its claims wait for the next pass")
+
+// growClaims is Children.GrowClaims for a StatefulSet that the pass has accepted and stored.
+func (p *Pass) growClaims(ctx context.Context, stored client.Object) ([]Result, error) {
+	a := p.children.Applier
+	set, err := asStatefulSet(stored)
+	if err != nil || set.DeletionTimestamp != nil {
+		return nil, err
+	}
+	// Growth cannot be undone, so it must not rest on a cached set or owner that has since been corrected.
+	return a.growClaims(ctx, set, p.owner, func(ctx context.Context) error {
+		live, err := a.readSet(ctx, set)
+		if err != nil {
+			return err
+		}
+		isCurrent := live != nil && live.UID == set.UID && live.DeletionTimestamp == nil // so it has the same claim templates
+		if !isCurrent {
+			return errSetChanged
+		}
+		return p.owner.checkIsCurrent(ctx)
+	})
+}
