@@ -43,7 +43,7 @@ type Children struct {
 
 // Report is the outcome of a pass.
 type Report struct {
-	// Ready is for meta.SetStatusCondition. Its reason is Ready, Progressing, Failed or Deleting. Its message
+	// Ready is for meta.SetStatusCondition. Its reason is Ready, Progressing, Failed, Deleting or Preview. Its message
 	// names the children that are waited for. It holds no error's text, so it stays the same while the cause does.
 	Ready metav1.Condition
 	// RequeueAfter is ten seconds while Ready is false and there is no error, and otherwise 0.
@@ -64,6 +64,9 @@ type Report struct {
 // also gets a finalizer. Reconcile patches those and updates them, with the resourceVersion, in owner. Call it for
 // an owner that is being deleted too: it then deletes those children and removes the finalizer, without calling name.
 //
+// On an Applier with a dry-run client the pass is a preview. Report.Results then lists what would be written,
+// and Report.Ready is true if that is nothing.
+//
 // The error joins those of all calls with that of name. The Report is valid with an error too.
 func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(*Pass) (complete bool, err error)) (Report, error) {
 	p := &Pass{children: c}
@@ -83,6 +86,7 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 	}
 	if p.owner != nil {
 		c.Applier.reporter.endPass(p.owner)
+		p.progress.IsPreview, p.progress.HasWritten = p.owner.isPreview, p.owner.hasWritten
 	}
 	report := Report{Ready: p.progress.Condition(orNil(owner)), Results: p.results}
 	if report.Ready.Status != metav1.ConditionTrue && len(p.problems) == 0 {

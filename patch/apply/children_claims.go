@@ -22,7 +22,7 @@ func (p *Pass) growClaims(ctx context.Context, stored client.Object) ([]Result, 
 			return err
 		}
 		isCurrent := live != nil && live.UID == set.UID && live.DeletionTimestamp == nil // so it has the same claim templates
-		if !isCurrent {
+		if !isCurrent && !p.owner.isPreview {                                            // a preview has not stored its set
 			return errSetChanged
 		}
 		return p.owner.checkIsCurrent(ctx)

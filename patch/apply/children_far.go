@@ -69,7 +69,7 @@ func (o *owner) addWitness(ctx context.Context) error {
 // unlistAll removes the finalizer, and only then the witness. One that is gone would say that the far children go.
 func (o *owner) unlistAll(ctx context.Context) error {
 	if o.listing == (children.Listing{}) {
-		if len(o.far) > 0 { // a wiped list, of which nothing is left
+		if len(o.far) > 0 && !o.isPreview { // a wiped list, of which nothing is left
 			o.applier.farLists.Forget(o.listName())
 		}
 		return nil
@@ -111,7 +111,8 @@ func (o *owner) saveListing(ctx context.Context, listing children.Listing) error
 		return fmt.Errorf("listing the far children on the owner: %w", err)
 	}
 	o.listing = listing
-	if !o.stored.DryRun {
+	o.noteWrite(o.stored)
+	if !o.isPreview {
 		o.family.NoteListing(reply)
 		o.applier.farLists.Forget(o.listName())
 		o.rememberList()
@@ -130,7 +131,7 @@ func (o *owner) listName() store.Name {
 func (o *owner) recallList() string { return o.applier.farLists.Get(o.listName()).text }
 
 func (o *owner) rememberList() {
-	if o.listing.List == "" {
+	if o.listing.List == "" || o.isPreview {
 		return
 	}
 	seen := rememberedList{o.listing.List, o.object.GetResourceVersion()}

@@ -14,6 +14,9 @@ import (
 
 // judge takes a child that is stored. Err is the error of a later step of its call, or nil.
 func (p *Pass) judge(c *call, result Result, err error) (notReady error) {
+	if p.owner.isPreview && result.Action != Unchanged && err == nil {
+		return nil // it can never turn ready, and the preview is to get past the author's gates and to the prunes
+	}
 	judged := children.Stored{Kind: c.kind(), Object: result.Object, Desired: c.object, Now: p.children.Applier.now()}
 	if root := c.schema.Comparer.Kinds.RootOf(result.Object); !root.BuiltIn {
 		judged.Schema = root

@@ -30,6 +30,8 @@ type owner struct {
 	far     children.FarList
 	// witnessErr is the server's refusal to create the witness.
 	witnessErr error
+	// isPreview is true if nothing that the pass writes is stored, and hasWritten if it has written anything.
+	isPreview, hasWritten bool
 	// events are recorded when the pass ends.
 	events  []event
 	applier *Applier
@@ -51,6 +53,7 @@ func (c Children) newOwner(obj client.Object) (*owner, error) {
 	}
 	family := children.NewFamily(c.Domain, c.Applier.key, stored.Name.Kind, obj)
 	o := &owner{object: obj, stored: stored, family: family, adopt: c.Adopt, listing: family.Listing(), applier: c.Applier}
+	o.isPreview = stored.DryRun
 	o.far = family.ParseFarList(cmp.Or(o.listing.List, o.recallList()))
 	o.rememberList()
 	return o, nil
@@ -140,4 +143,10 @@ func (o *owner) onlyMarked(result Result) bool {
 		return false
 	}
 	return !slices.ContainsFunc(result.Changes, func(c patch.Change) bool { return !o.family.IsAboutMarks(c) })
+}
+
+// noteWrite takes a write of the pass, to the owner or to any other object.
+func (o *owner) noteWrite(stored *store.Object) {
+	o.hasWritten = true
+	o.isPreview = o.isPreview || stored.DryRun
 }

@@ -45,6 +45,9 @@ type subject struct {
 
 // report takes what a call did, what went wrong, or both.
 func (r reporter) report(s subject, result Result, err error) {
+	if s.owner != nil && result.Object != nil && result.Action != Unchanged {
+		s.owner.noteWrite(s.stored)
+	}
 	if s.stored.DryRun { // which did nothing
 		return
 	}
@@ -136,6 +139,9 @@ func (r reporter) record(target *corev1.ObjectReference, e event) {
 // endPass records the events of a pass: one for each reason, and then the warnings.
 // client-go lets only 25 through for one owner, and one for each child would use those up.
 func (r reporter) endPass(o *owner) {
+	if o.isPreview {
+		return
+	}
 	var normal, warnings []event
 	for _, e := range o.events {
 		same := slices.IndexFunc(normal, func(earlier event) bool { return earlier.reason == e.reason })

@@ -20,6 +20,8 @@ type Progress struct {
 	Erred, BadInput bool
 	// Stale is true if the owner was not as the server holds it.
 	Stale bool
+	// IsPreview is true for a pass that stores nothing, and HasWritten if it has made or would make a write.
+	IsPreview, HasWritten bool
 	// AuthorWaits is true if the operator's own code has said that it waits for something.
 	AuthorWaits bool
 	// InDoubt is true after NoteInDoubt. No event will tell when that doubt ends.
@@ -116,6 +118,10 @@ func (p *Progress) Condition(owner metav1.Object) metav1.Condition {
 		c.Reason, c.Message = "Failed", "There was an error; see the events and the operator's log."
 	case p.hasFailedChild:
 		c.Reason, c.Message = "Failed", "A child has failed."
+	case p.IsPreview && p.HasWritten:
+		c.Reason, c.Message = "Preview", "A real pass would write."
+	case p.IsPreview && !p.Stale:
+		c.Status, c.Reason, c.Message = metav1.ConditionTrue, "Ready", "A real pass would write nothing."
 	case p.isReady() && len(p.onHold) > 0:
 		c.Status, c.Reason, c.Message = metav1.ConditionTrue, "Ready", "All children are ready or on hold."
 	case p.isReady():

@@ -22,7 +22,7 @@ import (
 // Object reads and writes the object of one name, in one Go type. It is for one call.
 type Object struct {
 	Name Name
-	// DryRun is true once the client has turned a write into a dry run.
+	// DryRun is true for a dry-run client, or once the client has turned a write into a dry run.
 	DryRun bool
 
 	store     *Store
@@ -39,7 +39,7 @@ func (s *Store) Object(like client.Object) (*Object, error) {
 	if like.GetName() == "" {
 		return nil, errors.New("the object needs a name; with generateName it could not be found again")
 	}
-	return &Object{Name: Name{kind, client.ObjectKeyFromObject(like)}, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}, nil
+	return &Object{Name: Name{kind, client.ObjectKeyFromObject(like)}, DryRun: s.IsDryRun, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}, nil
 }
 
 // Blank returns an object that holds only its kind and name.

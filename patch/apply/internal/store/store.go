@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -28,6 +29,9 @@ type Store struct {
 	manager string
 	now     func() time.Time
 
+	// IsDryRun is true if the client is known to store nothing. One that hides that in a wrapper shows it at its first write.
+	IsDryRun bool
+
 	freshness *Memories[freshness]
 	// deleted holds the UIDs of what we have deleted. A name would not do: the server
 	// drops the namespace of a cluster-scoped object, and a namespaced client fills one in.
@@ -43,7 +47,8 @@ type Store struct {
 // New returns a Store that writes through c under a field manager. Reader reads past c's cache, and may be nil.
 func New(c client.Client, reader client.Reader, manager string, now func() time.Time) *Store {
 	return &Store{
-		client: c, reader: reader, manager: manager, now: now, longestCachedRead: longestCachedRead,
+		IsDryRun: reflect.TypeOf(c) == reflect.TypeOf(client.NewDryRunClient(c)),
+		client:   c, reader: reader, manager: manager, now: now, longestCachedRead: longestCachedRead,
 		freshness: NewMemories[freshness](), deleted: lru.New(rememberedObjects), unserved: cache.NewExpiring(),
 	}
 }

@@ -104,7 +104,7 @@ func (o *Object) Write(request func(*Probe) (client.Object, error)) error {
 	probe, err := new(Probe), errors.ErrUnsupported // if request panics
 	defer o.store.freshness.Update(o.Name, func(f *freshness) {
 		f.open = max(0, f.open-1) // it may have been forgotten meanwhile
-		o.DryRun = probe.Sent().DryRun
+		o.DryRun = o.store.IsDryRun || probe.Sent().DryRun
 		if !o.DryRun {
 			f.endWrite(before, stored, err, o.store.now())
 		}
