@@ -129,7 +129,7 @@ func (o *Outcome) HoldsSetOnce() bool {
 // HasSetOnce reports whether there is a SetOnce among the options, or inside a function of the user's.
 // That one fails either way: it guards a value of d, or its path selects nothing.
 func (d *Desired) HasSetOnce(options Options) bool {
-	return options.Has(SetOnce) || (options.Has(usersOwn) && guardsValue(options.Filters(), d.Text, d.Text))
+	return options.Has(SetOnce) || (options.HasUsersOwn() && guardsValue(options.Filters(), d.Text, d.Text))
 }
 
 // Options are the options of one call, in the caller's order.
@@ -161,6 +161,9 @@ func (d *Desired) copyOfText() []byte {
 func (options Options) Has(name OptionName) bool {
 	return slices.ContainsFunc(options, func(o *Option) bool { return o.Name == name })
 }
+
+// HasUsersOwn reports whether there is a function of the user's, which may do something else on each call.
+func (options Options) HasUsersOwn() bool { return options.Has(usersOwn) }
 
 // Paths returns the paths of all options of this name.
 func (options Options) Paths(name OptionName) (all []fieldpath.Path, _ error) {

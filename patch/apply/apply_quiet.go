@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
@@ -21,10 +22,10 @@ type quietObjects struct {
 const quietLimit = 200_000
 
 // inputs stands for all that a comparison depends on. It is 0 where that may be more than
-// we can see: what an option does, or an object that a fake client gave no identity.
+// we can see: what a user's function does, or an object that a fake client gave no identity.
 func (c *call) inputs(live store.Reading) digest.Digest {
 	uid, version := live.Object.GetUID(), live.Object.GetResourceVersion()
-	if len(c.how.Filters) > 0 || uid == "" || version == "" {
+	if c.options.HasUsersOwn() || uid == "" || version == "" {
 		return 0
 	}
 	return digest.Of(struct {
@@ -32,9 +33,24 @@ func (c *call) inputs(live store.Reading) digest.Digest {
 		version    string
 		fromServer bool // a cache may strip what the server shows
 		desired    digest.Digest
+		options    digest.Digest
 		goType     reflect.Type
 		schemas    uint64
-	}{uid, version, live.FromServer, digest.OfTexts(c.desired.Text.Raw()), reflect.TypeOf(c.object), c.schema.Comparer.Edition})
+	}{uid, version, live.FromServer, digest.OfTexts(c.desired.Text.Raw()), digestOf(c.options), reflect.TypeOf(c.object), c.schema.Comparer.Edition})
+}
+
+func digestOf(options compare.Options) (sum digest.Digest) {
+	type link struct {
+		before digest.Digest
+		name   compare.OptionName
+		path   string
+	}
+	for _, option := range options {
+		for _, path := range option.Paths {
+			sum = digest.Of(link{sum, option.Name, path})
+		}
+	}
+	return sum
 }
 
 func (q *quietObjects) has(name store.Name, inputs digest.Digest) bool {

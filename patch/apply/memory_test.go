@@ -64,7 +64,7 @@ func TestRememberingAQuietVersionChangesNoAnswer(t *testing.T) {
 	for range 3000 {
 		key, value := randobj.Pick(source, "a", "b"), randobj.Pick(source, "", "1", "2")
 		var opts []patch.CalculateOption
-		switch event := source.IntN(10); event {
+		switch event := source.IntN(16); event {
 		case 0:
 			data[key] = value
 		case 1:
@@ -72,6 +72,10 @@ func TestRememberingAQuietVersionChangesNoAnswer(t *testing.T) {
 		case 2:
 			opts = append(opts, patch.IgnorePaths("data."+key))
 			data[key] = value
+		case 5, 6:
+			opts = append(opts, patch.IgnorePaths("data."+key))
+		case 7:
+			opts = append(opts, patch.ExclusivePaths("data."+key))
 		case 3, 4:
 			for _, c := range clients {
 				err := c.Patch(t.Context(), settings(nil), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"data":{%q:%q}}`, key, value)))
@@ -84,11 +88,26 @@ func TestRememberingAQuietVersionChangesNoAnswer(t *testing.T) {
 		before := maps.Clone(plain.quiet.recent)
 		clear(plain.quiet.recent)
 		require.Equal(t, mustApply(t, plain, settings(data), opts...), mustApply(t, remembering, settings(data), opts...))
-		if len(before) > 0 && len(opts) == 0 && maps.Equal(before, plain.quiet.recent) {
+		if len(before) > 0 && maps.Equal(before, plain.quiet.recent) {
 			hits++
 		}
 	}
 	require.Greater(t, hits, 500)
+}
+
+func TestAUsersOwnOptionRunsOnEveryCall(t *testing.T) {
+	a, _ := timed(t, withUIDs(""), Config{})
+	hides := true
+	option := func(current, modified []byte) ([]byte, []byte, error) {
+		if hides {
+			return patch.IgnorePaths("data")(current, modified)
+		}
+		return current, modified, nil
+	}
+	mustApply(t, a, settings(map[string]string{"a": "1"}))
+	require.Equal(t, Unchanged, mustApply(t, a, settings(map[string]string{"a": "2"}), option).Action)
+	hides = false
+	require.Equal(t, Patched, mustApply(t, a, settings(map[string]string{"a": "2"}), option).Action)
 }
 
 func TestAPrunedFieldIsTriedAgainWithinTenMinutes(t *testing.T) {
