@@ -121,7 +121,7 @@ func (r *repair) count(now time.Time) bool {
 }
 
 func (p *Plan) otherWriterOf(d *difference) string {
-	if d.Owner == nil || d.Owner.Name == p.facts.Manager {
+	if d.Owner == nil || p.isUs(d.Owner) {
 		return ""
 	}
 	return d.Owner.Name

@@ -66,7 +66,9 @@ func (p *Plan) ownerToRead() jsondoc.Node {
 	}
 	for ref := range ownerReferences(o.Desired).Children {
 		uid := ref.Get("uid")
-		wasRemoved := !refersTo(ownerReferences(o.Live), uid) && refersTo(ownerReferences(o.LastApplied()), uid)
+		stored, applied := ownerReferences(o.Live), ownerReferences(o.LastApplied())
+		// On a shared object last-applied may list only another owner's reference, which was removed along with ours.
+		wasRemoved := !refersTo(stored, uid) && (refersTo(applied, uid) || (stored.Len() == 0 && applied.Len() > 0))
 		if wasRemoved && !slices.Contains(p.ownersRead, uid.Text()) {
 			return ref
 		}

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,6 +35,9 @@ func TestWhenAnOwnerIsPutBack(t *testing.T) {
 		story("its kind is not known", owned, created, orphan, answer(nil, new(meta.NoKindMatchError)), putBack),
 		story("its kind is no longer served", owned, created, orphan, answer(nil, unserved), putBack),
 		story("the read failed", owned, created, orphan, answer(nil, errors.New("timed out")), finds("timed out")),
+		story("it shared the object, and its co-owner applied last",
+			desire("{metadata: {ownerReferences: [{apiVersion: a.b/v1, kind: Site, name: other, uid: two}]}}"), created, orphan,
+			desire(strings.Replace(site, ", controller: true", "", 1)), gone, leftOut),
 		story("a new reference needs no read", created, owned, putBack),
 		story("nor does a fake client's object", owned, created, orphan, func(w *world) { w.stored.SetUID("") }, putBack),
 	)
