@@ -38,6 +38,7 @@ func New(c client.Client, applier *apply.Applier) *Reconciler {
 			&appsv1.StatefulSet{}, &batchv1.Job{}, &corev1.ConfigMap{}, &corev1.Secret{}, &corev1.Service{},
 			&networkingv1.Ingress{}, &policyv1.PodDisruptionBudget{}, &rbacv1.ClusterRole{},
 		},
+		GrowClaims: true,
 		// A user hands over an object that was made with kubectl by labelling it.
 		Adopt: func(site, live client.Object) bool { return live.GetLabels()["example.com/adopt"] == site.GetName() },
 	}}
@@ -85,10 +86,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		if err != nil {
 			return false, err
 		}
-		servers := site.Servers(digest)
-		_, err = r.Children.Applier.GrowClaims(ctx, servers)
-		pass.Recreate(ctx, servers)
-		return true, err // what was not named is pruned
+		pass.Recreate(ctx, site.Servers(digest), apply.ReplacePods(),
+			apply.RecreateOnlyFor("spec.podManagementPolicy", "spec.volumeClaimTemplates[*].spec.resources"))
+		return true, nil // what was not named is pruned
 	})
 	if meta.SetStatusCondition(&site.Status.Conditions, report.Ready) {
 		err = errors.Join(err, client.IgnoreNotFound(r.Status().Update(ctx, site)))
