@@ -34,7 +34,7 @@ func (c *cluster) reconciler(t *testing.T, reader client.Reader, opts ...patch.O
 	config, seen := c.counted()
 	counted, err := client.New(config, client.Options{Scheme: c.Scheme(), Cache: &client.CacheOptions{Reader: reader, Unstructured: true}})
 	require.NoError(t, err)
-	applier, err := apply.New(counted, opts...)
+	applier, err := apply.NewWithConfig(counted, apply.Config{MaxWait: patience}, opts...)
 	require.NoError(t, err)
 	return reconciler{applier, seen}
 }

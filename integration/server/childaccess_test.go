@@ -60,7 +60,10 @@ func (f *family) testConfined() {
 		Client: client.Options{Cache: &client.CacheOptions{DisableFor: f.children.Kinds}},
 	}, &corev1.ConfigMap{}) // an index that the client does not read
 	eventually(f.t, "the rights", func() bool {
-		return apierrors.IsNotFound(confined.Get(ctx, client.ObjectKey{Name: "x"}, new(rbacv1.ClusterRole)))
+		mayRead := func(namespace string, kind client.Object) bool {
+			return apierrors.IsNotFound(confined.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "x"}, kind))
+		}
+		return mayRead("", new(rbacv1.ClusterRole)) && mayRead(home, new(corev1.ConfigMap)) && mayRead(allowed, new(corev1.ConfigMap))
 	})
 
 	in := func(namespace string) client.Object {

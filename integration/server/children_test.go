@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -295,7 +294,7 @@ func (f *family) testDeletion(policy metav1.DeletionPropagation) {
 	if policy != metav1.DeletePropagationOrphan {
 		eventually(f.t, "the collector", func() bool { return !f.exists(f.t, dependents[0]) && !f.exists(f.t, f.settings("near")) })
 	}
-	time.Sleep(200 * time.Millisecond) // for it to do its worst
+	f.awaitCollector(f.t)
 	f.requireExist(policy == metav1.DeletePropagationOrphan, dependents...)
 	f.requireExist(true, append(survivors, adminsCopy)...)
 }
@@ -378,7 +377,7 @@ func (f *family) testPending() {
 	f.until("Ready", naming(frozen("1"), f.settings("old")))
 	f.mergePatch(f.t, frozen(""), "", `{"metadata":{"finalizers":["example.com/slow"]}}`)
 	recreating := func(pass *apply.Pass) (bool, error) {
-		bounded, cancel := context.WithTimeout(ctx, 20*time.Second)
+		bounded, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		pass.Recreate(bounded, frozen("2"))
 		return true, bounded.Err()

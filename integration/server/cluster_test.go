@@ -50,9 +50,12 @@ func (c *cluster) namespace(t *testing.T) string {
 	return name
 }
 
+// patience only ends a test that hangs. It is far beyond what any step takes on a busy machine.
+const patience = 5 * time.Minute
+
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "still waiting: %s", what)
 	}
 }

@@ -48,6 +48,10 @@ func statefulSetController(t *testing.T, clientset kubernetes.Interface, factory
 func (c *cluster) runStatefulCluster(t *testing.T) {
 	c.setUp(t, object(t, `{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: example.com/disks, allowVolumeExpansion: true,
 		metadata: {name: growing, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`))
+	eventually(t, "the default class", func() bool {
+		claim := named(t, claimKind, "default", claimWith("1Gi", ""))
+		return c.Create(ctx, claim, client.DryRunAll) == nil && at(claim, "/spec/storageClassName") == "growing"
+	})
 	runControllers(t, c.config, func(clientset kubernetes.Interface, factory informers.SharedInformerFactory) []func(context.Context) {
 		metadataClient, started := metadata.NewForConfigOrDie(c.config), make(chan struct{})
 		close(started)
@@ -78,6 +82,16 @@ func (c *cluster) runStatelessControllers(t *testing.T) {
 			func(ctx context.Context) { jobs.Run(ctx, 2) },
 		}
 	})
+}
+
+// awaitCollector gives the garbage collector its chance to delete what it should not. It waits until the collector
+// has removed an object whose owner is gone, and so for longer on a busy machine.
+func (c *cluster) awaitCollector(t *testing.T) {
+	owner := c.newOwner(t, c.namespace(t), "owner")
+	dependent := controlledBy(owner, named(t, mapKind, owner.Namespace, ""))
+	require.NoError(t, c.Create(ctx, dependent))
+	require.NoError(t, c.Delete(ctx, owner))
+	eventually(t, "the collector", func() bool { return !c.exists(t, dependent) })
 }
 
 // playNodes makes pods ready and claims bound. What fails is tried again on the next round.

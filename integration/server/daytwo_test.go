@@ -126,6 +126,7 @@ func (c *cluster) testPrune(t *testing.T) {
 	passOver(t, r.Applier, owner, kinds, service("wanted"))
 	require.False(t, c.exists(t, service("unwanted")))
 	eventually(t, "the Job's pod to go", func() bool { return !c.exists(t, pod) })
+	passOver(t, r.Applier, owner, []client.Object{unserved}) // in case that wait has outlasted the memory
 	requests := r.all.Load()
 	passOver(t, r.Applier, owner, []client.Object{unserved})
 	require.Equal(t, requests, r.all.Load(), "that the kind is not served is remembered")

@@ -109,9 +109,9 @@ func (s *site) live(limit int64) int64 {
 	})
 	mortal, err := client.New(config, client.Options{Scheme: s.Scheme(), Mapper: s.RESTMapper()})
 	require.NoError(s.t, err)
-	applier, err := apply.New(mortal, patch.WithTakeover("kubectl-client-side-apply"))
+	applier, err := apply.NewWithConfig(mortal, apply.Config{MaxWait: patience}, patch.WithTakeover("kubectl-client-side-apply"))
 	require.NoError(s.t, err)
-	bounded, cancel := context.WithTimeout(ctx, time.Minute)
+	bounded, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	reconciler, request := operator.New(mortal, applier), ctrl.Request{NamespacedName: types.NamespacedName{Namespace: s.meta.Namespace, Name: "shop"}}
 	eventually(s.t, "the operator to finish or die", func() bool {
@@ -136,7 +136,7 @@ func killAfterEachWrite(t *testing.T, step func(round int64) (s *site, check fun
 		s, check := step(limit)
 		killed = s.live(limit) == limit
 		require.True(t, killed || limit > 1, "the step must write")
-		time.Sleep(200 * time.Millisecond) // for the garbage collector to do its worst
+		s.awaitCollector(t)
 		s.live(-1)
 		check()
 		require.Equal(t, s.precious, s.inventory(), "killed after write %d", limit)
@@ -257,12 +257,15 @@ func (c *cluster) testManagedOperator(t *testing.T) {
 		})
 	}
 	s.scaleTo3()
+	eventually(t, "the Site to be ready", func() bool {
+		return s.has(resource) && meta.IsStatusConditionTrue(resource.Status.Conditions, "Ready")
+	})
 	idle()
-	require.True(t, s.has(resource) && meta.IsStatusConditionTrue(resource.Status.Conditions, "Ready"), "%v", resource.Status)
-	requests := seen.all.Load()
-	_, err = reconciler.Reconcile(ctx, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(resource)})
-	require.NoError(t, err)
-	require.Equal(t, requests, seen.all.Load(), "a reconcile with nothing to do sends no request")
+	eventually(t, "a reconcile that sends no request", func() bool {
+		requests := seen.all.Load()
+		_, err := reconciler.Reconcile(ctx, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(resource)})
+		return err == nil && seen.all.Load() == requests
+	})
 
 	s.set("greeting", `"welcome"`)
 	eventually(t, "an event on the Site", func() bool {

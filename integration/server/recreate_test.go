@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,6 +21,7 @@ import (
 )
 
 func (c *cluster) applierWith(t *testing.T, config apply.Config, opts ...patch.Option) *apply.Applier {
+	config.MaxWait = cmp.Or(config.MaxWait, patience)
 	applier, err := apply.NewWithConfig(c.Client, config, opts...)
 	require.NoError(t, err)
 	return applier

@@ -7,16 +7,20 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
+	appsinformers "k8s.io/client-go/informers/apps/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/kubernetes/pkg/controller/daemon"
 	"k8s.io/kubernetes/pkg/controller/deployment"
@@ -50,7 +54,46 @@ type gatedDeployment struct {
 	*randobj.Source
 	t      *testing.T
 	object client.Object
-	seen   *traffic
+	// cached is the controller's view, and held counts its writes that wait at the gate.
+	cached appsinformers.Interface
+	held   *atomic.Int32
+	// marker is a paused Deployment. The controller has one worker, so what was queued before an edit of it comes first.
+	marker client.Object
+}
+
+func versionsOf[T client.Object](objects ...T) (versions []string) {
+	for _, obj := range objects {
+		versions = append(versions, obj.GetResourceVersion())
+	}
+	slices.Sort(versions)
+	return versions
+}
+
+func (g *gatedDeployment) versions() []string {
+	d, sets := g.state()
+	return append(versionsOf(d), versionsOf(sets...)...)
+}
+
+func (g *gatedDeployment) cachedVersions() []string {
+	deployments, _ := g.cached.Deployments().Lister().Deployments(g.object.GetNamespace()).List(labels.Everything())
+	sets, _ := g.cached.ReplicaSets().Lister().ReplicaSets(g.object.GetNamespace()).List(labels.Everything())
+	return append(versionsOf(deployments...), versionsOf(sets...)...)
+}
+
+// catchUp waits until the controller has looked at the latest state and left it alone, or is held at the gate.
+func (g *gatedDeployment) catchUp() {
+	eventually(g.t, "the controller to catch up", func() bool {
+		before := g.versions()
+		if !slices.Equal(before, g.cachedVersions()) {
+			return false
+		}
+		g.mergePatch(g.t, g.marker, "", `{"spec":{"revisionHistoryLimit":%d}}`, names.Add(1))
+		eventually(g.t, "the marker", func() bool {
+			marker := g.read(g.t, g.marker)
+			return g.held.Load() > 0 || at(marker, "/status/observedGeneration") == marker.GetGeneration()
+		})
+		return g.held.Load() > 0 || slices.Equal(before, g.versions())
+	})
 }
 
 func (g *gatedDeployment) state() (*appsv1.Deployment, []*appsv1.ReplicaSet) {
@@ -66,8 +109,7 @@ func (g *gatedDeployment) setAvailable(set *appsv1.ReplicaSet, pods int32) {
 // settle plays the ReplicaSet controller until the Deployment controller has nothing more to do.
 func (g *gatedDeployment) settle() {
 	eventually(g.t, "the controller", func() bool {
-		writes := g.seen.writes.Load()
-		time.Sleep(60 * time.Millisecond)
+		g.catchUp()
 		d, sets := g.state()
 		settled := d.Status.ObservedGeneration == d.Generation
 		for _, set := range sets {
@@ -76,7 +118,7 @@ func (g *gatedDeployment) settle() {
 				settled = false
 			}
 		}
-		return settled && g.seen.writes.Load() == writes
+		return settled
 	})
 }
 
@@ -100,25 +142,34 @@ func (g *gatedDeployment) edit() {
 func TestAgainstTheDeploymentController(t *testing.T) {
 	c := start(t)
 	var gate sync.RWMutex
-	config, seen := c.counted()
+	var held atomic.Int32
+	var apps appsinformers.Interface
+	marker := workload(t, c.namespace(t), "app", "")
+	marker.Object["spec"].(map[string]any)["paused"] = true
+	c.setUp(t, marker)
+	config := rest.CopyConfig(c.config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
 			if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/replicasets") {
-				gate.RLock()
+				if !gate.TryRLock() {
+					held.Add(1)
+					gate.RLock()
+					held.Add(-1)
+				}
 				defer gate.RUnlock()
 			}
 			return next.RoundTrip(r)
 		})
 	})
 	runControllers(t, config, func(clientset kubernetes.Interface, factory informers.SharedInformerFactory) []func(context.Context) {
-		apps := factory.Apps().V1()
+		apps = factory.Apps().V1()
 		controller, err := deployment.NewDeploymentController(t.Context(), apps.Deployments(), apps.ReplicaSets(), factory.Core().V1().Pods(), clientset)
 		require.NoError(t, err)
 		return []func(context.Context){func(ctx context.Context) { controller.Run(ctx, 1) }}
 	})
 	source, verbs := randobj.New(1), map[rollout.Verb]int{}
 	for range 5 {
-		g := &gatedDeployment{c, source, t, inForm(t, "typed", workload(t, c.namespace(t), "app:0", "")), seen}
+		g := &gatedDeployment{c, source, t, inForm(t, "typed", workload(t, c.namespace(t), "app:0", "")), apps, &held, marker}
 		g.object.(*appsv1.Deployment).Spec.Replicas, g.object.(*appsv1.Deployment).Spec.RevisionHistoryLimit = new(int32(5)), new(int32(1))
 		require.NoError(t, c.Create(ctx, g.object.DeepCopyObject().(client.Object)))
 		g.settle()
@@ -128,7 +179,7 @@ func TestAgainstTheDeploymentController(t *testing.T) {
 				gate.Lock()
 				defer gate.Unlock()
 				g.edit()
-				time.Sleep(30 * time.Millisecond) // for it to bring the Deployment's status up to date
+				g.catchUp()
 				return g.state()
 			}()
 			r := rollout.FromDeployment(d, sets)
@@ -143,6 +194,7 @@ func TestAgainstTheDeploymentController(t *testing.T) {
 					return at < 0 || (action.Verb == rollout.Scale && *now[at].Spec.Replicas <= action.Replicas)
 				})
 			}
+			eventually(t, "the held write to go on", func() bool { return held.Load() == 0 })
 			g.settle()
 		}
 	}
@@ -156,8 +208,10 @@ type withTemplate struct {
 
 func TestAgainstTheControllersThatKeepRevisions(t *testing.T) {
 	c := start(t)
+	var apps appsinformers.Interface
 	runControllers(t, c.config, func(clientset kubernetes.Interface, factory informers.SharedInformerFactory) []func(context.Context) {
-		core, apps := factory.Core().V1(), factory.Apps().V1()
+		core := factory.Core().V1()
+		apps = factory.Apps().V1()
 		daemons, err := daemon.NewDaemonSetsController(t.Context(), apps.DaemonSets(), apps.ControllerRevisions(), core.Pods(), core.Nodes(), clientset,
 			flowcontrol.NewBackOff(time.Second, time.Minute))
 		require.NoError(t, err)
@@ -177,7 +231,12 @@ func TestAgainstTheControllersThatKeepRevisions(t *testing.T) {
 			// The spec is as its author wrote it, and the revisions hold it with the server's defaults.
 			spec := new(withTemplate)
 			require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(desired.Object["spec"].(map[string]any), spec))
-			before := listed(namespace)
+			var before []*appsv1.ControllerRevision
+			eventually(t, "the controller's cache, from which it numbers the next revision", func() bool {
+				before = listed(namespace)
+				cached, _ := apps.ControllerRevisions().Lister().ControllerRevisions(namespace).List(labels.Everything())
+				return slices.Equal(versionsOf(before...), versionsOf(cached...))
+			})
 			result, err := applier.Apply(ctx, desired)
 			require.NoError(t, err)
 			h := revision.History{Owner: result.Object}
