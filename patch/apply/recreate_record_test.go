@@ -113,3 +113,10 @@ func TestAPreviewOfAResumedRecreateRemembersNothing(t *testing.T) {
 	mustKeepAll(t, preview, database("2Gi"), Unchanged)
 	require.NotContains(t, s.reads, "get ControllerRevision")
 }
+
+func TestARecordThatTheCacheDoesNotShowYetIsFound(t *testing.T) {
+	s := cutShort(t, database("2Gi"))
+	a := s.start(t, Config{})
+	s.cache = newFake()
+	mustKeepAll(t, a, database("2Gi"), Recreated)
+}
