@@ -121,7 +121,7 @@ func (a *Annotator) GetModifiedConfiguration(obj runtime.Object, annotate bool) 
 		}
 		root, form := c.Kinds.RootOf(obj), c.Annotation
 		if object = root.AsSent(arena, object); annotate {
-			object, err = form.Annotated(root, form.Record(arena, root, object), object)
+			object, err = form.Annotated(root, form.LastApplied(arena, root, object), object)
 		} else {
 			object = form.Without(object)
 		}

@@ -18,7 +18,7 @@ import (
 const (
 	// serverLimit is the most bytes of annotation keys and values that an object may have.
 	serverLimit = 256 << 10
-	// comfortable is the size past which a record is made smaller even though it would fit. The
+	// comfortable is the size past which last-applied is made smaller even though it would fit. The
 	// object must still fit in etcd with it, and other tools need room for their annotations.
 	comfortable = 64 << 10
 	// longString is the length past which a string is the first thing to be left out.
@@ -44,22 +44,22 @@ func (k Key) room(object jsondoc.Node) int {
 	return room
 }
 
-// Form says where and how a record is stored.
+// Form says where and how last-applied is stored.
 type Form struct {
 	Key
-	// Compact leaves the long strings out of every record, and not only out of large ones.
+	// Compact always leaves the long strings out, and not only where last-applied is large.
 	Compact bool
 	// Digests puts a digest in place of a long string that is left out, so that Matches can still tell it.
 	Digests bool
 }
 
-// Fit returns the value to store for a record beside the other annotations of
-// object: the record itself, the record without its long strings, or that zipped.
-func (f Form) Fit(root *schema.Root, record []byte, object jsondoc.Node) (string, error) {
-	record, room := f.shrink(root, record, object)
-	value := string(record)
-	if len(record) > min(room, comfortable) && len(record) <= inflatedLimit {
-		if zipped := zipBase64(record); len(zipped) < len(record) {
+// Fit returns the value to store for lastApplied beside the other annotations of
+// object: the text itself, the text without its long strings, or that zipped.
+func (f Form) Fit(root *schema.Root, lastApplied []byte, object jsondoc.Node) (string, error) {
+	lastApplied, room := f.shrink(root, lastApplied, object)
+	value := string(lastApplied)
+	if len(lastApplied) > min(room, comfortable) && len(lastApplied) <= inflatedLimit {
+		if zipped := zipBase64(lastApplied); len(zipped) < len(lastApplied) {
 			value = zipped
 		}
 	}
@@ -71,36 +71,36 @@ func (f Form) Fit(root *schema.Root, record []byte, object jsondoc.Node) (string
 }
 
 // FitsUnzipped reports whether Fit has no need of a zip, which is much quicker than making one.
-func (f Form) FitsUnzipped(root *schema.Root, record []byte, object jsondoc.Node) bool {
-	record, room := f.shrink(root, record, object)
-	return len(record) <= min(room, comfortable)
+func (f Form) FitsUnzipped(root *schema.Root, lastApplied []byte, object jsondoc.Node) bool {
+	lastApplied, room := f.shrink(root, lastApplied, object)
+	return len(lastApplied) <= min(room, comfortable)
 }
 
-// shrink leaves strings out of a record as far as it must. It also returns the most that the server has room for.
-func (f Form) shrink(root *schema.Root, record []byte, object jsondoc.Node) (_ []byte, room int) {
+// shrink leaves strings out of lastApplied as far as it must. It also returns the most that the server has room for.
+func (f Form) shrink(root *schema.Root, lastApplied []byte, object jsondoc.Node) (_ []byte, room int) {
 	room = serverLimit - len(f.Key) - len(object.At("metadata", "annotations").Raw())
-	if room < len(record) { // that was an estimate, and on the low side
+	if room < len(lastApplied) { // that was an estimate, and on the low side
 		room = f.room(object)
 	}
 	for _, longest := range []int{longString, len(secret.Placeholder)} {
 		isAlwaysTaken := f.Compact && longest == longString
-		if isAlwaysTaken || len(record) > min(room, comfortable) {
+		if isAlwaysTaken || len(lastApplied) > min(room, comfortable) {
 			arena := jsondoc.NewArena()
 			e := elider{longest: longest, digests: f.Digests && longest == longString, guessKeys: !root.BuiltIn && !root.FromCRD}
-			e.value(root.Type, nil, arena.Index(record))
+			e.value(root.Type, nil, arena.Index(lastApplied))
 			arena.Release()
-			record = e.Buf
+			lastApplied = e.Buf
 		}
 	}
-	return record, room
+	return lastApplied, room
 }
 
-func zipBase64(record []byte) string {
+func zipBase64(lastApplied []byte) string {
 	var archive bytes.Buffer
 	zipper := zip.NewWriter(&archive)
 	// Writing to memory cannot fail.
 	entry, _ := zipper.Create("original")
-	_, _ = entry.Write(record)
+	_, _ = entry.Write(lastApplied)
 	_ = zipper.Close()
 	return base64.StdEncoding.EncodeToString(archive.Bytes())
 }

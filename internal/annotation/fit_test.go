@@ -11,7 +11,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-func TestARecordShrinksOnlyAsFarAsItMust(t *testing.T) {
+func TestLastAppliedShrinksOnlyAsFarAsItMust(t *testing.T) {
 	configMap := func(keys, size int) []byte {
 		entries := make([]string, keys)
 		for i := range entries {
@@ -51,8 +51,8 @@ func TestADigestStandsForItsStringAlone(t *testing.T) {
 	const standIn = `"redacted635361c48bb9eab1"` // as sha256sum gives it
 	require.Equal(t, `{"data":{"a":`+standIn+`}}`, value)
 	for _, test := range []struct {
-		reason, recorded, value string
-		matches                 bool
+		reason, applied, value string
+		matches                bool
 	}{
 		{"the same string", standIn, `"LONG"`, true},
 		{"another string", standIn, `"LONGa"`, false},
@@ -64,6 +64,6 @@ func TestADigestStandsForItsStringAlone(t *testing.T) {
 		{"no digest, and the very same word", `["redacted"]`, `["redacted"]`, false},
 		{"both missing", ``, ``, true},
 	} {
-		require.Equal(t, test.matches, Matches(parse(test.recorded), parse(test.value)), test.reason)
+		require.Equal(t, test.matches, Matches(parse(test.applied), parse(test.value)), test.reason)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/secret"
 )
 
-// leftOut matches what a record has in place of a string: the placeholder, with or without a digest.
+// leftOut matches what last-applied has in place of a string: the placeholder, with or without a digest.
 var leftOut = regexp.MustCompile(`^"` + secret.Placeholder + `([0-9a-f]{16})?"$`)
 
 func standInFor(text jsondoc.Node) string {
@@ -18,21 +18,21 @@ func standInFor(text jsondoc.Node) string {
 	return secret.Placeholder + hex.EncodeToString(sum[:8])
 }
 
-// IsLeftOut reports whether a value of a record stands for a string that the record does not hold.
-func IsLeftOut(recorded jsondoc.Node) bool { return leftOut.Match(recorded.Raw()) }
+// IsLeftOut reports whether a value of last-applied stands for a string that was left out.
+func IsLeftOut(applied jsondoc.Node) bool { return leftOut.Match(applied.Raw()) }
 
-// Matches reports whether a part of a record is known to be the record of value. A bare
+// Matches reports whether a part of last-applied is known to stand for value. A bare
 // placeholder could stand for anything, and so matches nothing: a real change would never ship.
-func Matches(recorded, value jsondoc.Node) bool {
+func Matches(applied, value jsondoc.Node) bool {
 	switch {
-	case recorded.Kind() != value.Kind():
+	case applied.Kind() != value.Kind():
 		return false
-	case IsLeftOut(recorded):
-		return recorded.Text() == standInFor(value)
-	case !recorded.IsContainer():
-		return recorded.Equal(value)
+	case IsLeftOut(applied):
+		return applied.Text() == standInFor(value)
+	case !applied.IsContainer():
+		return applied.Equal(value)
 	}
-	a, b := recorded.First(), value.First()
+	a, b := applied.First(), value.First()
 	for a.Exists() && bytes.Equal(a.Key(), b.Key()) && Matches(a, b) {
 		a, b = a.Next(), b.Next()
 	}

@@ -100,9 +100,9 @@ func (k Key) Check() error {
 	return nil
 }
 
-// Annotated returns a copy of object that holds record under f's key.
-func (f Form) Annotated(root *schema.Root, record []byte, object jsondoc.Node) (jsondoc.Node, error) {
-	value, err := f.Fit(root, record, object)
+// Annotated returns a copy of object that holds lastApplied under f's key.
+func (f Form) Annotated(root *schema.Root, lastApplied []byte, object jsondoc.Node) (jsondoc.Node, error) {
+	value, err := f.Fit(root, lastApplied, object)
 	if err != nil {
 		return jsondoc.Node{}, err
 	}

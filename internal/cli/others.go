@@ -38,12 +38,12 @@ func (j judge) listOthers(v *verdict, o *compare.Outcome, changes []compare.Chan
 		fieldpath.MustParse(path).Mark(walk.passOver, live, live)
 	}
 	root := &schema.Field{Type: o.Root.Type}
-	top := spot{field: root, recorded: o.LastApplied(), live: o.Live, place: o.Owners().Place}
+	top := spot{field: root, recorded: o.LastApplied(), live: o.Live, fields: o.Owners().FieldSet}
 	walk.members(top)
 	if o.Root.IsSecret() {
 		// What a server-side apply sends under stringData is owned there, and stored under data.
 		data := top.member(o.Live.Get("data"), o.LastApplied().Get("data"))
-		data.place = top.place.Member([]byte("stringData"))
+		data.fields = top.fields.Member([]byte("stringData"))
 		walk.visit(".data", data)
 	}
 }
@@ -52,7 +52,7 @@ func (j judge) listOthers(v *verdict, o *compare.Outcome, changes []compare.Chan
 // whoever has set one value back to the applied one: that would hide every other edit by the same kubectl command.
 func otherWriters(o *compare.Outcome, key string) func(*ownership.Writer) bool {
 	annotations := o.Owners().Member([]byte("metadata")).Member([]byte("annotations"))
-	ourAnnotation := o.AnnotationPlace()
+	ourAnnotation := o.AnnotationOwners()
 	return func(w *ownership.Writer) bool {
 		same := ownership.Named(w.Name)
 		isUs := ownership.IsManagerName(w.Name, key) || ourAnnotation.OwnedBy(same) || annotations.OwnedBy(same)
@@ -64,7 +64,7 @@ func otherWriters(o *compare.Outcome, key string) func(*ownership.Writer) bool {
 type spot struct {
 	field          *schema.Field
 	recorded, live jsondoc.Node
-	place          *ownership.Place
+	fields         *ownership.FieldSet
 	// writer is the other manager who owns this value whole, or one around it.
 	writer *ownership.Writer
 	// listed is the manager under whose name a list item around this value has been listed.
@@ -73,13 +73,13 @@ type spot struct {
 }
 
 func (s spot) member(live, recorded jsondoc.Node) spot {
-	s.field, s.place, s.isItem = s.field.Type.Member(live.Key()), s.place.Member(live.Key()), false
+	s.field, s.fields, s.isItem = s.field.Type.Member(live.Key()), s.fields.Member(live.Key()), false
 	s.live, s.recorded = live, recorded
 	return s
 }
 
 func (s spot) item(live, recorded jsondoc.Node) spot {
-	s.field, s.place, s.isItem = s.field.Type.Element(), s.place.Item(live), true
+	s.field, s.fields, s.isItem = s.field.Type.Element(), s.fields.Item(live), true
 	s.live, s.recorded = live, recorded
 	return s
 }
@@ -98,12 +98,12 @@ type othersWalk struct {
 }
 
 func (w *othersWalk) visit(step string, s spot) {
-	if w.passOver[s.live] || !s.live.Exists() || (s.place == nil && s.writer == nil) {
+	if w.passOver[s.live] || !s.live.Exists() || (s.fields == nil && s.writer == nil) {
 		return
 	}
 	defer w.path.leave(w.path.enter(step))
-	if s.place.IsWhole() {
-		s.writer = s.place.OwnerAmong(w.isOther)
+	if s.fields.IsWhole() {
+		s.writer = s.fields.OwnerAmong(w.isOther)
 	}
 	if !s.live.IsContainer() || (!s.recorded.Exists() && s.writer != nil) {
 		if !s.recorded.Exists() || !s.isVouchedFor() {
@@ -111,7 +111,7 @@ func (w *othersWalk) visit(step string, s spot) {
 		}
 		return
 	}
-	if adder := s.place.OwnerAmong(w.isOther); adder != nil && s.isItem && !s.recorded.Exists() {
+	if adder := s.fields.OwnerAmong(w.isOther); adder != nil && s.isItem && !s.recorded.Exists() {
 		w.list(s, adder)
 		s.listed = adder.Name
 	}
@@ -148,8 +148,8 @@ func (w *othersWalk) members(s spot) {
 
 func (w *othersWalk) items(s spot) {
 	list, items := s.field.Type, s.live.Items()
-	if !list.Keyed() && s.place.Len() > 0 { // without a custom kind's schema, only the server's keys are known
-		keys := s.place.ItemKeys()
+	if !list.Keyed() && s.fields.Len() > 0 { // without a custom kind's schema, only the server's keys are known
+		keys := s.fields.ItemKeys()
 		list = &schema.Type{Kind: schema.List, Elem: list.Element()}
 		list.Keys, list.Set = keys, keys == nil
 	}

@@ -27,8 +27,8 @@ func (o *Outcome) Changes() []Change {
 		changes[i].Change = c
 		if c.Old.Exists() && o.Owners() != nil {
 			// Whoever owns a list of keyed items only made it. Who reordered it is not recorded.
-			if place := o.Owners().Covering(c.Path); place.IsWhole() || c.Old.Kind() != jsondoc.List {
-				changes[i].Owner = place.Owner()
+			if fields := o.Owners().Covering(c.Path); fields.IsWhole() || c.Old.Kind() != jsondoc.List {
+				changes[i].Owner = fields.Owner()
 			}
 		}
 	}

@@ -102,7 +102,7 @@ func (c *Comparer) Annotate(obj runtime.Object, applied []byte) error {
 		return err
 	}
 	root := c.Kinds.RootOf(obj)
-	value, err := c.Annotation.Fit(root, c.Annotation.Record(arena, root, root.AsSent(arena, source)), object)
+	value, err := c.Annotation.Fit(root, c.Annotation.LastApplied(arena, root, root.AsSent(arena, source)), object)
 	if err != nil {
 		return err
 	}

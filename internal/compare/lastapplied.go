@@ -43,7 +43,7 @@ func (o *Outcome) excuseHeldBack() {
 }
 
 func (o *Outcome) record(applied node) []byte {
-	return o.comparer.Annotation.Record(o.arena, o.Root, applied)
+	return o.comparer.Annotation.LastApplied(o.arena, o.Root, applied)
 }
 
 func (o *Outcome) setLast(last node) {
@@ -78,8 +78,8 @@ func (o *Outcome) lists(record []byte) bool {
 	return o.rules().SameShape(o.LastApplied(), fields)
 }
 
-// AnnotationPlace returns who wrote the annotation, or nil if managedFields do not say.
-func (o *Outcome) AnnotationPlace() *ownership.Place {
+// AnnotationOwners returns who wrote the annotation, or nil if managedFields do not say.
+func (o *Outcome) AnnotationOwners() *ownership.FieldSet {
 	if o.Owners() == nil {
 		return nil
 	}

@@ -23,7 +23,7 @@ func (o *Outcome) sent(creates bool) node {
 	}
 	sendsValues := creates || !o.Quiet()
 	if sendsValues && o.Owners() != nil {
-		s.owners = o.Owners().Place
+		s.owners = o.Owners().FieldSet
 	}
 	s.members(o.Root.Type, spot{}, entry{desired: o.written, masked: o.masked(), last: o.last})
 	return o.arena.Index(s.w.Buf)
@@ -34,7 +34,7 @@ type sentWriter struct {
 	root         *schema.Root
 	creates      bool
 	ours         func(*ownership.Writer) bool
-	owners       *ownership.Place
+	owners       *ownership.FieldSet
 	live, merged schema.Finder
 }
 

@@ -153,11 +153,11 @@ func (e *encoder) dynamic(buf []byte, v any) ([]byte, error) {
 		return append(buf, "null"...), nil
 	}
 	value := reflect.ValueOf(v)
-	p := planFor(value.Type())
-	if p.op == opPointer {
-		return e.pointer(buf, p, pointee(value))
+	l := layoutOf(value.Type())
+	if l.op == opPointer {
+		return e.pointer(buf, l, pointee(value))
 	}
-	return e.value(buf, p, refOf(value))
+	return e.value(buf, l, refOf(value))
 }
 
 func (e *encoder) dynamicList(buf []byte, items []any) ([]byte, error) {
@@ -175,8 +175,8 @@ func (e *encoder) dynamicList(buf []byte, items []any) ([]byte, error) {
 	return e.leave(buf, start, '[', ']'), err
 }
 
-func (e *encoder) value(buf []byte, p *plan, r ref) ([]byte, error) {
-	switch p.op {
+func (e *encoder) value(buf []byte, l *layout, r ref) ([]byte, error) {
+	switch l.op {
 	case opString:
 		return e.string(buf, load[string](r))
 	case opBool:
@@ -186,45 +186,45 @@ func (e *encoder) value(buf []byte, p *plan, r ref) ([]byte, error) {
 	case opInt64:
 		return strconv.AppendInt(buf, load[int64](r), 10), nil
 	case opPointer:
-		return e.pointer(buf, p, r.deref())
+		return e.pointer(buf, l, r.deref())
 	case opStruct:
-		return e.object(buf, p, r)
+		return e.object(buf, l, r)
 	case opSlice:
 		first, n := r.slice()
 		if first.isNil() {
 			return append(buf, "null"...), nil
 		}
-		return e.list(buf, p.elem, first, n)
+		return e.list(buf, l.elem, first, n)
 	case opArray:
-		return e.list(buf, p.elem, r, p.typ.Len())
+		return e.list(buf, l.elem, r, l.typ.Len())
 	case opStringMap:
 		return e.stringMap(buf, load[map[string]string](r))
 	case opQuantityMap:
 		return e.quantityMap(buf, load[map[string]quantity](r))
 	case opMap:
-		return e.reflectedMap(buf, p, r.pointer(p.typ).Elem())
+		return e.reflectedMap(buf, l, r.pointer(l.typ).Elem())
 	case opInterface:
-		return e.dynamic(buf, r.pointer(p.typ).Elem().Interface())
+		return e.dynamic(buf, r.pointer(l.typ).Elem().Interface())
 	case opUnsupported:
-		return buf, errors.New("unsupported Go type " + p.typ.String())
+		return buf, errors.New("unsupported Go type " + l.typ.String())
 	default:
-		return e.leaf(buf, p, r)
+		return e.leaf(buf, l, r)
 	}
 }
 
-func (e *encoder) pointer(buf []byte, p *plan, target ref) ([]byte, error) {
+func (e *encoder) pointer(buf []byte, l *layout, target ref) ([]byte, error) {
 	if target.isNil() {
 		return append(buf, "null"...), nil
 	}
 	if e.hops++; e.hops > 4*jsondoc.MaxDepth {
 		return buf, errTooDeep
 	}
-	buf, err := e.value(buf, p.elem, target)
+	buf, err := e.value(buf, l.elem, target)
 	e.hops--
 	return buf, err
 }
 
-func (e *encoder) list(buf []byte, elem *plan, first ref, n int) ([]byte, error) {
+func (e *encoder) list(buf []byte, elem *layout, first ref, n int) ([]byte, error) {
 	start, err := len(buf), e.enter(buf)
 	for i := 0; err == nil && i < n; i++ {
 		at := e.begin(len(buf)+1, len(buf)+1)
@@ -236,13 +236,13 @@ func (e *encoder) list(buf []byte, elem *plan, first ref, n int) ([]byte, error)
 	return e.leave(buf, start, '[', ']'), err
 }
 
-func (e *encoder) object(buf []byte, p *plan, r ref) ([]byte, error) {
+func (e *encoder) object(buf []byte, l *layout, r ref) ([]byte, error) {
 	start, err := len(buf), e.enter(buf)
 	if err != nil {
 		return buf, err
 	}
-	for i := range p.fields {
-		f := &p.fields[i]
+	for i := range l.fields {
+		f := &l.fields[i]
 		switch f.quick {
 		case skipNilWord:
 			if r.at(f.offset).deref().isNil() {
@@ -265,12 +265,12 @@ func (e *encoder) object(buf []byte, p *plan, r ref) ([]byte, error) {
 		if isOwnManagedFields := f.managed && e.mode == Object && e.depth == 2; isOwnManagedFields || at.isNil() {
 			continue
 		}
-		if f.mayOmit[e.mode] && f.plan.omitted(at, f.omit[e.mode]) {
+		if f.mayOmit[e.mode] && f.layout.omitted(at, f.omit[e.mode]) {
 			continue
 		}
 		mark, value := len(buf), len(buf)+len(f.key)
 		entry := e.begin(mark+1, value)
-		if buf, err = e.value(append(buf, f.key...), f.plan, at); err != nil {
+		if buf, err = e.value(append(buf, f.key...), f.layout, at); err != nil {
 			return buf, jsondoc.InMember(f.name, err)
 		}
 		if f.quoted && !endsInNull(buf) {

@@ -19,8 +19,8 @@ import (
 )
 
 // leaf writes the types that have a JSON form of their own.
-func (e *encoder) leaf(buf []byte, p *plan, r ref) ([]byte, error) {
-	switch p.op {
+func (e *encoder) leaf(buf []byte, l *layout, r ref) ([]byte, error) {
+	switch l.op {
 	case opQuantity:
 		q := load[quantity](r) // String caches its result in the receiver
 		return e.quantity(buf, &q), nil
@@ -42,22 +42,22 @@ func (e *encoder) leaf(buf []byte, p *plan, r ref) ([]byte, error) {
 	case opNumberText:
 		return jsondoc.AppendNumber(buf, cmp.Or(load[string](r), "0"))
 	case opOtherNumber:
-		return appendNumber(buf, r.pointer(p.typ).Elem())
+		return appendNumber(buf, r.pointer(l.typ).Elem())
 	case opTextMarshaler:
-		text, err := r.pointer(p.typ).Interface().(encoding.TextMarshaler).MarshalText()
+		text, err := r.pointer(l.typ).Interface().(encoding.TextMarshaler).MarshalText()
 		if err != nil {
-			return buf, fmt.Errorf("%s.MarshalText: %w", p.typ, err)
+			return buf, fmt.Errorf("%s.MarshalText: %w", l.typ, err)
 		}
 		return e.string(buf, string(text))
 	default:
-		return e.marshaled(buf, p, r)
+		return e.marshaled(buf, l, r)
 	}
 }
 
-func (e *encoder) marshaled(buf []byte, p *plan, r ref) ([]byte, error) {
-	text, err := r.pointer(p.typ).Interface().(json.Marshaler).MarshalJSON()
+func (e *encoder) marshaled(buf []byte, l *layout, r ref) ([]byte, error) {
+	text, err := r.pointer(l.typ).Interface().(json.Marshaler).MarshalJSON()
 	if err != nil {
-		return buf, fmt.Errorf("%s.MarshalJSON: %w", p.typ, err)
+		return buf, fmt.Errorf("%s.MarshalJSON: %w", l.typ, err)
 	}
 	arena := jsondoc.NewArena()
 	defer arena.Release()

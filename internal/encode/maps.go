@@ -168,7 +168,7 @@ func (e *encoder) dynamicMap(buf []byte, m map[string]any, isMetadata bool) ([]b
 	return buf, err
 }
 
-func (e *encoder) reflectedMap(buf []byte, p *plan, m reflect.Value) ([]byte, error) {
+func (e *encoder) reflectedMap(buf []byte, l *layout, m reflect.Value) ([]byte, error) {
 	if m.IsNil() {
 		return append(buf, "null"...), nil
 	}
@@ -184,10 +184,10 @@ func (e *encoder) reflectedMap(buf []byte, p *plan, m reflect.Value) ([]byte, er
 		entries = append(entries, mapEntry[ref]{key, refOf(iter.Value())})
 	}
 	return writeEntries(e, buf, entries, func(buf []byte, entry *mapEntry[ref]) ([]byte, error) {
-		if p.elem.op == opBytes && p.elem.holdsNothing(entry.value) {
+		if l.elem.op == opBytes && l.elem.holdsNothing(entry.value) {
 			return append(buf, `""`...), nil // a Secret keeps a key whose value is nil
 		}
-		return e.value(buf, p.elem, entry.value)
+		return e.value(buf, l.elem, entry.value)
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// ref is the address of a Go value whose type the holder knows from a plan.
+// ref is the address of a Go value whose type the holder knows from a layout.
 // This file holds all of the module's unsafe code. Nothing is written through a ref.
 type ref struct{ p unsafe.Pointer }
 

@@ -54,7 +54,7 @@ const (
 
 func quickTestFor(f *field) quickTest {
 	optional := f.omit[Object]&(whenZero|whenJSONEmpty) != 0
-	switch op := f.plan.op; {
+	switch op := f.layout.op; {
 	case f.embedded != nil:
 		return noQuickTest
 	case op == opPointer, op == opStringMap, op == opQuantityMap:
@@ -80,19 +80,19 @@ func (f *field) locate(r ref) ref {
 	return r.at(f.offset)
 }
 
-func (p *plan) omitted(r ref, when omission) bool {
+func (l *layout) omitted(r ref, when omission) bool {
 	switch {
-	case when&whenZero != 0 && p.isZero(r):
+	case when&whenZero != 0 && l.isZero(r):
 		return true
-	case when&whenJSONEmpty != 0 && isJSONEmpty(r.pointer(p.typ).Elem()):
+	case when&whenJSONEmpty != 0 && isJSONEmpty(r.pointer(l.typ).Elem()):
 		return true
 	default:
-		return when&whenJSONZero != 0 && p.isJSONZero(r)
+		return when&whenJSONZero != 0 && l.isJSONZero(r)
 	}
 }
 
-func (p *plan) isZero(r ref) bool {
-	switch p.op {
+func (l *layout) isZero(r ref) bool {
+	switch l.op {
 	case opQuantity:
 		q := load[resource.Quantity](r)
 		return q.IsZero()
@@ -102,26 +102,26 @@ func (p *plan) isZero(r ref) bool {
 		v := load[intstr.IntOrString](r)
 		return v.Type == intstr.Int && v.IntVal == 0
 	}
-	return p.holdsNothing(r) || p.callsItselfZero(r)
+	return l.holdsNothing(r) || l.callsItselfZero(r)
 }
 
-func (p *plan) callsItselfZero(r ref) bool {
-	return p.hasIsZero && areZero(p.besideIsZero, r) && r.pointer(p.typ).Interface().(isZeroer).IsZero()
+func (l *layout) callsItselfZero(r ref) bool {
+	return l.hasIsZero && areZero(l.besideIsZero, r) && r.pointer(l.typ).Interface().(isZeroer).IsZero()
 }
 
 // areZero reports whether these fields of the struct at r are all zero.
 func areZero(fields []field, r ref) bool {
 	for i := range fields {
 		f := &fields[i]
-		if at := f.locate(r); !at.isNil() && !f.plan.isZero(at) {
+		if at := f.locate(r); !at.isNil() && !f.layout.isZero(at) {
 			return false
 		}
 	}
 	return true
 }
 
-func (p *plan) holdsNothing(r ref) bool {
-	switch p.op {
+func (l *layout) holdsNothing(r ref) bool {
+	switch l.op {
 	case opString:
 		return load[string](r) == ""
 	case opBool:
@@ -140,13 +140,13 @@ func (p *plan) holdsNothing(r ref) bool {
 	case opQuantityMap:
 		return len(load[map[string]resource.Quantity](r)) == 0
 	case opStruct:
-		return areZero(p.fields, r)
+		return areZero(l.fields, r)
 	default:
-		return reflectsNothing(r.pointer(p.typ).Elem())
+		return reflectsNothing(r.pointer(l.typ).Elem())
 	}
 }
 
-// reflectsNothing is holdsNothing for types whose inside has no plan.
+// reflectsNothing is holdsNothing for types whose inside has no layout.
 func reflectsNothing(v reflect.Value) bool {
 	switch v.Kind() {
 	case reflect.Struct:
@@ -174,14 +174,14 @@ func isJSONEmpty(v reflect.Value) bool {
 	}
 }
 
-func (p *plan) isJSONZero(r ref) bool {
-	v := r.pointer(p.typ)
-	if p.hasIsZero {
+func (l *layout) isJSONZero(r ref) bool {
+	v := r.pointer(l.typ)
+	if l.hasIsZero {
 		return v.Interface().(isZeroer).IsZero()
 	}
 	if v = v.Elem(); v.IsZero() {
 		return true
 	}
 	held, ok := v.Interface().(isZeroer)
-	return ok && p.typ.Implements(isZeroerType) && held.IsZero()
+	return ok && l.typ.Implements(isZeroerType) && held.IsZero()
 }

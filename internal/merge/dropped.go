@@ -60,11 +60,11 @@ func (m *merger) droppedObject(f *schema.Field, last, live node) bool {
 	case !m.isBlock(f):
 		return m.object(t, last, node{}, live)
 	}
-	place := owners.At(m.path)
+	fields := owners.At(m.path)
 	// The server would list the members that we sent, unless it takes the block as one value.
-	atomic := place.IsWhole() && !last.IsEmpty()
+	atomic := fields.IsWhole() && !last.IsEmpty()
 	toldToGoWhole := len(m.GoWhole) > 0 && m.GoWhole[m.path.String()]
-	if t.Indivisible || atomic || toldToGoWhole || !m.restOfBlock(t, place, last, live) {
+	if t.Indivisible || atomic || toldToGoWhole || !m.restOfBlock(t, fields, last, live) {
 		return false
 	}
 	m.shared = append(m.shared, m.path.String())
@@ -82,7 +82,7 @@ func (m *merger) isBlock(f *schema.Field) bool {
 }
 
 // restOfBlock writes what other writers have in a dropped block, and reports whether that can stand alone.
-func (m *merger) restOfBlock(t *schema.Type, place *ownership.Place, last, live node) bool {
+func (m *merger) restOfBlock(t *schema.Type, fields *ownership.FieldSet, last, live node) bool {
 	hasValue, valid := false, true
 	m.w.Open('{')
 	lasts := last.Cursor()
@@ -93,7 +93,7 @@ func (m *merger) restOfBlock(t *schema.Type, place *ownership.Place, last, live 
 		m.enter(schema.Step{Key: key})
 		var stays bool
 		if f.Unset(was) {
-			stays = m.isTheirs(f, place.Member(key), live, have) && m.w.Value(have)
+			stays = m.isTheirs(f, fields.Member(key), live, have) && m.w.Value(have)
 		} else {
 			stays = m.dropped(f, was, have)
 		}
@@ -115,20 +115,20 @@ func (m *merger) restOfBlock(t *schema.Type, place *ownership.Place, last, live 
 func isValue(n node) bool { return n.Kind() != jsondoc.Null && !n.IsContainer() }
 
 // isTheirs reports whether a member that we never applied is another writer's work, rather than a default.
-func (m *merger) isTheirs(f *schema.Field, place *ownership.Place, parent, value node) bool {
+func (m *merger) isTheirs(f *schema.Field, fields *ownership.FieldSet, parent, value node) bool {
 	switch {
 	case f.Unset(value) || m.isDefault(f, parent, value):
 		return false
-	case place == nil:
+	case fields == nil:
 		// Admission's additions belong to nobody. So do the defaults that a CRD gained later.
 		return !m.FromCRD
-	case place.TouchedBy(ownership.Other):
+	case fields.TouchedBy(ownership.Other):
 		return true
-	case place.IsWhole():
+	case fields.IsWhole():
 		return false // a default belongs to the write that it was filled into
 	}
 	for member := range value.Only(jsondoc.Object).Children {
-		if m.isTheirs(f.Type.Member(member.Key()), place.Member(member.Key()), value, member) {
+		if m.isTheirs(f.Type.Member(member.Key()), fields.Member(member.Key()), value, member) {
 			return true
 		}
 	}

@@ -14,15 +14,15 @@ import (
 // sharedItems is a live list-map or set, as managedFields describe it. A place is an index into items.
 type sharedItems struct {
 	items  []node
-	owners []*ownership.Place
+	owners []*ownership.FieldSet
 	// keys name the members that identify an item. A set has none.
 	keys []string
 }
 
-func readShared(place *ownership.Place, live node) sharedItems {
-	list := sharedItems{items: live.Items(), keys: place.ItemKeys()}
+func readShared(fields *ownership.FieldSet, live node) sharedItems {
+	list := sharedItems{items: live.Items(), keys: fields.ItemKeys()}
 	for _, item := range list.items {
-		list.owners = append(list.owners, place.Item(item))
+		list.owners = append(list.owners, fields.Item(item))
 	}
 	return list
 }

@@ -63,7 +63,7 @@ func (m *merger) sharedList(t *schema.Type, last, desired, live node) bool {
 }
 
 // sharedItem merges one of our items. It is ours whole, as in any list without a schema, unless another writer has a part in it.
-func (m *merger) sharedItem(t *schema.Type, owners *ownership.Place, last, desired, live node) {
+func (m *merger) sharedItem(t *schema.Type, owners *ownership.FieldSet, last, desired, live node) {
 	switch {
 	case t.Keyed() && owners.TouchedBy(ownership.Other):
 		m.item(t, last, desired, live, live)

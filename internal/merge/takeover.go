@@ -12,7 +12,7 @@ import (
 // last-applied. It leaves out what the server filled into their writes, so that taking
 // over an object that already matches desired removes nothing.
 func (r Rules) AppliedBy(w *jsondoc.Writer, former writers, owners *ownership.Tree, desired, live node) {
-	heir{Rules: r, w: w, former: former}.object(r.Type, share{place: owners.Place}, desired, live)
+	heir{Rules: r, w: w, former: former}.object(r.Type, share{fields: owners.FieldSet}, desired, live)
 }
 
 // writers selects entries of managedFields.
@@ -27,10 +27,10 @@ type heir struct {
 	keys []string
 }
 
-// share is the ownership of a value: a place of its own, or all, inside an atomic value of theirs.
+// share is the ownership of a value: a field set of its own, or all, inside an atomic value of theirs.
 type share struct {
-	place *ownership.Place
-	all   bool
+	fields *ownership.FieldSet
+	all    bool
 }
 
 // object writes an object, and reports whether it has any member.
@@ -47,7 +47,7 @@ func (h heir) object(t *schema.Type, s share, desired, live node) bool {
 			continue
 		}
 		h.w.Key(key)
-		if !inner.value(f, share{s.place.Member(key), s.all}, want, have) {
+		if !inner.value(f, share{s.fields.Member(key), s.all}, want, have) {
 			h.w.Rewind(mark)
 		}
 	}
@@ -65,14 +65,14 @@ func (h heir) isNeverInherited() bool {
 
 // value writes the former managers' part of a value, and reports whether they have one.
 func (h heir) value(f *schema.Field, s share, desired, live node) bool {
-	t, created := f.Type, s.all || s.place.OwnedBy(h.former)
+	t, created := f.Type, s.all || s.fields.OwnedBy(h.former)
 	wouldGoWhole := f.Whole && !desired.Exists()
-	if !created && (wouldGoWhole || !s.place.TouchedBy(h.former)) {
+	if !created && (wouldGoWhole || !s.fields.TouchedBy(h.former)) {
 		return false // having edited a member of someone's sidecar or probe does not make all of it theirs
 	}
 	// An object that they sent empty looks like an atomic one, but admission may have filled it since.
 	mayBeAtomic := t.Indivisible || t.Kind != schema.Struct || !h.BuiltIn
-	if mayBeAtomic && s.place.IsWhole() {
+	if mayBeAtomic && s.fields.IsWhole() {
 		s.all = true
 	}
 	switch {
@@ -82,13 +82,13 @@ func (h heir) value(f *schema.Field, s share, desired, live node) bool {
 		h.w.Open('[')
 		items := live.Items()
 		for i, want := range t.Counterparts(items, desired.Items()) {
-			h.item(t, share{s.place.Item(items[i]), s.all}, want, items[i])
+			h.item(t, share{s.fields.Item(items[i]), s.all}, want, items[i])
 		}
 		return h.w.Close(']')
-	case h.lacksSchema() && s.place.ItemsTouchedBy(ownership.Other):
+	case h.lacksSchema() && s.fields.ItemsTouchedBy(ownership.Other):
 		h.w.Open('[')
 		for _, item := range live.Items() {
-			if s.place.Item(item).OwnedBy(h.former) {
+			if s.fields.Item(item).OwnedBy(h.former) {
 				h.w.Value(item)
 			}
 		}

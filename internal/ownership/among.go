@@ -3,9 +3,9 @@ package ownership
 import "slices"
 
 // OwnerAmong returns the first writer that matches and owns the value itself, or nil.
-func (p *Place) OwnerAmong(matches func(*Writer) bool) *Writer {
-	if !p.OwnedBy(matches) {
+func (fs *FieldSet) OwnerAmong(matches func(*Writer) bool) *Writer {
+	if !fs.OwnedBy(matches) {
 		return nil
 	}
-	return p.owners[slices.IndexFunc(p.owners, matches)]
+	return fs.owners[slices.IndexFunc(fs.owners, matches)]
 }

@@ -21,16 +21,16 @@ func GiveBack(manager string, old, created object) []any {
 	// Status is not carried over, and a writer that has written since has said anew what it owns.
 	getsBack := func(w *Writer) bool { return !us(w) && !w.ByStatus && !slices.ContainsFunc(after.writers, w.isSameAs) }
 
-	carried, givenUp := map[*Place]bool{}, map[*Place]bool{}
-	eachCarried(before.Place, after.Place, before.value, after.value, func(was, now *Place) {
+	carried, givenUp := map[*FieldSet]bool{}, map[*FieldSet]bool{}
+	eachCarried(before.FieldSet, after.FieldSet, before.value, after.value, func(was, now *FieldSet) {
 		carried[was] = true
 		givenUp[now] = was.OwnedBy(getsBack) && !was.OwnedBy(us) // what was shared stays shared
 	})
-	givenBack := before.entries(func(w *Writer, p *Place) bool { return getsBack(w) && carried[p] })
+	givenBack := before.entries(func(w *Writer, fs *FieldSet) bool { return getsBack(w) && carried[fs] })
 	if givenBack == nil {
 		return nil
 	}
-	return append(givenBack, after.entries(func(w *Writer, p *Place) bool { return !us(w) || !givenUp[p] })...)
+	return append(givenBack, after.entries(func(w *Writer, fs *FieldSet) bool { return !us(w) || !givenUp[fs] })...)
 }
 
 func (w *Writer) isSameAs(other *Writer) bool {
@@ -53,9 +53,9 @@ func readVersion(content object) version {
 	return v
 }
 
-// eachCarried visits both places of each value that went from the old object into the new one. A value that is
+// eachCarried visits both field sets of each value that went from the old object into the new one. A value that is
 // owned whole must be unchanged for that. One whose parts have owners of their own only has to exist.
-func eachCarried(was, now *Place, old, created jsondoc.Node, visit func(was, now *Place)) {
+func eachCarried(was, now *FieldSet, old, created jsondoc.Node, visit func(was, now *FieldSet)) {
 	if was == nil || !created.Exists() || (was.IsWhole() && !old.Equal(created)) {
 		return
 	}
@@ -66,19 +66,19 @@ func eachCarried(was, now *Place, old, created jsondoc.Node, visit func(was, now
 			eachCarried(was.Member(key), now.Member(key), child, created.Get(string(key)), visit)
 			continue
 		}
-		place := was.Item(child)
+		fields := was.Item(child)
 		for item := range created.Children {
-			if place != nil && was.Item(item) == place {
-				eachCarried(place, now.Item(item), child, item, visit)
+			if fields != nil && was.Item(item) == fields {
+				eachCarried(fields, now.Item(item), child, item, visit)
 			}
 		}
 	}
 }
 
-// entries returns the version's managedFields, in which each writer has only those of its places that it keeps.
-func (v version) entries(keeps func(*Writer, *Place) bool) (entries []any) {
+// entries returns the version's managedFields, in which each writer has only those of its fields that it keeps.
+func (v version) entries(keeps func(*Writer, *FieldSet) bool) (entries []any) {
 	for i, w := range v.writers {
-		fields := v.fieldsV1(func(p *Place) bool { return slices.Contains(p.owners, w) && keeps(w, p) })
+		fields := v.fieldsV1(func(fs *FieldSet) bool { return slices.Contains(fs.owners, w) && keeps(w, fs) })
 		if len(fields) > 0 {
 			entry := maps.Clone(v.content["metadata"].(object)["managedFields"].([]any)[i].(object))
 			entry["fieldsV1"] = fields
@@ -88,10 +88,10 @@ func (v version) entries(keeps func(*Writer, *Place) bool) (entries []any) {
 	return entries
 }
 
-// fieldsV1 lists the places under p that match, in the form that Read takes.
-func (p *Place) fieldsV1(matches func(*Place) bool) object {
+// fieldsV1 lists the fields under fs that match, in the form that Read takes.
+func (fs *FieldSet) fieldsV1(matches func(*FieldSet) bool) object {
 	fields := object{}
-	for name, child := range p.children {
+	for name, child := range fs.children {
 		below := child.fieldsV1(matches)
 		if len(below) > 0 && matches(child) {
 			below["."] = object{}

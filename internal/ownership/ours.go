@@ -22,8 +22,8 @@ func (t *Tree) Recognise(root *schema.Type, annotationKey string, last, live jso
 		}
 	}
 	annotations := t.Member([]byte("metadata")).Member([]byte("annotations"))
-	for _, p := range []*Place{annotations, annotations.Member([]byte(jsondoc.Escape(annotationKey)))} {
-		names = p.appendOwners(names, Anyone)
+	for _, fs := range []*FieldSet{annotations, annotations.Member([]byte(jsondoc.Escape(annotationKey)))} {
+		names = fs.appendOwners(names, Anyone)
 	}
 	// Comparing every value is the slow part, and is needless if no writer is left whom it could add.
 	if slices.ContainsFunc(t.writers, func(w *Writer) bool { return w.ByUpdate && !w.BySubresource && !slices.Contains(names, w.Name) }) {
@@ -35,11 +35,11 @@ func (t *Tree) Recognise(root *schema.Type, annotationKey string, last, live jso
 	}
 }
 
-func (p *Place) appendOwners(names []string, matches func(*Writer) bool) []string {
-	if p == nil {
+func (fs *FieldSet) appendOwners(names []string, matches func(*Writer) bool) []string {
+	if fs == nil {
 		return names
 	}
-	for _, w := range p.owners {
+	for _, w := range fs.owners {
 		if !w.BySubresource && matches(w) && !Named(names...)(w) {
 			names = append(names[:len(names):len(names)], w.Name)
 		}
@@ -47,22 +47,22 @@ func (p *Place) appendOwners(names []string, matches func(*Writer) bool) []strin
 	return names
 }
 
-// appendUpdaters adds those who own, by an Update, a value under p that is still as last applied.
-func (p *Place) appendUpdaters(names []string, t *schema.Type, last, live jsondoc.Node) []string {
+// appendUpdaters adds those who own, by an Update, a value under fs that is still as last applied.
+func (fs *FieldSet) appendUpdaters(names []string, t *schema.Type, last, live jsondoc.Node) []string {
 	switch {
-	case p == nil || !last.Exists() || !live.Exists():
-	case p.IsWhole():
+	case fs == nil || !last.Exists() || !live.Exists():
+	case fs.IsWhole():
 		if !last.IsEmpty() && isStoredAs(t, last, live) {
-			names = p.appendOwners(names, func(w *Writer) bool { return w.ByUpdate })
+			names = fs.appendOwners(names, func(w *Writer) bool { return w.ByUpdate })
 		}
 	case live.Kind() == jsondoc.Object:
 		for j := jsondoc.NewJoin(last, live); j.Next(); {
-			names = p.Member(j.Key).appendUpdaters(names, t.Member(j.Key).Type, j.A, j.B)
+			names = fs.Member(j.Key).appendUpdaters(names, t.Member(j.Key).Type, j.A, j.B)
 		}
 	case t.Keyed():
 		items := live.Items()
 		for i, was := range t.Counterparts(items, last.Items()) {
-			names = p.Item(items[i]).appendUpdaters(names, t.Item(), was, items[i])
+			names = fs.Item(items[i]).appendUpdaters(names, t.Item(), was, items[i])
 		}
 	}
 	return names
@@ -77,9 +77,9 @@ func isStoredAs(t *schema.Type, sent, live jsondoc.Node) bool {
 }
 
 // SoleOwner returns the one writer that owns the value, or nil if there is none or may be several.
-func (p *Place) SoleOwner() *Writer {
-	if p == nil || len(p.owners) != 1 || p.owners[0].Name == ancientChanges {
+func (fs *FieldSet) SoleOwner() *Writer {
+	if fs == nil || len(fs.owners) != 1 || fs.owners[0].Name == ancientChanges {
 		return nil
 	}
-	return p.owners[0]
+	return fs.owners[0]
 }

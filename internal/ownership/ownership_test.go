@@ -8,7 +8,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
-func TestPlacesAreFoundHoweverTheServerSpellsThem(t *testing.T) {
+func TestFieldsAreFoundHoweverTheServerSpellsThem(t *testing.T) {
 	tree := Read([]Entry{
 		{Manager: "first", Fields: []byte(`{"f:ports": {"k:{\"protocol\":\"TCP\", \"port\":80}": {"f:name": {}, ".": {}}}, "f:a\u0022<\u003e": {}}`)},
 		{Manager: "second", Fields: []byte(`{"f:ports":{"k:{\"port\":80,\"protocol\":\"TCP\"}":{"f:name":{}}},"f:set":{"v:\"a\"":{}}}`)},

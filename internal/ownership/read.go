@@ -14,14 +14,14 @@ func Read(entries []Entry) *Tree {
 	if len(entries) == 0 {
 		return nil
 	}
-	tree, r := &Tree{Place: new(Place)}, reader{tokens: jsoniter.NewIterator(jsoniter.ConfigDefault)}
+	tree, r := &Tree{FieldSet: new(FieldSet)}, reader{tokens: jsoniter.NewIterator(jsoniter.ConfigDefault)}
 	for _, e := range entries {
 		r.writer = []*Writer{{
 			Name: e.Manager, ByUpdate: e.Operation == "Update", Time: e.Time,
 			BySubresource: e.Subresource != "", ByScale: e.Subresource == "scale", ByStatus: e.Subresource == "status",
 		}}
 		tree.writers = append(tree.writers, r.writer...)
-		if r.tokens.ResetBytes(e.Fields); !r.fill(tree.Place) || r.tokens.Error != nil {
+		if r.tokens.ResetBytes(e.Fields); !r.fill(tree.FieldSet) || r.tokens.Error != nil {
 			return nil
 		}
 	}
@@ -32,33 +32,33 @@ func Read(entries []Entry) *Tree {
 // order, and making it canonical first would take longer than the whole comparison.
 type reader struct {
 	tokens *jsoniter.Iterator
-	// writer is the author of the entry, in a slice that all the places which it alone owns can share.
+	// writer is the author of the entry, in a slice that all the field sets which it alone owns can share.
 	writer []*Writer
 	key    jsondoc.Doc
 }
 
-// fill reads the next object into p, and reports whether it is well-formed.
-func (r *reader) fill(p *Place) bool {
+// fill reads the next object into fs, and reports whether it is well-formed.
+func (r *reader) fill(fs *FieldSet) bool {
 	// A value with nothing listed under it is owned. Otherwise the member "." says so.
 	empty := true
 	wellFormed := r.tokens.WhatIsNext() == jsoniter.ObjectValue && r.tokens.ReadObjectCB(func(_ *jsoniter.Iterator, name string) bool {
 		if empty = false; name == "." {
-			return r.fill(p)
+			return r.fill(fs)
 		}
-		child := r.child(p, name)
+		child := r.child(fs, name)
 		return child != nil && r.fill(child)
 	})
 	switch {
-	case empty && p.owners == nil:
-		p.owners = r.writer
+	case empty && fs.owners == nil:
+		fs.owners = r.writer
 	case empty:
-		p.owners = slices.Concat(p.owners, r.writer)
+		fs.owners = slices.Concat(fs.owners, r.writer)
 	}
 	return wellFormed
 }
 
-// child finds or adds the place that a member of FieldsV1 names. It returns nil for a malformed name.
-func (r *reader) child(p *Place, name string) *Place {
+// child finds or adds the field set that a member of FieldsV1 names. It returns nil for a malformed name.
+func (r *reader) child(fs *FieldSet, name string) *FieldSet {
 	switch prefix, text, _ := strings.Cut(name, ":"); prefix {
 	case "f", "i":
 	case "k", "v":
@@ -67,7 +67,7 @@ func (r *reader) child(p *Place, name string) *Place {
 			return nil
 		}
 		if prefix == "k" {
-			p.learnKeys(key)
+			fs.learnKeys(key)
 		}
 		if !key.Is(text) {
 			name = prefix + ":" + string(key.Raw())
@@ -75,21 +75,21 @@ func (r *reader) child(p *Place, name string) *Place {
 	default:
 		return nil
 	}
-	if p.children == nil {
-		p.children = map[string]*Place{}
+	if fs.children == nil {
+		fs.children = map[string]*FieldSet{}
 	}
-	child := p.children[name]
+	child := fs.children[name]
 	if child == nil {
-		child = new(Place)
-		p.children[name] = child
+		child = new(FieldSet)
+		fs.children[name] = child
 	}
 	return child
 }
 
-func (p *Place) learnKeys(key jsondoc.Node) {
+func (fs *FieldSet) learnKeys(key jsondoc.Node) {
 	for part := range key.Children {
-		if at, known := slices.BinarySearch(p.keys, string(part.Key())); !known {
-			p.keys = slices.Insert(p.keys, at, string(part.Key()))
+		if at, known := slices.BinarySearch(fs.keys, string(part.Key())); !known {
+			fs.keys = slices.Insert(fs.keys, at, string(part.Key()))
 		}
 	}
 }

@@ -75,19 +75,19 @@ func (c Claims) planByName(claim *corev1.PersistentVolumeClaim) (plan ClaimPlan)
 	if template == nil {
 		return plan
 	}
-	owners := sync.OnceValue(func() *ownership.Place {
+	owners := sync.OnceValue(func() *ownership.FieldSet {
 		tree := ownership.Read(ownership.EntriesOf(claim))
 		if tree == nil {
 			plan.NeedsOwners = true
 			return nil
 		}
-		return tree.Place
+		return tree.FieldSet
 	})
 	size, request := template.Spec.Resources.Requests.Storage(), claim.Spec.Resources.Requests.Storage()
 	// Lowering any other request would undo an admin's expansion.
 	isOurMistake := func() bool {
-		us, place := ownership.Named(c.Manager), memberAt(owners(), sizeKeys...)
-		return place.OwnedBy(us) && !place.OwnedBy(func(w *ownership.Writer) bool { return !us(w) })
+		us, fields := ownership.Named(c.Manager), memberAt(owners(), sizeKeys...)
+		return fields.OwnedBy(us) && !fields.OwnedBy(func(w *ownership.Writer) bool { return !us(w) })
 	}
 	capacity := claim.Status.Capacity.Storage()
 	isTooSmall := request.Cmp(*size) < 0 && capacity.Cmp(*size) < 0 // a provisioner may have given more than was asked
@@ -103,15 +103,15 @@ func (c Claims) planByName(claim *corev1.PersistentVolumeClaim) (plan ClaimPlan)
 	return plan
 }
 
-func memberAt(place *ownership.Place, keys ...string) *ownership.Place {
+func memberAt(fields *ownership.FieldSet, keys ...string) *ownership.FieldSet {
 	for _, key := range keys {
-		place = place.Member([]byte(jsondoc.Escape(key)))
+		fields = fields.Member([]byte(jsondoc.Escape(key)))
 	}
-	return place
+	return fields
 }
 
 // isTuned reports whether a value belongs to anyone but us and the claim's creator, who took it from an earlier template.
-func (c Claims) isTuned(owners *ownership.Place, keys []string) bool {
+func (c Claims) isTuned(owners *ownership.FieldSet, keys []string) bool {
 	accessModes := memberAt(owners, "spec", "accessModes")
 	return memberAt(owners, keys...).OwnedBy(func(w *ownership.Writer) bool {
 		return w.Name != c.Manager && !accessModes.OwnedBy(ownership.Named(w.Name))

@@ -59,8 +59,8 @@ func (p *Plan) stillOwns(d *difference) bool {
 		return false
 	}
 	// Reordering a keyed list, or adding to it, leaves its owner as it was. So only a value that is owned whole will do.
-	place := o.Owners().Covering(d.Path)
-	return place.IsWhole() && place.OwnedBy(func(w *ownership.Writer) bool {
+	fields := o.Owners().Covering(d.Path)
+	return fields.IsWhole() && fields.OwnedBy(func(w *ownership.Writer) bool {
 		return p.isUs(w) && (p.mayRestartPods(d) || !p.isOutOfStep(w))
 	})
 }
@@ -78,8 +78,8 @@ func (p *Plan) isOutOfStep(ours *ownership.Writer) bool {
 	createdAt, _ := time.Parse(time.RFC3339, p.Outcome.Live.At("metadata", "creationTimestamp").Text()) // zero if it is missing
 	wasRestored := createdAt.Sub(ours.Time) > longestAdmission
 	// kubectl rollout undo brings back an old annotation.
-	place := p.Outcome.AnnotationPlace()
-	wasReplaced := !place.OwnedBy(p.isUs) && place.OwnedBy(func(w *ownership.Writer) bool { return w.Time.After(ours.Time) })
+	fields := p.Outcome.AnnotationOwners()
+	wasReplaced := !fields.OwnedBy(p.isUs) && fields.OwnedBy(func(w *ownership.Writer) bool { return w.Time.After(ours.Time) })
 	return wasRestored || wasReplaced
 }
 

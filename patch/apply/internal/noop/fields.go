@@ -17,7 +17,7 @@ type place struct {
 	linked     *schema.Type
 	sent, live jsondoc.Node
 	// ours is the place in our Apply entry, and others that in all other entries. Each is nil if they do not mention it.
-	ours, others *ownership.Place
+	ours, others *ownership.FieldSet
 }
 
 type walk struct {

@@ -62,7 +62,7 @@ func (a Apply) rewritesKubectlAnnotation() bool {
 }
 
 // owners reads the fields of the manager's Apply entry, and those of all other entries. Either may be nil.
-func (a Apply) owners() (ours, others *ownership.Place, ok bool) {
+func (a Apply) owners() (ours, others *ownership.FieldSet, ok bool) {
 	var own, foreign []ownership.Entry
 	for _, e := range a.Entries {
 		switch {
@@ -80,9 +80,9 @@ func (a Apply) owners() (ours, others *ownership.Place, ok bool) {
 	return ours, others, ownOK && foreignOK && len(a.Entries) > 0
 }
 
-func read(entries []ownership.Entry) (*ownership.Place, bool) {
+func read(entries []ownership.Entry) (*ownership.FieldSet, bool) {
 	if tree := ownership.Read(entries); tree != nil {
-		return tree.Place, true
+		return tree.FieldSet, true
 	}
 	return nil, len(entries) == 0
 }

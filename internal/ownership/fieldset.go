@@ -22,89 +22,89 @@ type Writer struct {
 	Time time.Time
 }
 
-// Place is a value that managedFields mention. Every method takes a nil Place for
-// a value that they do not, which belongs to nobody.
-type Place struct {
+// FieldSet is what managedFields list for one value and for everything in it, with the owners of each field.
+// A nil FieldSet stands for a value that they do not mention, which belongs to nobody.
+type FieldSet struct {
 	// owners wrote the value itself, as opposed to something in it.
 	owners []*Writer
 	// children go by their FieldsV1 names: "f:" and a key, or "k:" or "v:" and canonical JSON.
-	children map[string]*Place
+	children map[string]*FieldSet
 	// keys are the members by which the server tells the items of a list apart, sorted.
 	keys []string
 }
 
 // Tree is the ownership of a whole object.
 type Tree struct {
-	*Place
+	*FieldSet
 	writers []*Writer
 }
 
-// Member returns the place of the member with this escaped key.
-func (p *Place) Member(key []byte) *Place {
-	if p == nil {
+// Member returns the field set of the member with this escaped key.
+func (fs *FieldSet) Member(key []byte) *FieldSet {
+	if fs == nil {
 		return nil
 	}
-	return p.children["f:"+jsondoc.Unescape(key)]
+	return fs.children["f:"+jsondoc.Unescape(key)]
 }
 
-// Item returns the place of an item of a live list, by the server's keys rather than ours.
-func (p *Place) Item(item jsondoc.Node) *Place {
-	if p == nil {
+// Item returns the field set of an item of a live list, by the server's keys rather than ours.
+func (fs *FieldSet) Item(item jsondoc.Node) *FieldSet {
+	if fs == nil {
 		return nil
 	}
-	if p.keys == nil {
-		return p.children["v:"+string(item.Raw())]
+	if fs.keys == nil {
+		return fs.children["v:"+string(item.Raw())]
 	}
 	var w jsondoc.Writer
 	w.Open('{')
-	for _, key := range p.keys {
+	for _, key := range fs.keys {
 		w.Member(item.Get(key))
 	}
 	w.Close('}')
-	return p.children["k:"+string(w.Buf)]
+	return fs.children["k:"+string(w.Buf)]
 }
 
-func (p *Place) step(s schema.Step) *Place {
+func (fs *FieldSet) step(s schema.Step) *FieldSet {
 	if s.List != nil {
-		return p.Item(s.Item)
+		return fs.Item(s.Item)
 	}
-	return p.Member(s.Key)
+	return fs.Member(s.Key)
 }
 
-// At returns the place that path leads to.
-func (p *Place) At(path schema.Path) *Place {
+// At returns the field set that path leads to.
+func (fs *FieldSet) At(path schema.Path) *FieldSet {
 	for _, s := range path {
-		p = p.step(s)
+		fs = fs.step(s)
 	}
-	return p
+	return fs
 }
 
-// Covering is At, but for a value inside an atomic one it returns the place of that.
-func (p *Place) Covering(path schema.Path) *Place {
+// Covering is At, but for a value inside an atomic one it returns the field set of that.
+func (fs *FieldSet) Covering(path schema.Path) *FieldSet {
 	for i, s := range path {
-		if i > 0 && p.IsWhole() {
+		if i > 0 && fs.IsWhole() {
 			break
 		}
-		p = p.step(s)
+		fs = fs.step(s)
 	}
-	return p
+	return fs
 }
 
-// IsWhole reports whether p is owned with nothing listed under it: a scalar, an
+// IsWhole reports whether fs is owned with nothing listed under it: a scalar, an
 // atomic value, or an object that was written empty.
-func (p *Place) IsWhole() bool { return p != nil && len(p.children) == 0 }
+func (fs *FieldSet) IsWhole() bool { return fs != nil && len(fs.children) == 0 }
 
 // OwnedBy reports whether a writer that matches owns the value itself.
-func (p *Place) OwnedBy(matches func(*Writer) bool) bool {
-	return p != nil && slices.ContainsFunc(p.owners, matches)
+func (fs *FieldSet) OwnedBy(matches func(*Writer) bool) bool {
+	return fs != nil && slices.ContainsFunc(fs.owners, matches)
 }
 
 // TouchedBy reports whether a writer that matches owns the value or anything in it.
-func (p *Place) TouchedBy(matches func(*Writer) bool) bool {
-	if p == nil || p.OwnedBy(matches) {
-		return p != nil
+func (fs *FieldSet) TouchedBy(matches func(*Writer) bool) bool {
+	if fs == nil || fs.OwnedBy(matches) {
+		return fs != nil
 	}
-	for _, child := range p.children {
+	for _, child := range fs.children {
 		if child.TouchedBy(matches) {
 			return true
 		}
@@ -113,11 +113,11 @@ func (p *Place) TouchedBy(matches func(*Writer) bool) bool {
 }
 
 // MembersOwnedBy returns the names that lead to each whole value, outside lists, that a writer who matches owns.
-func (p *Place) MembersOwnedBy(matches func(*Writer) bool) (paths [][]string) {
-	if p.IsWhole() && p.OwnedBy(matches) {
+func (fs *FieldSet) MembersOwnedBy(matches func(*Writer) bool) (paths [][]string) {
+	if fs.IsWhole() && fs.OwnedBy(matches) {
 		return [][]string{nil}
 	}
-	for name, child := range p.children {
+	for name, child := range fs.children {
 		if key, isMember := strings.CutPrefix(name, "f:"); isMember {
 			for _, rest := range child.MembersOwnedBy(matches) {
 				paths = append(paths, append([]string{key}, rest...))
@@ -128,11 +128,11 @@ func (p *Place) MembersOwnedBy(matches func(*Writer) bool) (paths [][]string) {
 }
 
 // Owner returns who wrote the value, or nil. Of several it prefers one that is not ours.
-func (p *Place) Owner() *Writer {
-	if p == nil || len(p.owners) == 0 {
+func (fs *FieldSet) Owner() *Writer {
+	if fs == nil || len(fs.owners) == 0 {
 		return nil
 	}
-	return p.owners[max(0, slices.IndexFunc(p.owners, Other))]
+	return fs.owners[max(0, slices.IndexFunc(fs.owners, Other))]
 }
 
 // Other matches every writer but the caller.

@@ -22,9 +22,9 @@ func (k Key) HoldsLastApplied(name []byte) bool {
 	return Key(name) == k || Key(name) == DefaultKey || Key(name) == KubectlKey
 }
 
-// Record returns what is remembered of an object: all but its status, server-owned
+// LastApplied returns what the annotation keeps of an object: all but its status, server-owned
 // metadata, last-applied annotations and a Secret's values. The text is the arena's.
-func (k Key) Record(arena *jsondoc.Arena, root *schema.Root, object jsondoc.Node) []byte {
+func (k Key) LastApplied(arena *jsondoc.Arena, root *schema.Root, object jsondoc.Node) []byte {
 	if root.IsSecret() {
 		object = secret.Redact(nil, object)
 	}
@@ -33,7 +33,7 @@ func (k Key) Record(arena *jsondoc.Arena, root *schema.Root, object jsondoc.Node
 	for m := object.First(); m.Exists(); m = m.Next() {
 		switch {
 		case isObjectAt(m, "metadata"):
-			k.recordMetadata(w, m)
+			k.writeMetadata(w, m)
 		case string(m.Key()) != "status":
 			w.Member(m)
 		}
@@ -46,12 +46,12 @@ func isObjectAt(member jsondoc.Node, key string) bool {
 	return string(member.Key()) == key && member.Kind() == jsondoc.Object
 }
 
-func (k Key) recordMetadata(w *jsondoc.Writer, metadata jsondoc.Node) {
+func (k Key) writeMetadata(w *jsondoc.Writer, metadata jsondoc.Node) {
 	mark := open(w, metadata)
 	for m := metadata.First(); m.Exists(); m = m.Next() {
 		switch {
 		case isObjectAt(m, "annotations"):
-			k.recordAnnotations(w, m)
+			k.writeAnnotations(w, m)
 		case !schema.ServerOwned(m.Key()):
 			w.Member(m)
 		}
@@ -59,7 +59,7 @@ func (k Key) recordMetadata(w *jsondoc.Writer, metadata jsondoc.Node) {
 	closeOrDrop(w, mark)
 }
 
-func (k Key) recordAnnotations(w *jsondoc.Writer, annotations jsondoc.Node) {
+func (k Key) writeAnnotations(w *jsondoc.Writer, annotations jsondoc.Node) {
 	mark := open(w, annotations)
 	for entry := annotations.First(); entry.Exists(); entry = entry.Next() {
 		if !k.HoldsLastApplied(entry.Key()) {
@@ -77,7 +77,7 @@ func open(w *jsondoc.Writer, object jsondoc.Node) int {
 	return mark
 }
 
-// closeOrDrop leaves the member out if nothing is in it, so that annotating an object does not change its record.
+// closeOrDrop leaves the member out if nothing is in it, so that annotating an object leaves last-applied alone.
 func closeOrDrop(w *jsondoc.Writer, mark int) {
 	if !w.Close('}') {
 		w.Rewind(mark)

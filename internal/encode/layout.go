@@ -43,13 +43,13 @@ const (
 	opTextMarshaler
 )
 
-// plan is what has been learned from one Go type.
-type plan struct {
+// layout is what has been learned from one Go type.
+type layout struct {
 	op        op
 	kind      reflect.Kind
 	typ       reflect.Type
 	size      uintptr
-	elem      *plan
+	elem      *layout
 	fields    []field // in key order
 	hasIsZero bool
 	// besideIsZero are the fields that an IsZero which comes from an embedded type cannot see.
@@ -63,7 +63,7 @@ type field struct {
 	mayOmit   [modes]bool // false where the quick test has settled it
 	offset    uintptr
 	embedded  []uintptr // offsets of embedded pointers to follow first
-	plan      *plan
+	layout    *layout
 	name, key string // key is `,"name":`
 	quoted    bool
 	managed   bool // ObjectMeta.ManagedFields
@@ -82,45 +82,45 @@ var (
 		reflect.TypeFor[json.Number]():               opNumberText,
 	}
 
-	plans sync.Map // reflect.Type to *plan
+	layouts sync.Map // reflect.Type to *layout
 )
 
-func planFor(t reflect.Type) *plan {
-	if p, ok := plans.Load(t); ok {
-		return p.(*plan)
+func layoutOf(t reflect.Type) *layout {
+	if l, ok := layouts.Load(t); ok {
+		return l.(*layout)
 	}
-	p, _ := plans.LoadOrStore(t, planner{}.plan(t))
-	return p.(*plan)
+	l, _ := layouts.LoadOrStore(t, layoutBuilder{}.layout(t))
+	return l.(*layout)
 }
 
-// planner holds unfinished plans, which recursive types refer back to.
-type planner map[reflect.Type]*plan
+// layoutBuilder holds unfinished layouts, which recursive types refer back to.
+type layoutBuilder map[reflect.Type]*layout
 
-func (made planner) plan(t reflect.Type) *plan {
-	if p := made[t]; p != nil {
-		return p
+func (made layoutBuilder) layout(t reflect.Type) *layout {
+	if l := made[t]; l != nil {
+		return l
 	}
-	p := &plan{op: opFor(t), kind: t.Kind(), typ: t, size: t.Size(), hasIsZero: implements(t, isZeroerType)}
-	made[t] = p
-	switch p.op {
+	l := &layout{op: opFor(t), kind: t.Kind(), typ: t, size: t.Size(), hasIsZero: implements(t, isZeroerType)}
+	made[t] = l
+	switch l.op {
 	case opPointer, opSlice, opArray, opMap:
-		p.elem = made.plan(t.Elem())
+		l.elem = made.layout(t.Elem())
 	case opStruct:
 		for _, f := range gotype.SortedFields(t) {
-			p.fields = append(p.fields, made.field(t, f))
+			l.fields = append(l.fields, made.field(t, f))
 		}
 	}
-	if p.hasIsZero {
+	if l.hasIsZero {
 		for _, f := range fieldsBesideIsZero(t) {
-			p.besideIsZero = append(p.besideIsZero, made.field(t, f))
+			l.besideIsZero = append(l.besideIsZero, made.field(t, f))
 		}
 	}
-	return p
+	return l
 }
 
-func (made planner) field(parent reflect.Type, f gotype.Field) field {
+func (made layoutBuilder) field(parent reflect.Type, f gotype.Field) field {
 	out := field{
-		plan:    made.plan(f.Type),
+		layout:  made.layout(f.Type),
 		omit:    omissions(f),
 		name:    f.Name,
 		key:     `,"` + jsondoc.Escape(f.Name) + `":`,
@@ -135,7 +135,7 @@ func (made planner) field(parent reflect.Type, f gotype.Field) field {
 		parent = parent.Field(i).Type
 	}
 	out.quick = quickTestFor(&out)
-	settled := out.quick != noQuickTest && !out.plan.hasIsZero && out.plan.kind != reflect.Map
+	settled := out.quick != noQuickTest && !out.layout.hasIsZero && out.layout.kind != reflect.Map
 	for mode, when := range out.omit {
 		out.mayOmit[mode] = when != 0 && (!settled || when&whenJSONZero != 0)
 	}
