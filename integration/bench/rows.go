@@ -130,9 +130,8 @@ func rows() (all []row) {
 					check(patch.SetLastAppliedAnnotation(annotated) == nil, "annotated")
 				}, marshal})
 			if s.typed {
+				all = append(all, s.applyRows(name)...)
 				all = append(all,
-					s.applyRow("Apply, the same version again", name, false),
-					s.applyRow("Apply, after a status write", name, true),
 					row{"CalculatePatch, unchanged, against a hash", name, s.calculate(), func() { s.hashOf() }},
 					row{"canonical.Marshal, typed", name, func() { must(canonical.Marshal(s.desired)) }, marshal})
 			}

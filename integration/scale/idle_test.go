@@ -109,13 +109,15 @@ func cpuTime(b *testing.B) time.Duration {
 
 // Create also plays the controllers, so that every child is ready at once.
 func (n *namespace) Create(_ context.Context, obj client.Object, _ ...client.CreateOption) error {
+	obj.SetUID(uuid.NewUUID())
 	switch workload := obj.(type) {
+	case *operator.Site:
+		workload.Annotations["sites.example.com/witness"] = string(obj.GetUID())
 	case *batchv1.Job:
 		workload.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobComplete, Status: corev1.ConditionTrue}}
 	case *appsv1.StatefulSet:
 		workload.Status = appsv1.StatefulSetStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1}
 	}
-	obj.SetUID(uuid.NewUUID())
 	obj.SetResourceVersion("1")
 	return n.stores[reflect.TypeOf(obj)].Add(obj.DeepCopyObject())
 }
