@@ -104,8 +104,12 @@ func (c *call) begin(r request, manager string) error {
 		return err
 	}
 	options, err := c.desired.ReadOptions(compare.Filters(r.options))
-	c.options, c.how.Filters = options, options.Filters()
+	c.setOptions(options)
 	return err
+}
+
+func (c *call) setOptions(options compare.Options) {
+	c.options, c.how.Filters = options, options.Filters()
 }
 
 // setDesired makes obj the object to apply. No earlier comparison may be used afterwards.

@@ -45,6 +45,7 @@ func (a *Applier) checkOnlyFor(c *call, blocked *decide.Plan, live store.Reading
 // ignoring returns a copy of the call that leaves these paths as they are.
 func (c *call) ignoring(paths []string) *call {
 	narrower := *c
-	narrower.how.Filters = append(slices.Clip(c.how.Filters), patch.IgnorePaths(paths...))
+	ignoring, _ := c.desired.ReadOptions([]compare.Filter{patch.IgnorePaths(paths...)}) // only a user's function can fail
+	narrower.setOptions(slices.Concat(c.options, ignoring))
 	return &narrower
 }

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -299,5 +300,16 @@ func TestTheResultHoldsWhatWasReplaced(t *testing.T) {
 		before := result.Before.(*appsv1.StatefulSet).Spec.VolumeClaimTemplates[0]
 		require.Equal(t, "1Gi", before.Spec.Resources.Requests.Storage().String(), name)
 		require.Contains(t, result.Changes[0].Path, "spec.volumeClaimTemplates", name)
+	}
+}
+
+func TestAHeldCanaryIsNeverTakenForUnchanged(t *testing.T) {
+	s := running(t)
+	a, _ := timed(t, s, Config{})
+	s.edit(t, `{"metadata":{"generation":2},"spec":{"updateStrategy":{"rollingUpdate":{"partition":6}}}}`)
+	require.NoError(t, s.Status().Patch(t.Context(), database("1Gi"), client.RawPatch(types.MergePatchType, []byte(`{"status":{"observedGeneration":1}}`))))
+	for range 3 {
+		_, err := a.Recreate(t.Context(), database("2Gi"))
+		require.ErrorIs(t, err, ErrPending)
 	}
 }
