@@ -2,7 +2,6 @@ package patch
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -59,9 +58,6 @@ func SetOnce(paths ...string) CalculateOption {
 			if !path.Mark(alreadySet, []jsondoc.Node{live}, []jsondoc.Node{desired}) && !path.Exists(desired) {
 				return fmt.Errorf(`SetOnce: path %s selects nothing in either object; a key with dots is written data["tls.key"]`, option.Paths[i])
 			}
-		}
-		if len(alreadySet) > 0 && compare.IsLookedFor() {
-			return errors.New("SetOnce guards a value")
 		}
 		current.Without(live, alreadySet)
 		modified.Without(desired, alreadySet)

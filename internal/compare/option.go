@@ -52,10 +52,18 @@ func (o *Option) Function() Filter {
 			return nil, nil, description{o}
 		case o.Filter == nil:
 			return nil, nil, fmt.Errorf("%s %w", o.Name, errWrapped)
+		case o.Name == SetOnce && isLookedFor() && o.hidesFrom(current, modified):
+			return nil, nil, errors.New("SetOnce guards a value")
 		default:
 			return o.Filter(current, modified)
 		}
 	}
+}
+
+// hidesFrom reports whether the option's filter takes anything out of the live object.
+func (o *Option) hidesFrom(current, modified []byte) bool {
+	seen, _, _ := o.Filter(current, modified)
+	return !bytes.Equal(seen, current)
 }
 
 var errWrapped = errors.New("must be passed to the call itself, and cannot run inside another function")
@@ -94,8 +102,8 @@ func isCalledByCallOption() bool {
 	return strings.HasSuffix(frame.Function, "/internal/compare.callOption")
 }
 
-// IsLookedFor reports whether the calling option runs, however deeply wrapped, under guardsValue.
-func IsLookedFor() bool {
+// isLookedFor reports whether the calling option runs, however deeply wrapped, under guardsValue.
+func isLookedFor() bool {
 	var callers [64]uintptr
 	frames := goruntime.CallersFrames(callers[:goruntime.Callers(2, callers[:])])
 	for {
@@ -182,9 +190,9 @@ func (options Options) Paths(name OptionName) (all []fieldpath.Path, _ error) {
 // Filters returns the functions that the comparison has to run.
 func (options Options) Filters() (filters []Filter) {
 	for _, option := range options {
-		if option.Filter != nil {
+		if option.Name == usersOwn {
 			filters = append(filters, option.Filter)
-		} else if option.Name == ExclusivePaths {
+		} else if option.Filter != nil || option.Name == ExclusivePaths {
 			filters = append(filters, option.Function())
 		}
 	}
