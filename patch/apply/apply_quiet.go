@@ -7,7 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -36,7 +38,37 @@ func (c *call) inputs(live store.Reading) digest.Digest {
 		options    digest.Digest
 		goType     reflect.Type
 		schemas    uint64
-	}{uid, version, live.FromServer, digest.OfTexts(c.desired.Text.Raw()), digestOf(c.options), reflect.TypeOf(c.object), c.schema.Comparer.Edition})
+	}{uid, version, live.FromServer, c.desiredDigest(), digestOf(c.options), reflect.TypeOf(c.object), c.schema.Comparer.Edition})
+}
+
+// desiredDigest leaves out the values that SetOnce guards in a Secret. Those are generated anew
+// for each call, and once the live object has such a value, which one is desired does not matter.
+func (c *call) desiredDigest() digest.Digest {
+	desired := c.desired.Text
+	if c.kind() != kinds.Secret || !c.options.Has(compare.SetOnce) {
+		return digest.OfTexts(desired.Raw())
+	}
+	paths, _ := c.options.Paths(compare.SetOnce) // if one is malformed, the comparison fails
+	guarded := map[jsondoc.Node]bool{}
+	for _, path := range paths {
+		path.Mark(guarded, []jsondoc.Node{desired}, nil)
+	}
+	var texts [][]byte
+	for member := range desired.Children {
+		texts = append(texts, member.Key())
+		if key := string(member.Key()); key != "data" && key != "stringData" {
+			texts = append(texts, member.Raw())
+			continue
+		}
+		for entry := range member.Children {
+			if (guarded[member] || guarded[entry]) && !entry.IsBlank() {
+				texts = append(texts, entry.Key(), nil)
+			} else {
+				texts = append(texts, entry.Key(), entry.Raw())
+			}
+		}
+	}
+	return digest.OfTexts(texts...)
 }
 
 func digestOf(options compare.Options) (sum digest.Digest) {

@@ -95,6 +95,37 @@ func TestRememberingAQuietVersionChangesNoAnswer(t *testing.T) {
 	require.Greater(t, hits, 500)
 }
 
+func TestAGeneratedPasswordChangesNoRememberedAnswer(t *testing.T) {
+	source, clients := randobj.New(1), []*server{newServer(), newServer()}
+	remembering, _ := timed(t, clients[0], Config{})
+	plain, _ := timed(t, clients[1], Config{})
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "a"}, Data: map[string][]byte{}}
+	hits := 0
+	for step := range 600 {
+		secret.Data["password"] = fmt.Append(nil, step)
+		switch source.IntN(12) {
+		case 0:
+			secret.Data["user"] = fmt.Append(nil, step)
+		case 1:
+			secret.Data["password"] = []byte{}
+		case 2:
+			edit := randobj.Pick(source, `{"data":{"password":null}}`, `{"data":{"password":""}}`, `{"data":{"user":null}}`)
+			for _, c := range clients {
+				require.NoError(t, client.IgnoreNotFound(c.Patch(t.Context(), secret.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(edit)))))
+			}
+		}
+		once, before := patch.SetOnce("data.password"), maps.Clone(plain.quiet.recent)
+		clear(plain.quiet.recent)
+		want, got := mustApply(t, plain, secret, once), mustApply(t, remembering, secret, once)
+		require.Equal(t, want.Action, got.Action)
+		require.Equal(t, want.Changes, got.Changes)
+		if len(before) > 0 && maps.Equal(before, plain.quiet.recent) {
+			hits++
+		}
+	}
+	require.Greater(t, hits, 100)
+}
+
 func TestAUsersOwnOptionRunsOnEveryCall(t *testing.T) {
 	a, _ := timed(t, withUIDs(""), Config{})
 	hides := true
