@@ -22,6 +22,8 @@ type node = jsondoc.Node
 // Call holds the settings of one comparison.
 type Call struct {
 	Filters []Filter
+	// Options, if set, describe the filters. The caller must then not need Current and Modified.
+	Options Options
 	// Manager is the field manager that will send the write, where that is known, as it
 	// is in Apply. Such a caller can also send a JSON patch, and so a null.
 	Manager string
@@ -97,16 +99,9 @@ func (d *Desired) Compare(live runtime.Object, call Call) (_ *Outcome, err error
 		return nil, err
 	}
 	o.exclusive = c.Exclusive
-	var seen, wanted node
-	if len(call.Filters) > 0 { // they run even if there is nothing to hide, for their errors, Current and Modified
-		if seen, wanted, err = o.filter(o.Live, o.Desired); err != nil {
-			return nil, err
-		}
-	}
-	if err := o.checkExclusive(); err != nil {
+	if err := o.merge(); err != nil {
 		return nil, err
 	}
-	o.merge(seen, wanted)
 	o.excuseHeldBack()
 	return o, nil
 }
@@ -138,18 +133,28 @@ func (o *Outcome) rules() merge.Rules {
 	return rules
 }
 
-// merge sets Merged. Seen and wanted are what the filters left of Live and Desired, or missing without filters.
-func (o *Outcome) merge(seen, wanted node) {
-	last := o.foldedLast
-	switch {
-	case o.asLastApplied && o.Desired.MayHoldNull():
-		last = o.Desired // nothing is dropped, but it matters that the nulls have been sent
-	case o.Original == nil:
-		last = o.inherited()
+// merge runs the filters, and sets Merged.
+func (o *Outcome) merge() (err error) {
+	// Filters run even if there is nothing to hide, for their errors and for what else they say. Some need not.
+	filtersLater := len(o.Call.Filters) == 0 || o.Call.Options.onlyHide(o.Desired)
+	var seen, wanted node
+	if !filtersLater {
+		if seen, wanted, err = o.filter(o.Live, o.Desired); err != nil {
+			return err
+		}
 	}
+	if err := o.checkExclusive(); err != nil {
+		return err
+	}
+	last := o.lastForMerge()
 	o.Merged = o.mergeInto(last, o.Desired, o.Live)
-	if !seen.Exists() || o.Quiet() {
-		return
+	if len(o.Call.Filters) == 0 || o.Quiet() {
+		return nil
+	}
+	if filtersLater {
+		if seen, wanted, err = o.filter(o.Live, o.Desired); err != nil {
+			return err
+		}
 	}
 	o.liveView, o.desiredView = merge.View{Full: o.Live, Filtered: seen}, merge.View{Full: o.Desired, Filtered: wanted}
 	// The filtered objects decide whether to write. What to write comes from the full
@@ -158,6 +163,19 @@ func (o *Outcome) merge(seen, wanted node) {
 		o.Merged = o.Live
 	} else {
 		o.Merged = o.mergeInto(last, o.masked(), o.Live)
+	}
+	return nil
+}
+
+// lastForMerge returns what the merge takes for last-applied.
+func (o *Outcome) lastForMerge() node {
+	switch {
+	case o.asLastApplied && o.Desired.MayHoldNull():
+		return o.Desired // nothing is dropped, but it matters that the nulls have been sent
+	case o.Original == nil:
+		return o.inherited()
+	default:
+		return o.foldedLast
 	}
 }
 

@@ -173,6 +173,21 @@ func (options Options) Has(name OptionName) bool {
 // HasUsersOwn reports whether there is a function of the user's, which may do something else on each call.
 func (options Options) HasUsersOwn() bool { return options.Has(usersOwn) }
 
+// onlyHide reports whether the options are sure to do nothing to a comparison but hide differences, and not to fail.
+func (options Options) onlyHide(desired node) bool {
+	for _, option := range options {
+		paths, err := option.ParsePaths()
+		if err != nil || option.Name == usersOwn || option.Name == ExclusivePaths {
+			return false
+		}
+		selectsNothing := func(path fieldpath.Path) bool { return !path.Exists(desired) }
+		if option.Name == SetOnce && slices.ContainsFunc(paths, selectsNothing) {
+			return false
+		}
+	}
+	return len(options) > 0
+}
+
 // Paths returns the paths of all options of this name.
 func (options Options) Paths(name OptionName) (all []fieldpath.Path, _ error) {
 	for _, option := range options {

@@ -109,7 +109,10 @@ func (c *call) begin(r request, manager string) error {
 }
 
 func (c *call) setOptions(options compare.Options) {
-	c.options, c.how.Filters = options, options.Filters()
+
+	c.options = options
+	c.how.Options, c.how.Filters = options, options.Filters()
+
 }
 
 // setDesired makes obj the object to apply. No earlier comparison may be used afterwards.

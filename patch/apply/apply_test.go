@@ -128,6 +128,8 @@ func TestBadInputWritesNothing(t *testing.T) {
 	require.ErrorContains(t, err, "needs a name")
 	_, err = applier.Apply(t.Context(), configMap("a", "b"), patch.IgnorePaths("["))
 	require.ErrorContains(t, err, "apply ConfigMap shop/a")
+	_, err = applier.Apply(t.Context(), configMap("a", "b"), patch.SetOnce("data.typo"))
+	require.ErrorContains(t, err, "selects nothing")
 	_, err = applier.Apply(t.Context(), new(unstructured.Unstructured))
 	require.ErrorContains(t, err, "Kind")
 	_, err = apply.New(nil)
