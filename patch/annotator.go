@@ -35,7 +35,8 @@ func NewAnnotator(key string) *Annotator {
 // as scripts and certificates. The merge needs only to know which fields were set, so its answers
 // are the same. Each kind of Annotator reads what the other wrote, and neither rewrites it for its size alone.
 //
-// The price is that Apply, after a restart, needs one write to recognise a long value that admission rewrote.
+// Apply stores a short digest in place of each such string, so a restart costs it no extra write. The price
+// is that the annotation no longer shows those values, to a person or to the command's drift report.
 func NewCompactAnnotator(key string) *Annotator {
 	a := NewAnnotator(key)
 	a.form.Compact = true

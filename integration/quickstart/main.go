@@ -28,7 +28,8 @@ func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	report, err := r.children.Reconcile(ctx, owner, func(pass *apply.Pass) (complete bool, err error) {
-		if one := intstr.FromInt32(1); *owner.Spec.Replicas > 1 {
+		if *owner.Spec.Replicas > 1 {
+			one := intstr.FromInt32(1)
 			pass.Apply(ctx, &policyv1.PodDisruptionBudget{ // creates, patches or leaves alone
 				ObjectMeta: metav1.ObjectMeta{Name: owner.Name},
 				Spec:       policyv1.PodDisruptionBudgetSpec{Selector: owner.Spec.Selector, MaxUnavailable: &one},
@@ -50,13 +51,13 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	children := apply.Children{Applier: applier, Domain: "budgets.example.com", Kinds: []client.Object{&policyv1.PodDisruptionBudget{}}}
-	err = ctrl.NewControllerManagedBy(manager).For(&appsv1.Deployment{}).Owns(&policyv1.PodDisruptionBudget{}).
-		Complete(reconciler{manager.GetClient(), children})
-	if err == nil {
-		err = manager.Start(ctrl.SetupSignalHandler())
+	budget := new(policyv1.PodDisruptionBudget)
+	children := apply.Children{Applier: applier, Domain: "budgets.example.com", Kinds: []client.Object{budget}}
+	builder := ctrl.NewControllerManagedBy(manager).For(&appsv1.Deployment{}).Owns(budget)
+	if err := builder.Complete(reconciler{manager.GetClient(), children}); err != nil {
+		log.Fatal(err)
 	}
-	if err != nil {
+	if err := manager.Start(ctrl.SetupSignalHandler()); err != nil {
 		log.Fatal(err)
 	}
 }

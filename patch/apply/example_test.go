@@ -82,6 +82,27 @@ func ExampleApplier_Recreate() {
 	})
 }
 
+func ExampleRecreateOnlyFor() {
+	var applier *apply.Applier  // from apply.ForManager
+	var set *appsv1.StatefulSet // which is to be replaced for larger volumes, and for nothing else
+
+	onlyForSize := apply.RecreateOnlyFor("spec.volumeClaimTemplates[*].spec.resources")
+	_, err := applier.Recreate(context.Background(), set, onlyForSize)
+	if errors.Is(err, apply.ErrImmutable) {
+		fmt.Println("another immutable field differs, and nothing was written:", err)
+	}
+}
+
+func ExampleReplacePods() {
+	var applier *apply.Applier  // from apply.ForManager
+	var set *appsv1.StatefulSet // whose bad image has been rolled back
+
+	_, err := applier.Recreate(context.Background(), set, apply.ReplacePods())
+	if errors.Is(err, apply.ErrPending) {
+		fmt.Println("call again later:", err)
+	}
+}
+
 func ExampleApplier_Recreate_webhook() {
 	var manager apply.Manager // from ctrl.NewManager
 
