@@ -15,7 +15,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
 
-// restartRecipe is one of those in docs/day-two.md.
+// restartRecipe is one of those in docs/operators.md.
 type restartRecipe func(desired client.Object, restartsAllowed bool) (restartWaits bool, err error)
 
 func holdWithApply(applier *apply.Applier) restartRecipe {
