@@ -1,12 +1,13 @@
 package merge
 
 import (
-	"slices"
-
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
+
+// A member is dropped if last-applied has it and desired does not. Usually it is then removed. This file holds the
+// exceptions, where a removal would destroy another writer's work or scale a workload down.
 
 var null = jsondoc.MustParse([]byte("null"))
 
@@ -14,29 +15,32 @@ var null = jsondoc.MustParse([]byte("null"))
 // whether anything is. That depends on who wrote it.
 func (m *merger) dropped(f *schema.Field, last, live node) bool {
 	t := f.Type
-	switch kind := live.Kind(); {
+	kind := live.Kind()
+	switch {
 	case f.Unset(last) || f.Unset(live):
 		return m.w.Value(live)
 	case last.Kind() == jsondoc.Null:
-		return kind != jsondoc.Null && m.w.Value(live) // a value in its place is not ours
+		// Our null goes. A value that has replaced it is not ours, and stays.
+		return kind != jsondoc.Null && m.w.Value(live)
 	case kind == jsondoc.Object && last.Kind() == kind && !t.Atomic:
-		return m.droppedObject(f, last, live) || m.nilValue(f)
+		return m.droppedObject(f, last, live) || m.nullForNil(f)
 	case kind == jsondoc.List && t.Keyed():
 		return m.keyedList(t, last, node{}, live)
 	case m.isSharedList(live):
 		return m.othersItems(t, last, live)
-	case m.outlivesUs(f, last, live):
+	case m.staysWhenDropped(f, last, live):
 		return m.w.Value(live)
 	default:
-		return m.nilValue(f)
+		return m.nullForNil(f)
 	}
 }
 
-// nilValue writes null for a field that a fresh create would store so, and reports whether it did.
-func (m *merger) nilValue(f *schema.Field) bool { return f.NilIsNull() && m.w.Value(null) }
+// nullForNil writes null if the caller's Go type sends the missing field as a null that the server stores. The
+// object then ends up as a create would have made it. It reports whether it wrote anything.
+func (m *merger) nullForNil(f *schema.Field) bool { return f.NilIsNull() && m.w.Value(null) }
 
-// outlivesUs reports whether a value stays although we set it and no longer do.
-func (m *merger) outlivesUs(f *schema.Field, last, live node) bool {
+// staysWhenDropped reports whether a value stays although we set it and no longer do.
+func (m *merger) staysWhenDropped(f *schema.Field, last, live node) bool {
 	key := string(m.path[len(m.path)-1].Key)
 	placeholder := last.Is(`""`) || last.Is("[]") || key == "caBundle"
 	switch {
@@ -47,27 +51,32 @@ func (m *merger) outlivesUs(f *schema.Field, last, live node) bool {
 		// Someone filled it. Unless managedFields show that it was us, what they put there stays.
 		return m.ownedBy(ownership.Other) || !m.ownedBy(ownership.Anyone)
 	default:
+		// What was changed through a subresource, such as scale, is the work of a controller.
 		return !live.IsContainer() && m.ownedBy(func(w *ownership.Writer) bool { return w.BySubresource })
 	}
 }
 
+// droppedObject writes what is left of a dropped object, and reports whether anything is.
 func (m *merger) droppedObject(f *schema.Field, last, live node) bool {
-	t, owners := f.Type, m.witness.Owners()
+	t, owners := f.Type, m.managedFields.Owners()
 	switch {
 	case owners == nil:
-		// With no record of who wrote what, our defaults cannot be told from another writer's members.
+		// Without managedFields, our defaults cannot be told from another writer's members.
 		return !f.Whole && m.object(t, last, node{}, live)
 	case !m.isBlock(f):
 		return m.object(t, last, node{}, live)
 	}
 	fields := owners.At(m.path)
-	// The server would list the members that we sent, unless it takes the block as one value.
+	// If managedFields list none of the members that we sent, the server treats the block as one value.
 	atomic := fields.IsWhole() && !last.IsEmpty()
-	toldToGoWhole := len(m.GoWhole) > 0 && m.GoWhole[m.path.String()]
-	if t.Indivisible || atomic || toldToGoWhole || !m.restOfBlock(t, fields, last, live) {
+	toldToGoWhole := len(m.rules.GoWhole) > 0 && m.rules.GoWhole[m.path.String()]
+	if t.Indivisible || atomic || toldToGoWhole {
 		return false
 	}
-	m.shared = append(m.shared, m.path.String())
+	if !m.restOfBlock(t, fields, last, live) {
+		return false
+	}
+	m.keptBlocks = append(m.keptBlocks, m.path.String())
 	return true
 }
 
@@ -75,10 +84,12 @@ func (m *merger) droppedObject(f *schema.Field, last, live node) bool {
 // defaults. Any other object is a collection, and loses only our own entries.
 func (m *merger) isBlock(f *schema.Field) bool {
 	key := string(m.path[len(m.path)-1].Key)
-	if len(m.path) == 1 || f.Type.Kind == schema.Map || slices.Contains([]string{"metadata", "labels", "annotations"}, key) {
+	isTopLevel := len(m.path) == 1
+	if isTopLevel || f.Type.Kind == schema.Map || key == "metadata" || key == "labels" || key == "annotations" {
 		return false
 	}
-	return !m.BuiltIn || f.Whole || !f.Known()
+	// In a built-in kind a block is a pointer to a struct, or a field that is newer than our schema.
+	return !m.rules.Root.BuiltIn || f.Whole || !f.Known()
 }
 
 // restOfBlock writes what other writers have in a dropped block, and reports whether that can stand alone.
@@ -99,29 +110,32 @@ func (m *merger) restOfBlock(t *schema.Type, fields *ownership.FieldSet, last, l
 		}
 		m.leave()
 		if stays {
-			holdsValue := !f.Unset(have) && have.Any(isValue)
+			holdsValue := !f.Unset(have) && have.Any(isScalar)
 			hasValue = hasValue || holdsValue
 		} else {
 			m.w.Rewind(mark)
-			// A default mends the gap, but not if it only stands for what a Go type shows of a missing field.
-			mended := f.Default != nil && f.Unset(was)
-			valid = valid && (!f.Required || mended)
+			// A required member may go only if the server has defaulted it before. Where we sent it ourselves,
+			// its Default may be no more than the zero that a Go type shows for a missing field.
+			getsDefault := f.Default != nil && f.Unset(was)
+			if f.Required && !getsDefault {
+				valid = false
+			}
 		}
 	}
 	m.w.Close('}')
 	return hasValue && valid
 }
 
-func isValue(n node) bool { return n.Kind() != jsondoc.Null && !n.IsContainer() }
+func isScalar(n node) bool { return n.Kind() != jsondoc.Null && !n.IsContainer() }
 
 // isTheirs reports whether a member that we never applied is another writer's work, rather than a default.
 func (m *merger) isTheirs(f *schema.Field, fields *ownership.FieldSet, parent, value node) bool {
 	switch {
-	case f.Unset(value) || m.isDefault(f, parent, value):
+	case f.Unset(value) || m.rules.isDefault(f, parent, value):
 		return false
 	case fields == nil:
 		// Admission's additions belong to nobody. So do the defaults that a CRD gained later.
-		return !m.FromCRD
+		return !m.rules.Root.FromCRD
 	case fields.TouchedBy(ownership.Other):
 		return true
 	case fields.IsWhole():

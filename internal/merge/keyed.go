@@ -11,7 +11,7 @@ import (
 func (m *merger) keyedList(t *schema.Type, last, desired, live node) bool {
 	last = last.Only(jsondoc.List)
 	if t.SentByPeers(last, desired) {
-		last = node{}
+		last = node{} // another owner of the object applied these items, so we have not dropped them
 	}
 	m.w.Open('[')
 	if inStep(t, last, desired, live) {
@@ -42,7 +42,7 @@ func inStep(t *schema.Type, last, desired, live node) bool {
 	return !was.Exists()
 }
 
-// item merges desired into base, which is the live item or what is left of it under a new key.
+// item merges desired into base. That is the live item, or its copy from withoutKey if the item's key changes.
 func (m *merger) item(t *schema.Type, last, desired, base, live node) {
 	if !desired.Exists() || desired.Equal(base) {
 		m.w.Value(base)
@@ -56,8 +56,8 @@ func (m *merger) item(t *schema.Type, last, desired, base, live node) {
 // pairing relates the items of the three lists.
 type pairing struct {
 	desired, live []node
-	// places gives each desired item's place in live, or schema.Unpaired for a new one.
-	places []int
+	// positions gives each desired item's position in live, or schema.Unpaired for a new one.
+	positions []int
 	// applied gives, for each live item, what we last sent for it.
 	applied []node
 	// foreign marks the live items that stay as they are. Any other that no desired item pairs with goes.
@@ -68,7 +68,10 @@ func pairItems(t *schema.Type, last, desired, live []node) pairing {
 	if t.StoredOnce {
 		desired = withoutRepeats(desired)
 	}
-	p := pairing{desired, live, t.Pair(desired, live), make([]node, len(live)), make([]bool, len(live))}
+	p := pairing{
+		desired: desired, live: live, positions: t.Pair(desired, live),
+		applied: make([]node, len(live)), foreign: make([]bool, len(live)),
+	}
 	for i, at := range t.Pair(last, live) {
 		if at != schema.Unpaired {
 			p.applied[at] = last[i]
@@ -76,17 +79,18 @@ func pairItems(t *schema.Type, last, desired, live []node) pairing {
 	}
 	// A port that follows its name to another number displaces the port that has that number.
 	newKeys := map[string]bool{}
-	for i, at := range p.places {
+	for i, at := range p.positions {
 		if at != schema.Unpaired && !t.SameKey(desired[i], live[at]) {
 			newKeys[t.KeyOf(desired[i])] = true
 		}
 	}
 	for at, have := range live {
 		displaced := len(newKeys) > 0 && newKeys[t.KeyOf(have)]
-		succeeded := t.Succeeds != nil && slices.ContainsFunc(desired, func(want node) bool { return t.Succeeds(want, have) })
-		p.foreign[at] = !p.applied[at].Exists() && !displaced && !succeeded
+		succeedsIt := func(want node) bool { return t.Succeeds(want, have) }
+		hasSuccessor := t.Succeeds != nil && slices.ContainsFunc(desired, succeedsIt)
+		p.foreign[at] = !p.applied[at].Exists() && !displaced && !hasSuccessor
 	}
-	for _, at := range p.places {
+	for _, at := range p.positions {
 		if at != schema.Unpaired {
 			p.foreign[at] = false
 		}
@@ -109,21 +113,31 @@ func withoutRepeats(items []node) []node {
 // order alone. For the next merge to pair them in the same way, ours must keep their
 // order, and a foreign one must come after all of ours.
 func (m *merger) writeItems(t *schema.Type, p pairing) {
-	identities, unwritten, previousPlace := make([]string, len(p.desired)), map[string]int{}, map[string]int{}
-	inOurOrder := t.OrderCounts(p.desired) || t.OrderCounts(p.live)
+	identities := make([]string, len(p.desired))
+	unwritten := map[string]int{} // how many of our items with each identity are still to be written
+	previousPosition := map[string]int{}
+	order := liveOrder
+	if t.OrderCounts(p.desired) || t.OrderCounts(p.live) {
+		order = desiredOrder
+	}
 	for i, item := range p.desired {
-		id := t.IdentityOf(item)
-		// Live's order has no place for a new item, and would swap namesakes that have crossed.
-		inOurOrder = inOurOrder || p.places[i] == schema.Unpaired || p.places[i] < previousPlace[id]
-		identities[i], previousPlace[id] = id, p.places[i]
+		id, at := t.IdentityOf(item), p.positions[i]
+		// Live's order cannot say where a new item goes, and must not swap two items with one identity.
+		if at == schema.Unpaired || at < previousPosition[id] {
+			order = desiredOrder
+		}
+		identities[i], previousPosition[id] = id, at
 		unwritten[id]++
 	}
 	var postponed []node
-	for i, at := range weave(p.places, p.foreign, inOurOrder) {
+	for i, at := range weave(p.positions, p.foreign, order) {
 		if i != schema.Unpaired {
 			unwritten[identities[i]]--
 			m.ourItem(t, p, i, at)
-		} else if have := p.live[at]; unwritten[t.KeyOf(have)] > 0 || unwritten[t.IdentityOf(have)] > 0 {
+			continue
+		}
+		have := p.live[at]
+		if unwritten[t.KeyOf(have)] > 0 || unwritten[t.IdentityOf(have)] > 0 {
 			postponed = append(postponed, have)
 		} else {
 			m.w.Value(have)
@@ -134,8 +148,10 @@ func (m *merger) writeItems(t *schema.Type, p pairing) {
 	}
 }
 
+// ourItem writes the desired item at position i, merged into the live one at position at if there is one.
 func (m *merger) ourItem(t *schema.Type, p pairing, i, at int) {
-	switch want := p.desired[i]; {
+	want := p.desired[i]
+	switch {
 	case at == schema.Unpaired:
 		m.w.Value(want)
 	case t.SameKey(want, p.live[at]):
@@ -151,7 +167,9 @@ func withoutKey(t *schema.Type, item node) node {
 	var w jsondoc.Writer
 	w.Open('{')
 	for member := range item.Only(jsondoc.Object).Children {
-		if !slices.Contains(t.Keys, string(member.Key())) && !t.Item().Member(member.Key()).DefaultIn(item).Equal(member) {
+		isKey := slices.Contains(t.Keys, string(member.Key()))
+		isDefault := t.Item().Member(member.Key()).DefaultIn(item).Equal(member)
+		if !isKey && !isDefault {
 			w.Member(member)
 		}
 	}

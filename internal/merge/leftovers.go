@@ -10,13 +10,20 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-// leavesLeftovers reports whether a change to a struct of this type can make its other members invalid or stale.
-func leavesLeftovers(t *schema.Type) bool {
-	return t.OneOf != nil || t.Switches != nil || t.LabelsFollow || slices.ContainsFunc(t.Defaulted, func(f *schema.Field) bool { return f.Follows })
+// A leftover is a member that we never applied, and that our change makes wrong. When a strategy's type becomes
+// Recreate, the server refuses the rollingUpdate that it once filled in. When an image's tag becomes latest, the
+// imagePullPolicy that the old tag was given no longer fits.
+
+// mayHaveLeftovers reports whether a change to a struct of this type can make its other members invalid or stale.
+func mayHaveLeftovers(t *schema.Type) bool {
+	if t.OneOf != nil || t.Switches != nil || t.LabelsFollow {
+		return true
+	}
+	return slices.ContainsFunc(t.Defaulted, func(f *schema.Field) bool { return f.Follows })
 }
 
-// clearLeftovers rewrites the changed struct that starts at start without the
-// members that the change has made invalid or stale. It never clears what desired sets.
+// clearLeftovers takes the leftovers out of the struct that was just written, from the
+// offset start on. It never clears what desired sets.
 func (m *merger) clearLeftovers(t *schema.Type, start int, desired, live node) {
 	arena := jsondoc.NewArena()
 	defer arena.Release()
@@ -35,16 +42,11 @@ func (m *merger) clearLeftovers(t *schema.Type, start int, desired, live node) {
 			stale = append(stale, fieldpath.Member(f.Key))
 		}
 	}
-	if t.LabelsFollow {
-		const metadata, labels = "metadata", "labels"
-		m.enter(schema.Step{Key: []byte(metadata)})
-		if m.isStaleDefault(t.Field(metadata).Type.Field(labels), desired.Get(metadata), live.Get(metadata), merged.Get(metadata)) {
-			stale = append(stale, fieldpath.Member(metadata, labels))
-		}
-		m.leave()
+	if t.LabelsFollow && m.hasStaleLabels(t, desired, live, merged) {
+		stale = append(stale, fieldpath.Member("metadata", "labels"))
 	}
 	if len(stale) > 0 {
-		// The text is rewritten in place, so it is read from a copy.
+		// The text is rewritten in position, so it is read from a copy.
 		merged = arena.Index(bytes.Clone(merged.Raw()))
 		w := jsondoc.Writer{Buf: m.w.Buf[start:start]}
 		fieldpath.Remove(&w, merged, stale...)
@@ -52,8 +54,17 @@ func (m *merger) clearLeftovers(t *schema.Type, start int, desired, live node) {
 	}
 }
 
-// isStaleDefault reports whether f holds the default that the live struct earned and the
-// merged one does not. Once it is removed, the server works it out afresh.
+// hasStaleLabels reports whether an object's labels are the server's copy of those that its pod template had.
+func (m *merger) hasStaleLabels(t *schema.Type, desired, live, merged node) bool {
+	const metadata = "metadata"
+	m.enter(schema.Step{Key: []byte(metadata)})
+	defer m.leave()
+	labels := t.Field(metadata).Type.Field("labels")
+	return m.isStaleDefault(labels, desired.Get(metadata), live.Get(metadata), merged.Get(metadata))
+}
+
+// isStaleDefault reports whether f holds the default for the live struct, while the merged struct
+// would get another. Once it is removed, the server works it out afresh.
 func (m *merger) isStaleDefault(f *schema.Field, desired, live, merged node) bool {
 	value := merged.Get(f.Key)
 	leftToServer := f.Unset(desired.Get(f.Key)) || f.ServerIgnores(desired)
@@ -68,6 +79,7 @@ func (m *merger) isStaleDefault(f *schema.Field, desired, live, merged node) boo
 	return !m.ownedBy(ownership.Other)
 }
 
+// sets reports whether object gives the member with this key a value.
 func sets(t *schema.Type, object node, key string) bool {
 	value := object.Get(key)
 	return !t.Field(key).Unset(value) && value.Kind() != jsondoc.Null
@@ -82,17 +94,20 @@ func rivalArms(t *schema.Type, desired node) []string {
 	return rivals
 }
 
-// switchedOff lists what cannot stay beside the switch's merged value.
+// switchedOff lists the members that the merged value of a switch, such as a strategy's type, does not allow.
 func switchedOff(t *schema.Type, s schema.Switch, desired, live, merged node) (stale []fieldpath.Path) {
 	f := t.Field(s.Field)
 	value := f.Effective(merged).Text()
-	if standard := f.DefaultIn(merged).Text(); value != standard && !sets(t, desired, s.Field) {
-		// Another writer's choice gives way to the default if desired needs that.
+	byDefault := f.DefaultIn(merged).Text()
+	if value != byDefault && !sets(t, desired, s.Field) {
+		// Another writer has set the switch. It goes back to the default if only that allows what desired sets.
 		needsDefault := slices.ContainsFunc(s.Arms, func(arm schema.Arm) bool {
-			return arm.Path.Exists(desired) && !slices.Contains(arm.Values, value) && slices.Contains(arm.Values, standard)
+			onlyDefaultAllows := slices.Contains(arm.Values, byDefault) && !slices.Contains(arm.Values, value)
+			return onlyDefaultAllows && arm.Path.Exists(desired)
 		})
 		if needsDefault {
-			stale, value = append(stale, fieldpath.Member(s.Field)), standard
+			stale = append(stale, fieldpath.Member(s.Field))
+			value = byDefault
 		}
 	}
 	if value == "" || value == f.Effective(live).Text() {

@@ -8,6 +8,9 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
+// An option hides a value by removing or rewriting it in a copy of both objects. Merging those copies would lose the
+// hidden values, since a list may be sent whole. So Mask puts live's hidden values into desired, and that is merged.
+
 // View is a value as it is, and as the caller's options left it.
 type View struct{ Full, Filtered node }
 
@@ -18,15 +21,20 @@ func (v View) holds(kind jsondoc.Kind) bool {
 	return (!v.Full.Exists() || v.Full.Kind() == kind) && (!v.Filtered.Exists() || v.Filtered.Kind() == kind)
 }
 
-// Mask writes desired with live's value in every place that options removed or
-// rewrote. Merging the result into the full live object leaves those places alone.
+// Mask writes desired with live's value wherever the options removed or rewrote
+// one. Merging the result into the full live object leaves those values alone.
 func (r Rules) Mask(w *jsondoc.Writer, desired, live View) {
-	m := merger{Rules: r, w: w}
-	m.maskObject(r.Type, desired, live)
+	masker{rules: r, w: w}.maskObject(r.Root.Type, desired, live)
+}
+
+// masker holds the state of one call of Mask.
+type masker struct {
+	rules Rules
+	w     *jsondoc.Writer
 }
 
 // mask writes one masked value, and reports whether there is one.
-func (m *merger) mask(t *schema.Type, desired, live View) bool {
+func (m masker) mask(t *schema.Type, desired, live View) bool {
 	switch {
 	case desired.untouched() && live.untouched():
 		return m.w.Value(desired.Full)
@@ -50,7 +58,7 @@ func wantsEmpty(desired, live View) bool {
 	return desired.Full.Exists() && (desired.untouched() || live.Full.Exists())
 }
 
-func (m *merger) maskObject(t *schema.Type, desired, live View) bool {
+func (m masker) maskObject(t *schema.Type, desired, live View) bool {
 	m.w.Open('{')
 	rivals := rivalArms(t, desired.Filtered)
 	wants, haves := desired.Filtered.Cursor(), live.Filtered.Cursor()
@@ -60,7 +68,8 @@ func (m *merger) maskObject(t *schema.Type, desired, live View) bool {
 		}
 		f, mark := t.Member(j.Key), m.w.Mark()
 		if f.ServerIgnores(desired.Full) {
-			m.w.Member(j.B) // it must not come into force because what outranks it is masked
+			// The server ignores it because of a sibling. If that is masked, desired's value must not start to count.
+			m.w.Member(j.B)
 			continue
 		}
 		m.w.Key(j.Key)
@@ -71,25 +80,27 @@ func (m *merger) maskObject(t *schema.Type, desired, live View) bool {
 	return m.w.Close('}')
 }
 
-func (m *merger) maskList(t *schema.Type, desired, live View) bool {
-	wants := slices.DeleteFunc(itemViews(t, desired), func(v View) bool { return !v.Filtered.Exists() && !t.Keyed() })
-	haves := itemViews(t, live)
+func (m masker) maskList(t *schema.Type, desired, live View) bool {
+	wants, haves := itemViews(t, desired), itemViews(t, live)
+	if !t.Keyed() { // without a key, an item that an option removed cannot be paired with a live one
+		wants = slices.DeleteFunc(wants, func(v View) bool { return !v.Filtered.Exists() })
+	}
 	hidden := make([]bool, len(haves)) // the live items that an option removed from either side
 	for at, have := range haves {
 		hidden[at] = !have.Filtered.Exists()
 	}
-	var compared []View
-	var places []int
-	for i, at := range m.pairViews(t, wants, haves) {
+	var compared []View // the desired items that are not hidden
+	var positions []int // the position in live of each
+	for i, at := range m.rules.pairViews(t, wants, haves) {
 		switch {
 		case wants[i].Filtered.Exists() && (at == schema.Unpaired || !hidden[at]):
-			compared, places = append(compared, wants[i]), append(places, at)
+			compared, positions = append(compared, wants[i]), append(positions, at)
 		case at != schema.Unpaired:
 			hidden[at] = true
 		}
 	}
 	m.w.Open('[')
-	for i, at := range weave(places, hidden, true) {
+	for i, at := range weave(positions, hidden, desiredOrder) {
 		mark := m.w.Mark()
 		switch {
 		case i == schema.Unpaired:
@@ -140,7 +151,7 @@ func isPartOf(part, whole node) bool {
 	return true
 }
 
-// pairViews returns the place in haves of each of wants, or schema.Unpaired.
+// pairViews returns the position in haves of each of wants, or schema.Unpaired.
 func (r Rules) pairViews(t *schema.Type, wants, haves []View) []int {
 	if !t.Keyed() {
 		return r.pairByLooks(t, wants, haves)
@@ -157,18 +168,20 @@ func (r Rules) pairViews(t *schema.Type, wants, haves []View) []int {
 // pairByLooks pairs items that have no keys, so that an ignored member follows its
 // item when that moves. Each pairs with the nearest live item that compares the same.
 func (r Rules) pairByLooks(t *schema.Type, wants, haves []View) []int {
-	var candidates []int // the places of the live items that options left
+	var candidates []int // the positions of the live items that options left
 	for at, have := range haves {
 		if have.Filtered.Exists() {
 			candidates = append(candidates, at)
 		}
 	}
-	places, taken := slices.Repeat([]int{schema.Unpaired}, len(wants)), make([]bool, len(candidates))
+	positions := slices.Repeat([]int{schema.Unpaired}, len(wants))
+	taken := make([]bool, len(candidates))
 	nothingMoved := len(wants) == len(candidates)
 	for i, want := range wants {
 		for k := range nearestFirst(i, len(candidates)) {
-			if !taken[k] && r.same(t.Item(), false, node{}, want.Filtered, haves[candidates[k]].Filtered) {
-				places[i], taken[k], nothingMoved = candidates[k], true, nothingMoved && k == i
+			if !taken[k] && r.same(t.Item(), notExtended, node{}, want.Filtered, haves[candidates[k]].Filtered) {
+				positions[i], taken[k] = candidates[k], true
+				nothingMoved = nothingMoved && k == i
 				break
 			}
 		}
@@ -176,7 +189,7 @@ func (r Rules) pairByLooks(t *schema.Type, wants, haves []View) []int {
 	if nothingMoved { // an item that differs is then the old one, edited
 		return candidates
 	}
-	return places
+	return positions
 }
 
 // nearestFirst yields i, i-1, i+1, i-2 and so on, from 0 to below n. It stops at a

@@ -11,8 +11,12 @@ func (m *merger) null(f *schema.Field, last, desired, live node) bool {
 	if m.isSharedList(live) && m.othersItems(f.Type, last, live) {
 		return true // the server may take the null for a missing field, which only drops our items
 	}
-	// Without a schema, a value that someone else wrote is the only one known not to be a default.
-	if m.nullHasSettled(f, last, live) && (m.KeepsNull(f) || !live.Exists() || !m.ownedBy(ownership.Other)) {
+	if !m.rules.nullHasSettled(f, last, live) {
+		return m.w.Value(desired)
+	}
+	// Where the server may drop a null, what it holds instead may be a default. It is none if another writer set it.
+	wasOverwritten := !m.rules.Root.KeepsNull(f) && live.Exists() && m.ownedBy(ownership.Other)
+	if !wasOverwritten {
 		return m.w.Value(live)
 	}
 	return m.w.Value(desired)
@@ -25,9 +29,11 @@ func (r Rules) nullHasSettled(f *schema.Field, last, live node) bool {
 	switch {
 	case last.Kind() != jsondoc.Null: // it has not been sent yet
 		return false
-	case !r.KeepsNull(f):
+	case !r.Root.KeepsNull(f):
 		return true
+	case r.SendsNulls: // the caller can send the null, and the server will store it
+		return false
 	default:
-		return !r.SendsNulls && (!live.Exists() || r.isDefault(f, node{}, live))
+		return !live.Exists() || r.isDefault(f, node{}, live)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-// sharedItems is a live list-map or set, as managedFields describe it. A place is an index into items.
+// sharedItems is a live list-map or set, as managedFields describe it.
 type sharedItems struct {
 	items  []node
 	owners []*ownership.FieldSet
@@ -33,7 +33,7 @@ func (l sharedItems) isOurs(at int) bool {
 	return l.owners[at].TouchedBy(func(w *ownership.Writer) bool { return w.Ours })
 }
 
-// oursFirst returns every place, starting with those of the items that we have a part in.
+// oursFirst returns every position, starting with those of the items that we have a part in.
 func (l sharedItems) oursFirst() []int {
 	var ours, rest []int
 	for at := range l.items {
@@ -46,20 +46,21 @@ func (l sharedItems) oursFirst() []int {
 	return append(ours, rest...)
 }
 
-// applied returns what we last sent for each live item, and the place of each item of last.
-func (l sharedItems) applied(last []node) (sent []node, places []int) {
-	sent, places = make([]node, len(l.items)), l.pair(last, l.oursFirst(), nil)
-	for i, at := range places {
+// applied returns what we last sent for each live item, and the position of each item of last.
+func (l sharedItems) applied(last []node) (sent []node, positions []int) {
+	sent = make([]node, len(l.items))
+	positions = l.pair(last, l.oursFirst(), nil)
+	for i, at := range positions {
 		if at != schema.Unpaired {
 			sent[at] = last[i]
 		}
 	}
-	return sent, places
+	return sent, positions
 }
 
-// foreign returns the places of the items that stay as they are: those that we neither want, nor
+// foreign returns the positions of the items that stay as they are: those that we neither want, nor
 // applied, nor own alone. That includes what admission added, which belongs to nobody.
-func (l sharedItems) foreign(wanted []int, applied []node) (places []int) {
+func (l sharedItems) foreign(wanted []int, applied []node) (positions []int) {
 	isWanted := make(map[int]bool, len(wanted))
 	for _, at := range wanted {
 		isWanted[at] = true
@@ -67,16 +68,18 @@ func (l sharedItems) foreign(wanted []int, applied []node) (places []int) {
 	for at, owners := range l.owners {
 		oursAlone := l.isOurs(at) && !owners.TouchedBy(ownership.Other)
 		if !isWanted[at] && !applied[at].Exists() && !oursAlone {
-			places = append(places, at)
+			positions = append(positions, at)
 		}
 	}
-	return places
+	return positions
 }
 
-// pair returns for each of our items its own place among the candidates, or schema.Unpaired.
+// pair returns for each of our items its own position among the candidates, or schema.Unpaired.
 // Earlier candidates are preferred. Applied, which may be nil, is what we last sent for each live item.
 func (l sharedItems) pair(ours []node, candidates []int, applied []node) []int {
-	places, taken := slices.Repeat([]int{schema.Unpaired}, len(ours)), make([]bool, len(l.items))
+	positions := slices.Repeat([]int{schema.Unpaired}, len(ours))
+	taken := make([]bool, len(l.items))
+	// match pairs ours[i], for each i in which, with the first free candidate whose item in others has the same key.
 	match := func(key itemKey, which []int, others []node) {
 		free := map[string][]int{}
 		for _, at := range candidates {
@@ -86,9 +89,10 @@ func (l sharedItems) pair(ours []node, candidates []int, applied []node) []int {
 			}
 		}
 		for _, i := range which {
-			if text := key.of(ours[i]); places[i] == schema.Unpaired && len(free[text]) > 0 {
-				places[i], free[text] = free[text][0], free[text][1:]
-				taken[places[i]] = true
+			text := key.of(ours[i])
+			if positions[i] == schema.Unpaired && len(free[text]) > 0 {
+				positions[i], free[text] = free[text][0], free[text][1:]
+				taken[positions[i]] = true
 			}
 		}
 	}
@@ -101,10 +105,10 @@ func (l sharedItems) pair(ours []node, candidates []int, applied []node) []int {
 		match(l.wholeKey(), all, applied)
 	}
 	// The server may have defaulted a key that our item leaves out, so that matches any value.
-	for _, group := range l.byGivenKey(ours, places) {
+	for _, group := range l.byGivenKey(ours, positions) {
 		match(group.key, group.items, l.items)
 	}
-	return places
+	return positions
 }
 
 // itemKey holds the paths of the values by which items are compared. The empty path is the item itself.
@@ -138,6 +142,7 @@ func (l sharedItems) givenKey(item node) itemKey {
 
 func isLeftOut(value node) bool { return !value.Exists() || value.Kind() == jsondoc.Null }
 
+// valuePaths returns the path of each value under an object that is not an object itself.
 func valuePaths(path []string, value node) (paths itemKey) {
 	if value.Kind() != jsondoc.Object {
 		return itemKey{path}
@@ -156,11 +161,12 @@ type keyGroup struct {
 	items []int
 }
 
-// byGivenKey groups the objects that are still unpaired. Those that say more come first, as they have fewer matches to choose from.
-func (l sharedItems) byGivenKey(ours []node, places []int) []keyGroup {
+// byGivenKey groups the objects that are still unpaired. Those that spell out more of
+// the key come first, as they have fewer matches to choose from.
+func (l sharedItems) byGivenKey(ours []node, positions []int) []keyGroup {
 	groups := map[string]keyGroup{}
 	for i, item := range ours {
-		if places[i] == schema.Unpaired && item.Kind() == jsondoc.Object {
+		if positions[i] == schema.Unpaired && item.Kind() == jsondoc.Object {
 			key := l.givenKey(item)
 			name := fmt.Sprintf("%q", key)
 			groups[name] = keyGroup{key, append(groups[name].items, i)}

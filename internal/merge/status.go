@@ -12,14 +12,14 @@ const zeroTime = `"0001-01-01T00:00:00Z"`
 // blanksTheirStatus reports whether desired, at m.path, is a Go zero that would overwrite another writer's
 // status. A caller who never filled in the status sends such zeros all the same.
 func (m *merger) blanksTheirStatus(t *schema.Type, desired, live node) bool {
-	if !m.Typed || string(m.path[0].Key) != "status" {
+	if !m.rules.Typed || string(m.path[0].Key) != "status" {
 		return false
 	}
-	byMember := desired.Kind() == jsondoc.Object && live.Kind() == jsondoc.Object && !t.Atomic
-	if byMember || !isGoZero(t, desired) {
+	mergesByMember := desired.Kind() == jsondoc.Object && live.Kind() == jsondoc.Object && !t.Atomic
+	if mergesByMember || !isGoZero(t, desired) {
 		return false
 	}
-	owners := m.witness.Owners()
+	owners := m.managedFields.Owners()
 	return owners != nil && owners.Covering(m.path).TouchedBy(ownership.Other)
 }
 

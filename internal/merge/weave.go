@@ -7,17 +7,27 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-// weave yields the order of a merged list, as pairs of an index into the caller's
-// items and a place in the live list, either of which may be schema.Unpaired. Foreign
-// live items stay among their neighbours. Unless inOurOrder is set, so does every item.
-func weave(places []int, foreign []bool, inOurOrder bool) iter.Seq2[int, int] {
+// itemOrder says which list decides the order of our items.
+type itemOrder uint8
+
+const (
+	liveOrder itemOrder = iota
+	desiredOrder
+)
+
+// weave puts our items and the foreign ones into one order, in which each foreign item stays among its neighbours.
+// Positions gives the position in live of each of our items, and foreign marks the live items that stay as they are.
+//
+// For each item it yields the position in desired and the position in live. The first is schema.Unpaired for a
+// foreign item, and the second for a new one.
+func weave(positions []int, foreign []bool, order itemOrder) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		order := make([]int, len(places))
-		for i := range order {
-			order[i] = i
+		ours := make([]int, len(positions))
+		for i := range ours {
+			ours[i] = i
 		}
-		if !inOurOrder {
-			slices.SortFunc(order, func(a, b int) int { return places[a] - places[b] })
+		if order == liveOrder {
+			slices.SortFunc(ours, func(a, b int) int { return positions[a] - positions[b] })
 		}
 		at := 0
 		foreignUpTo := func(end int) bool {
@@ -28,12 +38,13 @@ func weave(places []int, foreign []bool, inOurOrder bool) iter.Seq2[int, int] {
 			}
 			return true
 		}
-		// What was put ahead of all the caller's items stays ahead.
-		if !foreignUpTo(slices.Index(foreign, false)) {
+		// What was put ahead of all our items stays ahead.
+		firstOfOurs := slices.IndexFunc(foreign, func(isForeign bool) bool { return !isForeign })
+		if !foreignUpTo(firstOfOurs) {
 			return
 		}
-		for _, i := range order {
-			if !foreignUpTo(places[i]) || !yield(i, places[i]) {
+		for _, i := range ours {
+			if !foreignUpTo(positions[i]) || !yield(i, positions[i]) {
 				return
 			}
 		}

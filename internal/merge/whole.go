@@ -5,11 +5,15 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
+// notExtended says that the server adds only defaults to a value. See schema.Field.Extended.
+const notExtended = false
+
 // same judges a value that belongs to the caller whole, such as an unkeyed list.
 // It reports whether live differs from desired only by what the server fills in.
 // Where extended, the server may have added any member and trailing items.
 func (r Rules) same(t *schema.Type, extended bool, last, desired, live node) bool {
-	switch kind := desired.Kind(); {
+	kind := desired.Kind()
+	switch {
 	case desired.Equal(live):
 		return true
 	case !desired.IsContainer():
@@ -39,11 +43,13 @@ func (r Rules) sameObject(t *schema.Type, extended bool, last, desired, live nod
 			continue
 		}
 		f := t.Member(j.Key)
-		if bothUnset := f.Unset(want) && f.Unset(have); bothUnset || f.ServerIgnores(desired) {
+		bothUnset := f.Unset(want) && f.Unset(have)
+		if bothUnset || f.ServerIgnores(desired) {
 			continue
 		}
+		want = meant(f, desired, want)
 		var agrees bool
-		switch want = meant(f, desired, want); {
+		switch {
 		case !want.Exists():
 			agrees = f.Unset(was) && (extended || r.mayBeFilledIn(f, desired, have))
 		case want.Kind() == jsondoc.Null:
@@ -51,7 +57,7 @@ func (r Rules) sameObject(t *schema.Type, extended bool, last, desired, live nod
 		case !have.Exists():
 			agrees = f.Vanishes(want)
 		default:
-			if r.BuiltIn && f.Type.Kind == schema.Map {
+			if r.Root.BuiltIn && f.Type.Kind == schema.Map {
 				want = f.DefaultIn(desired).Or(want) // the server completes a LimitRange's maps entry by entry
 			}
 			agrees = r.same(f.Type, extended || f.Extended, was, want, have)
@@ -66,9 +72,11 @@ func (r Rules) sameObject(t *schema.Type, extended bool, last, desired, live nod
 // mayBeFilledIn reports whether value, in a field that parent leaves unset, may be the
 // server's doing. Where the defaults are unknown, anything may.
 func (r Rules) mayBeFilledIn(f *schema.Field, parent, value node) bool {
-	newerField := r.BuiltIn && !f.Known()
-	return r.lacksSchema() || newerField || value.Kind() == jsondoc.Null || r.IsFilledIn(f, parent, value)
+	return r.lacksSchema() || r.isNewerField(f) || value.Kind() == jsondoc.Null || r.IsFilledIn(f, parent, value)
 }
+
+// isNewerField reports whether f is a field of a built-in kind that our schema lacks, so that its default is unknown.
+func (r Rules) isNewerField(f *schema.Field) bool { return r.Root.BuiltIn && !f.Known() }
 
 // IsFilledIn reports whether the schema shows value to be what the server gives a field that parent leaves unset.
 func (r Rules) IsFilledIn(f *schema.Field, parent, value node) bool {
@@ -80,14 +88,16 @@ func (r Rules) IsFilledIn(f *schema.Field, parent, value node) bool {
 	case f.Vanishes(value):
 		return true
 	default: // a struct that is always there may hold defaults of its own
-		return f.ZeroIsUnset && f.Type.Kind == schema.Struct && r.same(f.Type, false, node{}, jsondoc.EmptyObject, value)
+		isAlwaysThere := f.ZeroIsUnset && f.Type.Kind == schema.Struct
+		return isAlwaysThere && r.same(f.Type, notExtended, node{}, jsondoc.EmptyObject, value)
 	}
 }
 
+// isDefault reports whether value is the default of f in parent.
 func (r Rules) isDefault(f *schema.Field, parent, value node) bool {
-	standard := f.DefaultIn(parent)
-	if standard.Kind() == jsondoc.Object && r.lacksSchema() {
-		return !value.Any(func(n node) bool { return isValue(n) && !n.IsBlank() }) // a Go struct that holds only zeros
+	byDefault := f.DefaultIn(parent)
+	if byDefault.Kind() == jsondoc.Object && r.lacksSchema() {
+		return !value.Any(func(n node) bool { return isScalar(n) && !n.IsBlank() }) // a Go struct that holds only zeros
 	}
-	return standard.Exists() && r.same(f.Type, false, node{}, standard, value)
+	return byDefault.Exists() && r.same(f.Type, notExtended, node{}, byDefault, value)
 }
