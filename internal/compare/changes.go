@@ -26,8 +26,10 @@ func (o *Outcome) Changes() []Change {
 	for i, c := range found {
 		changes[i].Change = c
 		if c.Old.Exists() && o.Owners() != nil {
-			// Whoever owns a list of keyed items only made it. Who reordered it is not recorded.
-			if fields := o.Owners().Covering(c.Path); fields.IsWhole() || c.Old.Kind() != jsondoc.List {
+			fields := o.Owners().Covering(c.Path)
+			// The owner of a keyed list is whoever created it. managedFields do not say who reordered its items.
+			isKeyedList := c.Old.Kind() == jsondoc.List && !fields.IsWhole()
+			if !isKeyedList {
 				changes[i].Owner = fields.Owner()
 			}
 		}
@@ -62,7 +64,7 @@ func (o *Outcome) Intent() func(schema.Path) (last, desired node) {
 	return func(path schema.Path) (node, node) { return lasts.At(path), wants.At(path) }
 }
 
-// Show turns changes of o into what users see. It is the one step that a Secret's values take on their way out.
+// Show turns changes of o into what users see. It masks a Secret's values, so all changes must leave through it.
 func (o *Outcome) Show(changes []Change) (all []change.Change) {
 	for _, c := range changes {
 		shown := change.Change{Path: c.Path.String(), Op: c.Op()}

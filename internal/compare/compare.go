@@ -27,9 +27,9 @@ type Call struct {
 	// Manager is the field manager that will send the write, where that is known, as it
 	// is in Apply. Such a caller can also send a JSON patch, and so a null.
 	Manager string
-	// GoWhole lists the paths of dropped blocks that go whoever else has written in them.
+	// GoWhole lists the paths of dropped blocks that are removed even if another writer has a member in them.
 	GoWhole []string
-	// Mark is the key of a label and an annotation that the filters cannot hide.
+	// Mark is the key of the label and the annotation that mark a child as its owner's. No filter can hide them.
 	Mark string
 	// Inherits is for a live object that has no last-applied, and that desired's controller already controls. What
 	// the earlier code of that controller wrote then stands in for last-applied, as far as that is safe.
@@ -47,7 +47,7 @@ type Outcome struct {
 	Original []byte
 	// Current and Modified are what the filters left of the two objects, or nil without filters.
 	Current, Modified []byte
-	// Stale is true if the annotation no longer serves as the record of what a write would send.
+	// Stale is true if the annotation is missing, has an older form, or lists other fields than a write would send.
 	Stale bool
 	// Shared lists the dropped blocks that stay because of another writer's member.
 	Shared []string
@@ -55,21 +55,23 @@ type Outcome struct {
 	comparer *Comparer
 	arena    *jsondoc.Arena
 	identity schema.Identity // of the live object
-	// stored and written are Live and Desired before stringData is folded.
-	stored, written node
+	// unfoldedLive, unfoldedDesired and unfoldedLast are the documents before fold.
+	unfoldedLive, unfoldedDesired, unfoldedLast node
 	// annotation is the annotation's value, which may be zipped.
 	annotation string
-	// last is what the annotation holds, folded or not. See LastApplied.
-	last, foldedLast node
-	asLastApplied    bool
+	// last is what the annotation holds. If desiredIsLastApplied, it is missing until LastApplied is called.
+	last node
+	// desiredIsLastApplied is true if the annotation is exactly what desired would be annotated with.
+	desiredIsLastApplied bool
 	// liveView and desiredView are set if the filters had differences to hide.
 	liveView, desiredView merge.View
 	// exclusive holds the exclusive paths of the comparer and of this call.
 	exclusive []fieldpath.Path
-	// corrupt names a string of the live object that JSON cannot hold.
-	corrupt error
+	// invalidText names a string of the live object that is not valid UTF-8, which JSON cannot hold.
+	invalidText error
 
-	liveObject runtime.Object // until its managedFields are read
+	// managedFields are copied from liveObject into entries, and parsed into owners, each only once that is needed.
+	liveObject runtime.Object
 	entries    []ownership.Entry
 	owners     *ownership.Tree
 	ownersRead bool
@@ -77,18 +79,21 @@ type Outcome struct {
 
 // Compare merges d into a non-nil live object, which must not change while the Outcome is in use.
 func (d *Desired) Compare(live runtime.Object, call Call) (_ *Outcome, err error) {
-	c, o := d.comparer, &d.first
-	if o.comparer != nil {
+	c := d.comparer
+	o := &d.first
+	if o.comparer != nil { // an earlier comparison has it
 		o = new(Outcome)
 	}
-	o.comparer, o.Call, o.arena, o.identity, o.liveObject = c, call, d.arena, c.Kinds.Identify(live), live
-	if o.Root, err = c.Kinds.Resolve(o.identity, d.identity); err != nil {
+	o.comparer, o.Call, o.arena = c, call, d.arena
+	o.liveObject, o.identity = live, c.Kinds.Identify(live)
+	o.Root, err = c.Kinds.Resolve(o.identity, d.identity)
+	if err != nil {
 		return nil, err
 	}
 	stored, err := encode.ParseExact(o.arena, live)
 	switch {
 	case errors.Is(err, encode.ErrInvalidText):
-		o.corrupt = err // someone else's bytes, which matter only to an Update
+		o.invalidText = err // someone else's bytes, which matter only to an Update
 	case err != nil:
 		return nil, fmt.Errorf("current: %w", err)
 	case stored.Kind() != jsondoc.Object:
@@ -106,12 +111,13 @@ func (d *Desired) Compare(live runtime.Object, call Call) (_ *Outcome, err error
 	return o, nil
 }
 
-func (o *Outcome) setObjects(stored, written node) {
-	o.stored, o.written = stored, written
-	o.Live, o.Desired = o.fold(stored), o.fold(written)
+func (o *Outcome) setObjects(live, desired node) {
+	o.unfoldedLive, o.unfoldedDesired = live, desired
+	o.Live, o.Desired = o.fold(live), o.fold(desired)
 }
 
-// fold is the one step that a Secret takes on its way in. Live takes it too, since a fake client stores stringData.
+// fold moves a Secret's stringData into its data, as the server does. It returns any other object as it is.
+// Live is folded too, since a fake client stores stringData.
 func (o *Outcome) fold(object node) node {
 	if o.Root.IsSecret() {
 		return secret.Fold(object)
@@ -123,7 +129,7 @@ func (o *Outcome) fold(object node) node {
 func (o *Outcome) Quiet() bool { return o.Merged == o.Live }
 
 func (o *Outcome) rules() merge.Rules {
-	rules := merge.Rules{Root: o.Root, Key: o.comparer.Annotation.Key, SendsNulls: o.Call.Manager != "", Typed: o.Typed()}
+	rules := merge.Rules{Root: o.Root, Key: o.AnnotationKey(), SendsNulls: o.Call.Manager != "", Typed: o.Typed()}
 	if len(o.Call.GoWhole) > 0 {
 		rules.GoWhole = map[string]bool{}
 		for _, path := range o.Call.GoWhole {
@@ -135,11 +141,13 @@ func (o *Outcome) rules() merge.Rules {
 
 // merge runs the filters, and sets Merged.
 func (o *Outcome) merge() (err error) {
-	// Filters run even if there is nothing to hide, for their errors and for what else they say. Some need not.
+	// A filter may fail or add exclusive paths, so it runs even if there is nothing to hide. Only options that are
+	// known to do neither can wait until the merge has found a difference.
 	filtersLater := len(o.Call.Filters) == 0 || o.Call.Options.onlyHide(o.Desired)
-	var seen, wanted node
+	var filteredLive, filteredDesired node
 	if !filtersLater {
-		if seen, wanted, err = o.filter(o.Live, o.Desired); err != nil {
+		filteredLive, filteredDesired, err = o.filter(o.Live, o.Desired)
+		if err != nil {
 			return err
 		}
 	}
@@ -152,14 +160,16 @@ func (o *Outcome) merge() (err error) {
 		return nil
 	}
 	if filtersLater {
-		if seen, wanted, err = o.filter(o.Live, o.Desired); err != nil {
+		filteredLive, filteredDesired, err = o.filter(o.Live, o.Desired)
+		if err != nil {
 			return err
 		}
 	}
-	o.liveView, o.desiredView = merge.View{Full: o.Live, Filtered: seen}, merge.View{Full: o.Desired, Filtered: wanted}
+	o.liveView = merge.View{Full: o.Live, Filtered: filteredLive}
+	o.desiredView = merge.View{Full: o.Desired, Filtered: filteredDesired}
 	// The filtered objects decide whether to write. What to write comes from the full
 	// live object, or what the filters removed would be lost with any list around it.
-	if o.mergeInto(last, wanted, seen) == seen {
+	if o.mergeInto(last, filteredDesired, filteredLive) == filteredLive {
 		o.Merged = o.Live
 	} else {
 		o.Merged = o.mergeInto(last, o.masked(), o.Live)
@@ -170,12 +180,12 @@ func (o *Outcome) merge() (err error) {
 // lastForMerge returns what the merge takes for last-applied.
 func (o *Outcome) lastForMerge() node {
 	switch {
-	case o.asLastApplied && o.Desired.MayHoldNull():
+	case o.desiredIsLastApplied && o.Desired.MayHoldNull():
 		return o.Desired // nothing is dropped, but it matters that the nulls have been sent
 	case o.Original == nil:
 		return o.inherited()
 	default:
-		return o.foldedLast
+		return o.last
 	}
 }
 
@@ -199,6 +209,9 @@ func (o *Outcome) mergeInto(last, desired, live node) node {
 	return merged
 }
 
+// hidesDifferences reports whether there are filters, and differences for them to hide. The views are then set.
+func (o *Outcome) hidesDifferences() bool { return o.desiredView.Full.Exists() }
+
 // masked returns desired with live's value wherever the filters hid a difference.
 func (o *Outcome) masked() node {
 	w := o.arena.Writer()
@@ -206,7 +219,8 @@ func (o *Outcome) masked() node {
 	return o.arena.Index(w.Buf)
 }
 
-// checkExclusive fails where drift cannot be told from a default, whose removal would loop.
+// checkExclusive refuses an exclusive path into a kind whose defaults are unknown. A default there would look like
+// drift, and the server would put it back after each removal.
 func (o *Outcome) checkExclusive() error {
 	if o.Root.KnowsDefaults || len(o.exclusive) == 0 {
 		return nil
@@ -218,49 +232,10 @@ func (o *Outcome) checkExclusive() error {
 			}
 			rest, _ := fieldpath.Descend(nil, o.exclusive, jsondoc.Object, 0, member)
 			if slices.ContainsFunc(rest, func(p fieldpath.Path) bool { return p.Exists(member) }) {
-				return fmt.Errorf("%w of %s, to tell its defaults from drift; give its CRD or OpenAPI document", ErrNeedsSchema, o.identity)
+				return fmt.Errorf("%w of %s, to tell its defaults from drift; give its CRD or OpenAPI document",
+					ErrNeedsSchema, o.identity)
 			}
 		}
 	}
 	return nil
-}
-
-// Owners returns who wrote the live object, or nil if its managedFields do not say.
-func (o *Outcome) Owners() *ownership.Tree {
-	if !o.ownersRead {
-		o.owners, o.ownersRead = o.readOwners(), true
-	}
-	return o.owners
-}
-
-func (o *Outcome) readOwners() *ownership.Tree {
-	owners := ownership.Read(o.managedFields())
-	if owners == nil {
-		return nil
-	}
-	known := []string{o.Call.Manager}
-	if o.Original == nil {
-		known = append(known, o.comparer.Takeover...)
-	}
-	owners.Recognise(o.Root.Type, string(o.comparer.Annotation.Key), o.LastApplied(), o.Live, known...)
-	if former := o.formerController(owners); former != nil && !former.ByUpdate {
-		former.Ours = true
-	}
-	return owners
-}
-
-// IsApplier reports whether w is a field manager that Apply writes under, in this program or under an earlier name.
-func (o *Outcome) IsApplier(w *ownership.Writer) bool {
-	if w.BySubresource {
-		return false
-	}
-	isCaller := o.Call.Manager != "" && w.Name == o.Call.Manager
-	return isCaller || ownership.IsManagerName(w.Name, string(o.comparer.Annotation.Key))
-}
-
-func (o *Outcome) managedFields() []ownership.Entry {
-	if o.liveObject != nil {
-		o.entries, o.liveObject = ownership.EntriesOf(o.liveObject), nil
-	}
-	return o.entries
 }

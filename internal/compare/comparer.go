@@ -30,7 +30,8 @@ type Comparer struct {
 	Immutable map[runtimeschema.GroupKind][]fieldpath.Path
 	// ForOlderCode is true for callers who were written for k8s-objectmatcher. See HoldBackBlanks.
 	ForOlderCode bool
-	// Edition tells apart the copies of one Comparer that know different schemas. An address would not, as it can be reused.
+	// Edition tells apart the copies of one Comparer that know different schemas.
+	// Their addresses would not, since an address can be reused.
 	Edition uint64
 }
 
@@ -55,7 +56,7 @@ type Desired struct {
 	identity schema.Identity
 	// Text is the object as the caller gave it, nulls included.
 	Text jsondoc.Node
-	// first is room for the first Outcome, which is usually the only one.
+	// first holds the first Outcome, which is usually the only one, so that it needs no allocation of its own.
 	first Outcome
 }
 
@@ -69,7 +70,8 @@ func (c *Comparer) Read(desired runtime.Object) (*Desired, error) {
 	d := desireds.Get().(*Desired)
 	d.comparer, d.arena, d.identity = c, jsondoc.NewArena(), c.Kinds.Identify(desired)
 	var err error
-	if d.Text, err = encode.ParseExact(d.arena, desired); err == nil && d.Text.Kind() != jsondoc.Object {
+	d.Text, err = encode.ParseExact(d.arena, desired)
+	if err == nil && d.Text.Kind() != jsondoc.Object {
 		err = errNotAnObject
 	}
 	if err != nil {
@@ -89,7 +91,7 @@ func (d *Desired) Release() {
 	desireds.Put(d)
 }
 
-// Annotate stores in obj's annotation the record of the JSON object applied, or of obj itself if that is nil.
+// Annotate stores the JSON object applied as obj's last-applied. If applied is nil, it stores obj itself.
 func (c *Comparer) Annotate(obj runtime.Object, applied []byte) error {
 	arena := jsondoc.NewArena()
 	defer arena.Release()

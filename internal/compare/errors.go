@@ -24,7 +24,7 @@ func About(obj runtime.Object, err error) error {
 	return fmt.Errorf("%s: %w", describe(obj), WithSentinel(err))
 }
 
-// WithSentinel makes the error for an object that is too large match that for such an annotation.
+// WithSentinel wraps the error for an object that is too large in annotation.ErrTooLarge, the one that users can match.
 func WithSentinel(err error) error {
 	if errors.Is(err, jsondoc.ErrTooLarge) && !errors.Is(err, annotation.ErrTooLarge) {
 		return fmt.Errorf("%w: %w", annotation.ErrTooLarge, err)

@@ -11,13 +11,17 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/merge"
 )
 
-// eventFields are what no write sends, and a watch predicate still waits for.
+// eventFields are the fields that no write sends, but whose changes a watch predicate must still see.
 var eventFields = [][]string{
-	{"status"}, {"metadata", "generation"}, {"metadata", "deletionTimestamp"}, {"metadata", "deletionGracePeriodSeconds"},
+	{"status"},
+	{"metadata", "generation"},
+	{"metadata", "deletionTimestamp"},
+	{"metadata", "deletionGracePeriodSeconds"},
 }
 
-// Event serves callers who compare two stored versions of one object as if the later were desired. It returns an outcome
-// that has, beside o's changes, those that no write would send. That is nil if there are none, or if desired was never stored.
+// Event is for a watch predicate that passes the old version of an object as live and the new one as desired. The merge
+// would hide some of their differences, such as a new status, because no write would send them. Event returns an
+// outcome that has those too. It returns nil if there are none, or if desired is no stored version of live.
 // The arguments are the objects that o compared.
 func (o *Outcome) Event(live, desired runtime.Object) (*Outcome, error) {
 	if !isStoredVersion(o.Live.Get("metadata"), o.Desired.Get("metadata")) {
@@ -27,16 +31,17 @@ func (o *Outcome) Event(live, desired runtime.Object) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Without a write between them, desired may be a copy of live with a fresh spec, whose missing defaults are no news.
 	from, to := o.Live, o.Merged
+	// If nothing shows a write, desired may be a copy of live with a freshly built spec. That lacks the defaults,
+	// and may lack a status, although nothing has changed. Only after a write does every difference count.
 	written := wasWrittenSince(live, desired)
 	if written {
 		to = o.laterVersion(before, after)
 	}
 	for _, path := range eventFields {
 		was, is := before.Filtered.At(path...), after.Filtered.At(path...)
-		// Nor is the lack of a status, in an object that has only borrowed live's metadata.
-		if counts := written || after.Full.At(path...).Any(isScalar); counts && !was.Equal(is) {
+		counts := written || after.Full.At(path...).Any(isScalar)
+		if counts && !was.Equal(is) {
 			from, to = with(from, was, path...), with(to, is, path...)
 		}
 	}
@@ -44,7 +49,7 @@ func (o *Outcome) Event(live, desired runtime.Object) (*Outcome, error) {
 		return nil, nil
 	}
 	event := *o
-	event.stored, event.Live, event.Merged = from, from, to
+	event.unfoldedLive, event.Live, event.Merged = from, from, to
 	if to.Equal(from) {
 		event.Merged = from
 	}
@@ -55,7 +60,8 @@ func isScalar(n node) bool { return n.Kind() != jsondoc.Null && !n.IsContainer()
 
 // isStoredVersion reports whether the metadata b is of the same stored object as a, and not of an earlier version.
 func isStoredVersion(a, b node) bool {
-	if a.Get("uid").IsBlank() || !a.Get("uid").Equal(b.Get("uid")) || !a.Get("creationTimestamp").Equal(b.Get("creationTimestamp")) {
+	same := func(key string) bool { return a.Get(key).Equal(b.Get(key)) }
+	if a.Get("uid").IsBlank() || !same("uid") || !same("creationTimestamp") {
 		return false
 	}
 	x, y := a.Get("resourceVersion"), b.Get("resourceVersion")
@@ -69,7 +75,8 @@ func isLater(a, b string) bool {
 	return errA == nil && errB == nil && x > y
 }
 
-// wasWrittenSince reports whether what only the server writes shows that it stored after later than before.
+// wasWrittenSince reports whether the server wrote the object between two versions. It goes by the
+// fields that only the server sets.
 func wasWrittenSince(before, after runtime.Object) bool {
 	a, hasA := before.(metav1.Object)
 	b, hasB := after.(metav1.Object)
@@ -84,12 +91,12 @@ func wasWrittenSince(before, after runtime.Object) bool {
 	return len(was) > 0 && len(is) > 0 && !reflect.DeepEqual(was, is)
 }
 
-// laterVersion returns after, with before's value wherever a difference is hidden or is no news.
+// laterVersion returns after, with before's value wherever a filter hides the difference, and for versionNoise.
 func (o *Outcome) laterVersion(before, after merge.View) node {
 	w := o.arena.Writer()
 	o.rules().Mask(w, after, before)
 	later := o.arena.Index(w.Buf)
-	for _, path := range notNews {
+	for _, path := range versionNoise {
 		later = with(later, before.Full.At(path.Keys()...), path.Keys()...)
 	}
 	return later

@@ -24,36 +24,42 @@ func Filters[Option ~Filter](opts []Option) (filters []Filter) {
 }
 
 // filter runs the filters on two folded objects, and sets Current and Modified.
-func (o *Outcome) filter(live, desired node) (seen, wanted node, err error) {
+func (o *Outcome) filter(live, desired node) (filteredLive, filteredDesired node, err error) {
 	live, desired = o.forFilters(live, desired)
 	current, modified := bytes.Clone(live.Raw()), bytes.Clone(desired.Raw()) // a filter may change them in place
 	for i, filter := range o.Call.Filters {
-		if current, modified, err = o.runOption(filter, current, modified); err != nil {
-			return seen, wanted, fmt.Errorf("option %d: %w", i+1, err)
+		current, modified, err = o.runOption(filter, current, modified)
+		if err != nil {
+			return node{}, node{}, fmt.Errorf("option %d: %w", i+1, err)
 		}
 	}
-	if seen, err = o.reread(live, current); err != nil {
-		return seen, wanted, fmt.Errorf("after the options: current: %w", err)
+	filteredLive, err = o.reread(live, current)
+	if err != nil {
+		return node{}, node{}, fmt.Errorf("after the options: current: %w", err)
 	}
-	if wanted, err = o.reread(desired, modified); err != nil {
-		return seen, wanted, fmt.Errorf("after the options: modified: %w", err)
+	filteredDesired, err = o.reread(desired, modified)
+	if err != nil {
+		return node{}, node{}, fmt.Errorf("after the options: modified: %w", err)
 	}
 	if o.Call.Mark != "" {
-		seen, wanted = withMark(o.Call.Mark, live, seen), withMark(o.Call.Mark, desired, wanted)
+		filteredLive = withMark(o.Call.Mark, live, filteredLive)
+		filteredDesired = withMark(o.Call.Mark, desired, filteredDesired)
 	}
-	if o.Current, o.Modified = current, modified; o.Root.IsSecret() {
-		seen, wanted = secret.Refold(live, seen), secret.Refold(desired, wanted)
-		o.Current, o.Modified = seen.Raw(), wanted.Raw()
+	o.Current, o.Modified = current, modified
+	if o.Root.IsSecret() {
+		filteredLive = secret.Refold(live, filteredLive)
+		filteredDesired = secret.Refold(desired, filteredDesired)
+		o.Current, o.Modified = filteredLive.Raw(), filteredDesired.Raw()
 	}
-	return seen, wanted, nil
+	return filteredLive, filteredDesired, nil
 }
 
 // runOption runs one of the functions of Call.Filters.
 func (o *Outcome) runOption(function Filter, current, modified []byte) (_, _ []byte, _ error) {
-	ours, seen, wanted, err := callOption(function, current, modified)
+	ours, newCurrent, newModified, err := callOption(function, current, modified)
 	switch {
-	case ours == nil:
-		return seen, wanted, err
+	case ours == nil: // it is a function of the user's, and has now run
+		return newCurrent, newModified, err
 	case ours.Filter != nil:
 		return ours.Filter(current, modified)
 	case ours.Name == ExclusivePaths:
@@ -77,12 +83,13 @@ func withMark(key string, full, filtered node) node {
 	return filtered
 }
 
-// forFilters returns two folded objects as options are to see them.
+// forFilters returns two folded objects as options are to see them. A Secret then shows
+// its values under stringData too, so that an option can name a key in either form.
 func (o *Outcome) forFilters(live, desired node) (node, node) {
 	if !o.Root.IsSecret() {
 		return live, desired
 	}
-	keys := secret.EncodedKeys(o.last, o.written)
+	keys := secret.EncodedKeys(o.unfoldedLast, o.unfoldedDesired)
 	return secret.Unfold(live, keys), secret.Unfold(desired, keys)
 }
 

@@ -37,14 +37,15 @@ func (o *Outcome) inherited() node {
 	return last
 }
 
+// appliedBy returns the part of the live object that the matching writers own.
 func (o *Outcome) appliedBy(former func(*ownership.Writer) bool) node {
 	w := o.arena.Writer()
 	o.rules().AppliedBy(w, former, o.Owners(), o.Desired, o.Live)
 	return o.arena.Index(w.Buf)
 }
 
-// formerController returns the writer that Call.Inherits has us succeed, or nil. It is the
-// only one that owns the live object's reference to the controller that desired names.
+// formerController returns the writer that the caller's earlier code used, if Call.Inherits asks for that, or nil.
+// It is recognised as the only owner of the live object's reference to the controller that desired names.
 func (o *Outcome) formerController(owners *ownership.Tree) *ownership.Writer {
 	if !o.Call.Inherits || o.Original != nil {
 		return nil

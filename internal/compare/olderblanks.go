@@ -6,11 +6,14 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-// HoldBackBlanks makes o quiet if the live object has k8s-objectmatcher's annotation, and needs a write only
-// for values that library took for missing. Otherwise merely switching libraries would write, and restart pods.
+// k8s-objectmatcher took a blank for a missing value, and so never sent one. A blank is a null, an empty string, or an
+// IntOrString of 0. If we sent those, merely switching libraries would write, and restart pods.
+
+// HoldBackBlanks makes o quiet if the live object has k8s-objectmatcher's annotation, and needs a write only for
+// blanks. They are then sent with the next real change.
 //
 // For code that was written for that library, the same holds of an object without an annotation. Any other caller may
-// be taking the object over, and then those values must ship.
+// be taking the object over, and then the blanks must be sent.
 func (o *Outcome) HoldBackBlanks() error {
 	if o.Quiet() {
 		return nil
@@ -24,9 +27,9 @@ func (o *Outcome) HoldBackBlanks() error {
 	if err != nil {
 		return err
 	}
-	seen, wanted := o.withoutBlanks(live.Filtered), o.withoutBlanks(desired.Filtered)
-	if o.mergeInto(o.LastApplied(), wanted, seen) == seen {
-		// A write for the annotation's sake would end the wait, so only a missing one is called stale.
+	bareLive, bareDesired := o.withoutBlanks(live.Filtered), o.withoutBlanks(desired.Filtered)
+	if o.mergeInto(o.LastApplied(), bareDesired, bareLive) == bareLive {
+		// Once we had rewritten the older annotation, the next comparison would send the blanks. So it is not stale.
 		o.Merged, o.Stale = o.Live, unannotated
 	}
 	return nil
@@ -41,7 +44,7 @@ func (o *Outcome) hasOlderLibrarysAnnotation() bool {
 		return false
 	}
 	last, err := annotation.ParseObject(o.arena.Doc(), o.Original)
-	return err == nil && o.hasOlderForm(last, o.record(o.written))
+	return err == nil && o.hasOlderForm(last, o.asAnnotation(o.unfoldedDesired))
 }
 
 func (o *Outcome) withoutBlanks(object node) node {
@@ -53,18 +56,20 @@ func (o *Outcome) withoutBlanks(object node) node {
 // blankRemover copies a document as k8s-objectmatcher saw it.
 type blankRemover struct {
 	w *jsondoc.Writer
-	// typed is true where that library's encoder for IntOrString had a say.
+	// typed is true for an object with a Go type. Only there did that library drop an IntOrString of 0.
 	typed bool
 }
 
-// value writes a value, and reports whether it is more than blanks. An object that was empty to begin with is.
+// value writes a value, and reports whether that library kept it. It dropped a blank, and an
+// object that held only blanks, but kept an object that was empty to begin with.
 func (r blankRemover) value(t *schema.Type, n node) bool {
 	switch n.Kind() {
 	case jsondoc.Object:
 		r.w.Open('{')
 		for m := range n.Children {
 			mark := r.w.Mark()
-			if r.w.Key(m.Key()); !r.value(t.Member(m.Key()).Type, m) {
+			r.w.Key(m.Key())
+			if !r.value(t.Member(m.Key()).Type, m) {
 				r.w.Rewind(mark)
 			}
 		}
@@ -72,7 +77,7 @@ func (r blankRemover) value(t *schema.Type, n node) bool {
 	case jsondoc.List:
 		r.w.Open('[')
 		for item := range n.Children {
-			r.value(t.Item(), item) // a blank item keeps its place
+			r.value(t.Item(), item) // a blank item keeps its position
 		}
 		r.w.Close(']')
 		return true

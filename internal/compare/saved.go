@@ -18,41 +18,52 @@ type Saved struct {
 	Live, Desired, Original []byte
 
 	merged []byte // nil if the outcome is quiet
-	// seen and wanted are what the filters left of Live and Desired, or nil if a write would not need them.
-	seen, wanted []byte
+	// filteredLive and filteredDesired are what the filters left, or nil if a write would not need them.
+	filteredLive, filteredDesired []byte
 
-	comparer *Comparer
-	identity schema.Identity
-	entries  []ownership.Entry
-	corrupt  error
+	comparer    *Comparer
+	identity    schema.Identity
+	entries     []ownership.Entry
+	invalidText error
 }
 
 // Save copies o.
 func (o *Outcome) Save() Saved {
-	s := Saved{Root: o.Root, comparer: o.comparer, identity: o.identity, corrupt: o.corrupt}
-	texts := [][]byte{o.stored.Raw(), o.written.Raw(), o.Original, nil, nil, nil}
-	originalIsDesired := bytes.Equal(o.Original, o.written.Raw())
-	if originalIsDesired {
-		texts[2] = nil
+	s := Saved{Root: o.Root, comparer: o.comparer, identity: o.identity, invalidText: o.invalidText}
+	s.Live, s.Desired = o.unfoldedLive.Raw(), o.unfoldedDesired.Raw()
+	originalIsDesired := bytes.Equal(o.Original, s.Desired)
+	if !originalIsDesired {
+		s.Original = o.Original
 	}
 	if !o.Quiet() { // only changes have owners to name
-		texts[3], s.entries = o.Merged.Raw(), o.managedFields()
+		s.merged, s.entries = o.Merged.Raw(), o.managedFields()
 	}
-	recordsDesired := o.asLastApplied && o.Quiet() // whatever the filters hide
-	if !recordsDesired {
-		texts[4], texts[5] = o.liveView.Filtered.Raw(), o.desiredView.Filtered.Raw()
+	annotationStays := o.desiredIsLastApplied && o.Quiet() // whatever the filters hide
+	if !annotationStays {
+		s.filteredLive, s.filteredDesired = o.liveView.Filtered.Raw(), o.desiredView.Filtered.Raw()
 	}
-	// Allocating is much of the cost of a quiet comparison, so one block holds every text.
-	block := bytes.Join(texts, nil)
-	for i, target := range []*[]byte{&s.Live, &s.Desired, &s.Original, &s.merged, &s.seen, &s.wanted} {
-		if n := len(texts[i]); n > 0 {
-			*target, block = block[:n:n], block[n:]
-		}
-	}
+	cloneAll(&s.Live, &s.Desired, &s.Original, &s.merged, &s.filteredLive, &s.filteredDesired)
 	if originalIsDesired {
 		s.Original = s.Desired
 	}
 	return s
+}
+
+// cloneAll replaces each text with a copy, and an empty one with nil. Allocating is
+// much of the cost of a quiet comparison, so the copies share one block of memory.
+func cloneAll(texts ...*[]byte) {
+	originals := make([][]byte, 0, 8)
+	for _, text := range texts {
+		originals = append(originals, *text)
+	}
+	block := bytes.Join(originals, nil)
+	for _, text := range texts {
+		size := len(*text)
+		*text = nil
+		if size > 0 {
+			*text, block = block[:size:size], block[size:]
+		}
+	}
 }
 
 // Use calls f with the outcome, which f must not keep.
@@ -62,23 +73,25 @@ func (s *Saved) Use(f func(*Outcome) error) error {
 	}
 	o := &Outcome{
 		Root: s.Root, Original: s.Original, comparer: s.comparer, arena: jsondoc.NewArena(),
-		identity: s.identity, entries: s.entries, corrupt: s.corrupt,
+		identity: s.identity, entries: s.entries, invalidText: s.invalidText,
 	}
 	defer o.arena.Release()
 	// The caller can reach these texts, so they are checked again.
 	var documents [3]node
 	for i, text := range [][]byte{s.Live, s.Desired, s.Original} {
-		var err error
-		if documents[i], err = ParseObject(o.arena.Doc(), text); err != nil && text != nil {
+		document, err := ParseObject(o.arena.Doc(), text)
+		if err != nil && text != nil {
 			return errors.New("the texts of this PatchResult have been overwritten")
 		}
+		documents[i] = document
 	}
-	o.setObjects(documents[0], documents[1])
-	o.setLast(documents[2])
+	live, desired, last := documents[0], documents[1], documents[2]
+	o.setObjects(live, desired)
+	o.setLast(last)
 	o.Merged = o.arena.Index(s.merged).Or(o.Live)
-	if s.wanted != nil {
-		o.liveView = merge.View{Full: o.Live, Filtered: o.arena.Index(s.seen)}
-		o.desiredView = merge.View{Full: o.Desired, Filtered: o.arena.Index(s.wanted)}
+	if s.filteredDesired != nil {
+		o.liveView = merge.View{Full: o.Live, Filtered: o.arena.Index(s.filteredLive)}
+		o.desiredView = merge.View{Full: o.Desired, Filtered: o.arena.Index(s.filteredDesired)}
 	}
 	return f(o)
 }

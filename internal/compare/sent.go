@@ -8,40 +8,51 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
-// sent returns the object to record in the annotation, for a patch or for a create.
+// writeMethod says how an object is sent. A create sends every value, and a patch only those that change.
+type writeMethod uint8
+
+const (
+	byPatch writeMethod = iota
+	byCreate
+)
+
+// sent returns the object that becomes last-applied after a write.
 //
-// That is desired, but for what the filters hold back. The annotation must say what was really sent: a removal that
-// it forgot would never be made, and Apply takes a value that differs from it for the server's answer.
-func (o *Outcome) sent(creates bool) node {
-	if !o.desiredView.Full.Exists() {
-		return o.written
+// That is desired, but for what the filters hold back. The annotation must say what was really sent. If it lost a field
+// whose removal is held back, that field would never be removed. If it had a value that was never sent, Apply would
+// take the difference from live for an override by the server.
+func (o *Outcome) sent(method writeMethod) node {
+	if !o.hidesDifferences() {
+		return o.unfoldedDesired
 	}
-	o.LastApplied() // which sets o.last
+	o.LastApplied() // which sets o.unfoldedLast
 	s := sentWriter{
-		w: o.arena.Writer(), root: o.Root, creates: creates, ours: o.IsApplier,
+		w: o.arena.Writer(), root: o.Root, method: method, ours: o.IsApplier,
 		live: schema.NewFinder(o.Live), merged: schema.NewFinder(o.Merged),
 	}
-	sendsValues := creates || !o.Quiet()
+	sendsValues := method == byCreate || !o.Quiet()
 	if sendsValues && o.Owners() != nil {
 		s.owners = o.Owners().FieldSet
 	}
-	s.members(o.Root.Type, spot{}, entry{desired: o.written, masked: o.masked(), last: o.last})
+	s.members(o.Root.Type, spot{}, entry{desired: o.unfoldedDesired, masked: o.masked(), last: o.unfoldedLast})
 	return o.arena.Index(s.w.Buf)
 }
 
+// sentWriter holds the state of one call of sent.
 type sentWriter struct {
 	w            *jsondoc.Writer
 	root         *schema.Root
-	creates      bool
+	method       writeMethod
 	ours         func(*ownership.Writer) bool
 	owners       *ownership.FieldSet
 	live, merged schema.Finder
 }
 
-// entry is one value as it is desired, as the filters let it through, and as it was last recorded.
+// entry is one value as it is desired, as the filters let it through, and as it was last applied.
 type entry struct{ desired, masked, last node }
 
-// spot says where a value lies. Its path ends at the first value on the way that is only ever written whole.
+// spot says where a value lies. Inside a value that is only ever sent whole, such as an
+// atomic list, whole is true and path is that of the enclosing value.
 type spot struct {
 	path  schema.Path
 	whole bool
@@ -55,11 +66,12 @@ func (s sentWriter) below(at spot, step schema.Step) spot {
 	return spot{path, s.owners.At(path).IsWhole()}
 }
 
-// value writes the record of one value, and reports whether it has one.
+// value writes what last-applied is to hold for one value, and reports whether it holds anything.
 func (s sentWriter) value(t *schema.Type, at spot, e entry) bool {
 	ours := e.desired.Or(e.last)
 	var filled bool
-	switch kind := e.masked.Kind(); {
+	kind := e.masked.Kind()
+	switch {
 	case e.desired.Equal(e.masked) || !ours.Exists():
 		return s.w.Value(e.desired)
 	case kind == jsondoc.Object && ours.Kind() == kind:
@@ -67,19 +79,21 @@ func (s sentWriter) value(t *schema.Type, at spot, e entry) bool {
 	case kind == jsondoc.List && ours.Kind() == kind && t.Keyed():
 		filled = s.keyedItems(t, at, e)
 	case kind == jsondoc.List && e.linesUp():
-		filled = s.itemsInLine(t, spot{at.path, true}, e)
+		filled = s.itemsInLine(t, spot{path: at.path, whole: true}, e)
 	default:
 		return s.w.Value(s.heldBack(at, e))
 	}
+	// An empty container is kept if desired has it so, or if we have sent it before and still want it.
 	return filled || e.desired.IsEmpty() || (e.desired.Exists() && e.last.Exists())
 }
 
-// heldBack returns the record of a value that a filter keeps as it is in the live object.
+// heldBack returns what last-applied is to hold for a value that a filter keeps as it is in the live object. That is
+// the earlier entry, unless the write sends the live value: in a create, or inside a changed value that is sent whole.
 func (s sentWriter) heldBack(at spot, e entry) node {
-	goesAlong := s.creates || !s.merged.At(at.path).Equal(s.live.At(at.path))
-	// What we own is the server's answer to the earlier entry, such as the digest of a tag.
-	answersLast := e.last.Exists() && s.owners.At(at.path).OwnedBy(s.ours)
-	if goesAlong && !answersLast {
+	isSent := s.method == byCreate || !s.merged.At(at.path).Equal(s.live.At(at.path))
+	// A live value that we own is what the server made of the earlier entry, such as the digest of a tag.
+	comesFromLast := e.last.Exists() && s.owners.At(at.path).OwnedBy(s.ours)
+	if isSent && !comesFromLast {
 		return e.masked
 	}
 	return e.last
@@ -95,21 +109,22 @@ func (s sentWriter) members(t *schema.Type, at spot, e entry) bool {
 			continue
 		}
 		s.w.Key(j.Key)
-		var recorded bool
+		var filled bool
 		if s.root.IsSecret() && at.path == nil && (f.Key == "data" || f.Key == "stringData") {
-			recorded = s.secretKeys(e, j.A, j.B)
+			filled = s.secretKeys(e, j.A, j.B)
 		} else {
-			recorded = s.value(f.Type, s.below(at, schema.Step{Key: j.Key}), entry{j.A, masks.Seek(j.Key), j.B})
+			member := entry{desired: j.A, masked: masks.Seek(j.Key), last: j.B}
+			filled = s.value(f.Type, s.below(at, schema.Step{Key: j.Key}), member)
 		}
-		if !recorded {
+		if !filled {
 			s.w.Rewind(mark)
 		}
 	}
 	return s.w.Close('}')
 }
 
-// secretKeys writes the record of a Secret's data or stringData, and reports whether it has one. The
-// values are never recorded, so all that can differ from desired is a key whose removal is held back.
+// secretKeys writes a Secret's data or stringData, and reports whether last-applied is to have it. The
+// annotation never holds the values, so all that can differ from desired is a key whose removal is held back.
 func (s sentWriter) secretKeys(secret entry, desired, last node) bool {
 	encoded, plain := secret.desired.Get("data").Cursor(), secret.desired.Get("stringData").Cursor()
 	staying := secret.masked.Get("data").Cursor()
@@ -128,7 +143,9 @@ func (s sentWriter) secretKeys(secret entry, desired, last node) bool {
 func (s sentWriter) keyedItems(t *schema.Type, at spot, e entry) bool {
 	s.w.Open('[')
 	write := func(item entry) {
-		if mark := s.w.Mark(); !s.value(t.Item(), s.below(at, schema.Step{Item: item.masked.Or(item.desired), List: t}), item) {
+		mark := s.w.Mark()
+		step := schema.Step{Item: item.masked.Or(item.desired), List: t}
+		if !s.value(t.Item(), s.below(at, step), item) {
 			s.w.Rewind(mark)
 		}
 	}
@@ -137,6 +154,7 @@ func (s sentWriter) keyedItems(t *schema.Type, at spot, e entry) bool {
 	for i := range masks {
 		write(entry{wanted[i], masks[i], applied[i]})
 	}
+	// The desired items that a filter has taken out follow.
 	applied = t.Counterparts(wants, lasts)
 	for i, masked := range t.Counterparts(wants, masks) {
 		if !masked.Exists() {
@@ -146,7 +164,7 @@ func (s sentWriter) keyedItems(t *schema.Type, at spot, e entry) bool {
 	return s.w.Close(']')
 }
 
-// linesUp reports whether the items of a list without keys can be told by their places.
+// linesUp reports whether the items of a list without keys can be paired by their positions.
 func (e entry) linesUp() bool {
 	size := e.masked.Len()
 	isObject := e.masked.First().Kind() == jsondoc.Object
@@ -156,8 +174,9 @@ func (e entry) linesUp() bool {
 func (s sentWriter) itemsInLine(t *schema.Type, at spot, e entry) bool {
 	s.w.Open('[')
 	item := entry{e.desired.First(), e.masked.First(), e.last.First()}
-	for ; item.masked.Exists(); item = (entry{item.desired.Next(), item.masked.Next(), item.last.Next()}) {
-		s.value(t.Item(), at, item) // an item that is left empty still holds its place
+	for item.masked.Exists() {
+		s.value(t.Item(), at, item) // an item that is left empty still holds its position
+		item = entry{item.desired.Next(), item.masked.Next(), item.last.Next()}
 	}
 	return s.w.Close(']')
 }

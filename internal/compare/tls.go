@@ -18,7 +18,7 @@ func (o *Outcome) withIssuedValues(desired, live node) node {
 		return desired
 	}
 	desired = o.fold(desired)
-	stored, applied := live.Get("data").Cursor(), o.foldedLast.Get("data").Cursor()
+	stored, applied := live.Get("data").Cursor(), o.last.Get("data").Cursor()
 	w := o.arena.Writer()
 	w.Open('{')
 	for entry := range desired.Get("data").Only(jsondoc.Object).Children {

@@ -11,9 +11,11 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 )
 
-// notNews is what differs between two versions of an object without saying anything
+// versionNoise is what differs between two versions of an object without saying anything
 // about it. Typed clients clear apiVersion and kind, and caches set them.
-var notNews = []fieldpath.Path{fieldpath.Member("metadata", "resourceVersion"), fieldpath.Member("apiVersion"), fieldpath.Member("kind")}
+var versionNoise = []fieldpath.Path{
+	fieldpath.Member("metadata", "resourceVersion"), fieldpath.Member("apiVersion"), fieldpath.Member("kind"),
+}
 
 // Versions calls f with the outcome that leads from one stored version of an object to
 // another. Nothing is merged, and nothing is taken for a default. F must not keep the outcome.
@@ -40,16 +42,18 @@ func (c *Comparer) Versions(before, after runtime.Object, filters []Filter, f fu
 		return err
 	}
 	o.setObjects(from, to)
-	if from, to = o.Live, o.Desired; len(filters) > 0 {
-		if from, to, err = o.filter(from, to); err != nil {
+	from, to = o.Live, o.Desired
+	if len(filters) > 0 {
+		from, to, err = o.filter(from, to)
+		if err != nil {
 			return err
 		}
 	}
-	news := func(object node) node {
+	withoutNoise := func(object node) node {
 		w := o.arena.Writer()
-		fieldpath.Remove(w, object, notNews...)
+		fieldpath.Remove(w, object, versionNoise...)
 		return o.arena.Index(w.Buf)
 	}
-	f(Between(root, news(from), news(to)))
+	f(Between(root, withoutNoise(from), withoutNoise(to)))
 	return nil
 }

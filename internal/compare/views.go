@@ -1,9 +1,6 @@
 package compare
 
-import (
-	"github.com/objectmatcher/objectmatcher/internal/annotation"
-	"github.com/objectmatcher/objectmatcher/internal/merge"
-)
+import "github.com/objectmatcher/objectmatcher/internal/merge"
 
 // views returns both objects as they are and as the filters left them, whether or not those had anything to hide.
 func (o *Outcome) views() (live, desired merge.View, err error) {
@@ -11,11 +8,10 @@ func (o *Outcome) views() (live, desired merge.View, err error) {
 	if o.Current == nil {
 		return live, desired, nil
 	}
-	if live.Filtered, err = o.reread(o.Live, o.Current); err == nil {
-		desired.Filtered, err = o.reread(o.Desired, o.Modified)
+	live.Filtered, err = o.reread(o.Live, o.Current)
+	if err != nil {
+		return live, desired, err
 	}
+	desired.Filtered, err = o.reread(o.Desired, o.Modified)
 	return live, desired, err
 }
-
-// AnnotationKey returns the key of the last-applied annotation.
-func (o *Outcome) AnnotationKey() annotation.Key { return o.comparer.Annotation.Key }

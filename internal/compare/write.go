@@ -42,12 +42,12 @@ func (o *Outcome) Patch() []byte {
 	if o.Quiet() {
 		return []byte(EmptyPatch)
 	}
-	return o.patch(o.stored, o.Merged)
+	return o.patch(o.unfoldedLive, o.Merged)
 }
 
 // Annotated returns the merged object with a fresh annotation.
 func (o *Outcome) Annotated() (node, error) {
-	merged, err := o.comparer.Annotation.Annotated(o.Root, o.record(o.sent(false)), o.Merged)
+	merged, err := o.comparer.Annotation.Annotated(o.Root, o.asAnnotation(o.sent(byPatch)), o.Merged)
 	if err != nil {
 		err = fmt.Errorf("%s %s: %w", o.identity, o.Live.At("metadata", "name").Text(), err)
 	}
@@ -57,17 +57,17 @@ func (o *Outcome) Annotated() (node, error) {
 // Wanted returns desired with the live values of what the filters hide, and of a TLS Secret's placeholders.
 func (o *Outcome) Wanted() node {
 	wanted := o.Desired
-	if o.desiredView.Full.Exists() {
+	if o.hidesDifferences() {
 		wanted = o.masked()
 	}
 	return o.withIssuedValues(wanted, o.Live)
 }
 
-// Replacement returns an object to create in place of the live one: desired, annotated,
-// with the live values that Wanted has, and that of a workload's size.
+// Replacement returns an annotated object to create in place of the live one. It is desired with the same
+// live values as Wanted. A workload whose size desired leaves out keeps its live size.
 func (o *Outcome) Replacement() (node, error) {
-	object := o.written
-	if o.desiredView.Full.Exists() {
+	object := o.unfoldedDesired
+	if o.hidesDifferences() {
 		object = jsondoc.With(o.masked(), nil, "status")
 	}
 	object = o.withIssuedValues(object, o.Live)
@@ -79,19 +79,19 @@ func (o *Outcome) Replacement() (node, error) {
 
 // AnnotatedAnew annotates an object that is to be created in place of the live one.
 func (o *Outcome) AnnotatedAnew(object node) (node, error) {
-	return o.comparer.Annotation.Annotated(o.Root, o.record(o.sent(true)), object)
+	return o.comparer.Annotation.Annotated(o.Root, o.asAnnotation(o.sent(byCreate)), object)
 }
 
-// ends returns the two ends of a write. As the first lacks the resourceVersion, a patch
+// beforeAndAfter returns the object before and after a write. As the first lacks the resourceVersion, a patch
 // between them carries it, and the server answers Conflict if the object has changed.
-func (o *Outcome) ends() (from, to node, err error) {
+func (o *Outcome) beforeAndAfter() (from, to node, err error) {
 	to, err = o.Annotated()
-	return jsondoc.With(o.stored, nil, "metadata", "resourceVersion"), to, err
+	return jsondoc.With(o.unfoldedLive, nil, "metadata", "resourceVersion"), to, err
 }
 
 // Request is Patch with a fresh annotation and the resourceVersion.
 func (o *Outcome) Request() ([]byte, error) {
-	from, to, err := o.ends()
+	from, to, err := o.beforeAndAfter()
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (o *Outcome) Request() ([]byte, error) {
 
 // JSONPatch is Request as an RFC 6902 patch.
 func (o *Outcome) JSONPatch() ([]byte, error) {
-	from, to, err := o.ends()
+	from, to, err := o.beforeAndAfter()
 	if err != nil {
 		return nil, err
 	}
@@ -116,10 +116,11 @@ func (o *Outcome) Into(obj runtime.Object) error {
 	if err != nil {
 		return err
 	}
-	if o.corrupt != nil && bytes.ContainsRune(o.Merged.Raw(), '\uFFFD') {
-		return fmt.Errorf("current: %w", o.corrupt)
+	// Reading live replaced its invalid bytes with U+FFFD, and an Update would store that.
+	if o.invalidText != nil && bytes.ContainsRune(o.Merged.Raw(), '\uFFFD') {
+		return fmt.Errorf("current: %w", o.invalidText)
 	}
-	kinds := o.comparer.Kinds
+	kinds := o.comparer.Kinds // which refuses an obj of another kind than was compared
 	for _, source := range []schema.Identity{o.identity, {TypeMeta: o.Root.TypeMeta}} {
 		if _, err := kinds.Resolve(source, kinds.Identify(obj)); err != nil {
 			return err
