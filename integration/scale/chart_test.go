@@ -16,7 +16,7 @@ var measures = []struct {
 
 // draw returns an SVG with a column of bars for each measure, and a group of rows for each phase.
 func draw(costs map[string][]cost) []byte {
-	const left, top, column, longest, row, group = 130, 62, 230, 155.0, 22, 122
+	const left, top, column, longest, row, group = 130, 62, 230, 155.0, 22, 144
 	var svg bytes.Buffer
 	text := func(x, y int, weight, words string) {
 		fmt.Fprintf(&svg, `<text x="%d" y="%d" font-weight="%s">%s</text>`+"\n", x, y, weight, words)
@@ -43,7 +43,7 @@ func draw(costs map[string][]cost) []byte {
 					text(10, y-6, "bold", phase)
 				}
 				width := int(longest * value / most)
-				fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%d" height="16" fill="%s"/>`+"\n", x, y, max(1, width), []string{"#1f6feb", "#79b0ff", "#9aa4b2", "#c8ced6"}[w])
+				fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%d" height="16" fill="%s"/>`+"\n", x, y, max(1, width), []string{"#1f6feb", "#4c92f5", "#79b0ff", "#9aa4b2", "#c8ced6"}[w])
 				text(x+width+6, y+12, "normal", fmt.Sprintf(measure.format, value))
 			}
 		}

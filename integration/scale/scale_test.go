@@ -34,7 +34,7 @@ var (
 )
 
 var (
-	ways   = []string{"objectmatcher", "SkipNoOps", "server-side apply", "CreateOrUpdate"}
+	ways   = []string{"objectmatcher", "no managedFields", "SkipNoOps", "server-side apply", "CreateOrUpdate"}
 	phases = []string{"Cold start", "Full resync"}
 )
 

@@ -1,4 +1,4 @@
-// Command operator runs the example operator in one of four ways, and reports what that cost. BenchmarkScale drives it.
+// Command operator runs the example operator in one of five ways, and reports what that cost. BenchmarkScale drives it.
 package main
 
 import (
@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -44,7 +45,7 @@ func (c counter) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 var (
-	way      = flag.String("way", "", "objectmatcher, SkipNoOps, server-side apply or CreateOrUpdate")
+	way      = flag.String("way", "", "objectmatcher, no managedFields (objectmatcher on a cache without them), SkipNoOps, server-side apply or CreateOrUpdate")
 	once     = flag.Bool("once", false, "set up: reconcile each Site once, and report nothing")
 	profiles = flag.String("profiles", "", "a folder for profiles of the resyncs' CPU time and of the heap after them")
 )
@@ -95,12 +96,16 @@ func start(ctx context.Context, requests *atomic.Int64) (resync func() error, _ 
 	config := &rest.Config{Host: access.Host, BearerToken: access.Token, TLSClientConfig: rest.TLSClientConfig{CAData: access.CA, ServerName: access.ServerName}, QPS: -1}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return counter{next, requests} })
 	operator.AddToScheme(scheme.Scheme)
-	manager, err := ctrl.NewManager(config, ctrl.Options{Metrics: server.Options{BindAddress: "0"}})
+	options := ctrl.Options{Metrics: server.Options{BindAddress: "0"}}
+	if *way == "no managedFields" {
+		options.Cache.DefaultTransform = cache.TransformStripManagedFields()
+	}
+	manager, err := ctrl.NewManager(config, options)
 	if err != nil {
 		return nil, err
 	}
 	var reconciler reconcile.Reconciler
-	if *way == "objectmatcher" {
+	if *way == "objectmatcher" || *way == "no managedFields" {
 		reconciler, err = operator.ForManager(ctx, manager)
 	} else {
 		reconciler, err = newRival(ctx, manager, writers[*way])
