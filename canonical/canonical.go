@@ -40,7 +40,8 @@ func marshal(v any, mode encode.Mode) ([]byte, error) {
 	defer arena.Release()
 	w := arena.Writer()
 	var err error
-	if w.Buf, err = encode.Append(w.Buf, v, mode); err != nil {
+	w.Buf, err = encode.Append(w.Buf, v, mode)
+	if err != nil {
 		return nil, fmt.Errorf("canonical: %w", err)
 	}
 	return bytes.Clone(w.Buf), nil

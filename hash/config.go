@@ -31,7 +31,8 @@ func Config(objects ...runtime.Object) (string, error) {
 	parts := make([][]byte, len(objects))
 	for i, obj := range objects {
 		var err error
-		if parts[i], err = configPart(obj); err != nil {
+		parts[i], err = configPart(obj)
+		if err != nil {
 			return "", fmt.Errorf("hash.Config: argument %d: %w", i+1, err)
 		}
 	}

@@ -149,7 +149,8 @@ func WithImmutablePaths(kind schema.GroupKind, paths ...string) Option {
 func parsePaths(texts []string) (paths []fieldpath.Path, err error) {
 	paths = make([]fieldpath.Path, len(texts))
 	for i, text := range texts {
-		if paths[i], err = fieldpath.Parse(text); err != nil {
+		paths[i], err = fieldpath.Parse(text)
+		if err != nil {
 			return nil, err
 		}
 	}

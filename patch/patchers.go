@@ -88,7 +88,8 @@ func repatch(o *compare.Outcome, patcher JSONMergePatcher, makes types.PatchType
 	if err != nil {
 		return nil, fmt.Errorf("making the three-way patch: %w", err)
 	}
-	if o.Merged = o.Live; string(patch) == compare.EmptyPatch {
+	o.Merged = o.Live
+	if string(patch) == compare.EmptyPatch {
 		return patch, nil
 	}
 	merged, err := patcher.MergePatch(bytes.Clone(live), patch)
@@ -99,13 +100,15 @@ func repatch(o *compare.Outcome, patcher JSONMergePatcher, makes types.PatchType
 	if err != nil {
 		return nil, fmt.Errorf("the patcher's result: %w", err)
 	}
-	if patch, err = patcher.CreateMergePatch(bytes.Clone(live), merged); err != nil {
+	patch, err = patcher.CreateMergePatch(bytes.Clone(live), merged)
+	if err != nil {
 		return nil, fmt.Errorf("making the two-way patch: %w", err)
 	}
 	if string(patch) == compare.EmptyPatch {
 		return patch, nil
 	}
-	if o.Merged = object; makes != o.PatchType() { // a custom resource accepts no strategic patch
+	o.Merged = object
+	if makes != o.PatchType() { // a custom resource accepts no strategic patch
 		patch = o.Patch()
 	}
 	return patch, nil

@@ -57,7 +57,8 @@ func (p K8sStrategicMergePatcher) CreateThreeWayMergePatch(original, modified, c
 	if err != nil {
 		return nil, err
 	}
-	return strategicpatch.CreateThreeWayMergePatch(original, modified, current, meta, true, p.PreconditionFuncs...)
+	const overwrite = true // a value that changed in current is no conflict
+	return strategicpatch.CreateThreeWayMergePatch(original, modified, current, meta, overwrite, p.PreconditionFuncs...)
 }
 
 // BaseJSONMergePatcher is the stock JSONMergePatcher. Passed to NewPatchMaker it

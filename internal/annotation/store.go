@@ -68,7 +68,8 @@ func unstructuredMaps(u runtime.Unstructured) (metadata, annotations map[string]
 	if _, ok := u.(metav1.Object); !ok {
 		return nil, nil, errNoMetadata
 	}
-	if metadata, err = asMap(u.UnstructuredContent()["metadata"], "metadata"); err != nil {
+	metadata, err = asMap(u.UnstructuredContent()["metadata"], "metadata")
+	if err != nil {
 		return nil, nil, err
 	}
 	annotations, err = asMap(metadata["annotations"], "metadata.annotations")

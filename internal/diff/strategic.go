@@ -20,7 +20,8 @@ type strategic struct{ jsondoc.Writer }
 // object patches an object member by member where it can, and replaces it otherwise.
 func (s *strategic) object(t *schema.Type, from, to node) {
 	s.Open('{')
-	if mark := s.Mark(); t.Kind == schema.Opaque || !s.members(t, from, to) {
+	mark := s.Mark()
+	if t.Kind == schema.Opaque || !s.members(t, from, to) {
 		s.Rewind(mark)
 		s.Literal(`"$patch":"replace"`)
 		for m := range to.Children {
@@ -56,8 +57,8 @@ func (s *strategic) members(t *schema.Type, from, to node) bool {
 // addresses says how a strategic patch sees the items of a list.
 type addresses struct {
 	keys []node
-	// place gives the last item with each key. A short list has none, and is searched.
-	place map[string]int
+	// position gives the last item with each key. A short list has none, and is searched.
+	position map[string]int
 	// repeated and scattered are true when two items share a key, and when such items are apart.
 	repeated, scattered, missing bool
 }
@@ -65,7 +66,7 @@ type addresses struct {
 func address(mergeKey string, items []node) addresses {
 	a := addresses{keys: make([]node, 0, len(items))}
 	if len(items) > 8 {
-		a.place = make(map[string]int, len(items))
+		a.position = make(map[string]int, len(items))
 	}
 	for i, key := range items {
 		if mergeKey != "" {
@@ -75,16 +76,17 @@ func address(mergeKey string, items []node) addresses {
 		apartFromItsTwin := seen && before != i-1
 		a.repeated, a.scattered = a.repeated || seen, a.scattered || apartFromItsTwin
 		a.missing = a.missing || key.Kind() <= jsondoc.Null || key.Kind() >= jsondoc.List
-		if a.keys = append(a.keys, key); a.place != nil {
-			a.place[string(key.Raw())] = i
+		a.keys = append(a.keys, key)
+		if a.position != nil {
+			a.position[string(key.Raw())] = i
 		}
 	}
 	return a
 }
 
 func (a addresses) find(key node) (at int, found bool) {
-	if a.place != nil {
-		at, found = a.place[string(key.Raw())]
+	if a.position != nil {
+		at, found = a.position[string(key.Raw())]
 		return at, found
 	}
 	for at, other := range slices.Backward(a.keys) {

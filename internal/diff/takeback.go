@@ -45,7 +45,8 @@ func (u undoer) members(t *schema.Type, from, to node) bool {
 	u.w.Open('{')
 	for j := jsondoc.NewJoin(from, to); j.Next(); {
 		mark := u.w.Mark()
-		if u.w.Key(j.Key); !u.value(t.Member(j.Key).Type, j.A, j.B) {
+		u.w.Key(j.Key)
+		if !u.value(t.Member(j.Key).Type, j.A, j.B) {
 			u.w.Rewind(mark)
 		}
 	}
@@ -69,7 +70,8 @@ func (u undoer) items(t *schema.Type, from, to []node) bool {
 			restoreUpTo(at)
 			before = from[at]
 		}
-		if mark := u.w.Mark(); !u.value(t.Item(), before, item) {
+		mark := u.w.Mark()
+		if !u.value(t.Item(), before, item) {
 			u.w.Rewind(mark)
 		}
 	}

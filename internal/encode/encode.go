@@ -42,13 +42,20 @@ type findings struct {
 	repaired bool
 }
 
+// onInvalidText says what becomes of a string that is not valid UTF-8.
+type onInvalidText uint8
+
+const (
+	repairText onInvalidText = iota
+	refuseText
+)
+
 type encoder struct {
 	findings
-	mode Mode
-	// strict makes invalid UTF-8 an error.
-	strict bool
-	depth  int // open objects and lists
-	hops   int // pointers being followed, which can loop without any nesting
+	mode    Mode
+	invalid onInvalidText
+	depth   int // open objects and lists
+	hops    int // pointers being followed, which can loop without any nesting
 
 	// doc, if set, is indexed along the way. It is unset on meeting text that the
 	// encoder did not write value by value.
@@ -64,11 +71,11 @@ var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
 // Append appends the canonical JSON of v to dst. It never changes v.
 func Append(dst []byte, v any, mode Mode) ([]byte, error) {
-	out, _, err := run(dst, v, mode, false, nil)
+	out, _, err := run(dst, v, mode, repairText, nil)
 	return out, err
 }
 
-func run(dst []byte, v any, mode Mode, strict bool, doc *jsondoc.Doc) (out []byte, found findings, err error) {
+func run(dst []byte, v any, mode Mode, invalid onInvalidText, doc *jsondoc.Doc) (out []byte, found findings, err error) {
 	defer func() {
 		// Marshal and IsZero methods are the caller's code, and may not expect a zero receiver.
 		if cause := recover(); cause != nil {
@@ -76,9 +83,10 @@ func run(dst []byte, v any, mode Mode, strict bool, doc *jsondoc.Doc) (out []byt
 		}
 	}()
 	e := encoders.Get().(*encoder)
-	e.findings, e.mode, e.strict, e.doc = findings{}, mode, strict, doc
+	e.findings, e.mode, e.invalid, e.doc = findings{}, mode, invalid, doc
 	at := e.begin(0, 0)
-	if out, err = e.dynamic(dst, v); err != nil {
+	out, err = e.dynamic(dst, v)
+	if err != nil {
 		return dst, found, err // e is in mid-value and is not reused
 	}
 	e.end(at, out)
@@ -98,19 +106,20 @@ func Parse(arena *jsondoc.Arena, v any, mode Mode) (jsondoc.Node, error) {
 }
 
 // ParseExact is Parse for an API object. If a string in it had to be repaired, the
-// object comes with an error that names the place and matches ErrInvalidText.
+// object comes with an error that names its path and matches ErrInvalidText.
 func ParseExact(arena *jsondoc.Arena, v any) (jsondoc.Node, error) {
 	n, found, err := parse(arena, v, Object)
 	if err == nil && found.repaired {
-		_, _, err = run(nil, v, Object, true, nil) // only a failing run knows its path
+		_, _, err = run(nil, v, Object, refuseText, nil) // only a failing run knows its path
 	}
 	return n, err
 }
 
 func parse(arena *jsondoc.Arena, v any, mode Mode) (jsondoc.Node, findings, error) {
 	w, doc := arena.Writer(), arena.Doc()
-	text, found, err := run(w.Buf, v, mode, false, doc)
-	switch w.Buf = text; {
+	text, found, err := run(w.Buf, v, mode, repairText, doc)
+	w.Buf = text
+	switch {
 	case err != nil:
 		return jsondoc.Node{}, found, err
 	case found.indexed:
@@ -126,8 +135,10 @@ func (e *encoder) string(buf []byte, s string) ([]byte, error) {
 		return buf, jsondoc.ErrTooLarge
 	}
 	// A repair always lengthens the text, so most strings need no second look.
-	if buf = jsondoc.AppendString(buf, s); len(buf) > plainEnd && !utf8.ValidString(s) {
-		if e.repaired = true; e.strict {
+	buf = jsondoc.AppendString(buf, s)
+	if len(buf) > plainEnd && !utf8.ValidString(s) {
+		e.repaired = true
+		if e.invalid == refuseText {
 			return buf, ErrInvalidText
 		}
 	}
@@ -140,7 +151,7 @@ func (e *encoder) dynamic(buf []byte, v any) ([]byte, error) {
 	case string:
 		return e.string(buf, v)
 	case map[string]any:
-		return e.dynamicMap(buf, v, false)
+		return e.dynamicMap(buf, v, notMetadata)
 	case []any:
 		return e.dynamicList(buf, v)
 	case int64:
@@ -167,7 +178,8 @@ func (e *encoder) dynamicList(buf []byte, items []any) ([]byte, error) {
 	start, err := len(buf), e.enter(buf)
 	for i := 0; err == nil && i < len(items); i++ {
 		at := e.begin(len(buf)+1, len(buf)+1)
-		if buf, err = e.dynamic(append(buf, ','), items[i]); err != nil {
+		buf, err = e.dynamic(append(buf, ','), items[i])
+		if err != nil {
 			return buf, jsondoc.InItem(i, err)
 		}
 		err = e.endItem(at, buf)
@@ -216,7 +228,8 @@ func (e *encoder) pointer(buf []byte, l *layout, target ref) ([]byte, error) {
 	if target.isNil() {
 		return append(buf, "null"...), nil
 	}
-	if e.hops++; e.hops > 4*jsondoc.MaxDepth {
+	e.hops++
+	if e.hops > 4*jsondoc.MaxDepth {
 		return buf, errTooDeep
 	}
 	buf, err := e.value(buf, l.elem, target)
@@ -228,7 +241,8 @@ func (e *encoder) list(buf []byte, elem *layout, first ref, n int) ([]byte, erro
 	start, err := len(buf), e.enter(buf)
 	for i := 0; err == nil && i < n; i++ {
 		at := e.begin(len(buf)+1, len(buf)+1)
-		if buf, err = e.value(append(buf, ','), elem, first.at(uintptr(i)*elem.size)); err != nil {
+		buf, err = e.value(append(buf, ','), elem, first.at(uintptr(i)*elem.size))
+		if err != nil {
 			return buf, jsondoc.InItem(i, err)
 		}
 		err = e.endItem(at, buf)
@@ -270,13 +284,15 @@ func (e *encoder) object(buf []byte, l *layout, r ref) ([]byte, error) {
 		}
 		mark, value := len(buf), len(buf)+len(f.key)
 		entry := e.begin(mark+1, value)
-		if buf, err = e.value(append(buf, f.key...), f.layout, at); err != nil {
+		buf, err = e.value(append(buf, f.key...), f.layout, at)
+		if err != nil {
 			return buf, jsondoc.InMember(f.name, err)
 		}
 		if f.quoted && !endsInNull(buf) {
 			buf = jsondoc.AppendString(buf[:value], string(buf[value:]))
 		}
-		buf = e.endMember(entry, buf, mark, false) // a nil field is an unset one
+		const keepNull = false // a nil field is an unset one
+		buf = e.endMember(entry, buf, mark, keepNull)
 	}
 	return e.leave(buf, start, '{', '}'), nil
 }

@@ -36,7 +36,7 @@ func (e *encoder) leaf(buf []byte, l *layout, r ref) ([]byte, error) {
 		return appendBytes(buf, load[[]byte](r))
 	case opUnstructured:
 		if content := load[unstructured.Unstructured](r).Object; content != nil {
-			return e.dynamicMap(buf, content, false)
+			return e.dynamicMap(buf, content, notMetadata)
 		}
 		return append(buf, "{}"...), nil
 	case opNumberText:

@@ -34,7 +34,8 @@ func checkRoom(buf []byte, m reflect.Value) error {
 	for entries := m.MapRange(); entries.Next(); {
 		key.SetIterKey(entries)
 		value.SetIterValue(entries)
-		if size += atLeast(key) + atLeast(value) + len(":,"); size > jsondoc.MaxSize {
+		size += atLeast(key) + atLeast(value) + len(":,")
+		if size > jsondoc.MaxSize {
 			return jsondoc.ErrTooLarge
 		}
 	}
@@ -93,7 +94,8 @@ func writeEntries[V any](e *encoder, buf []byte, entries []mapEntry[V], write fu
 			return buf, jsondoc.InMember(entry.key, jsondoc.ErrDuplicateKey)
 		}
 		mark := len(buf)
-		if buf, err = e.string(append(buf, ','), entry.key); err != nil {
+		buf, err = e.string(append(buf, ','), entry.key)
+		if err != nil {
 			return buf, err
 		}
 		if grew := len(buf)-mark > len(entry.key)+len(`,""`); grew && repairKeys(entries[i:]) {
@@ -101,7 +103,8 @@ func writeEntries[V any](e *encoder, buf []byte, entries []mapEntry[V], write fu
 			return writeEntries(e, buf[:start], entries, write)
 		}
 		at := e.begin(mark+1, len(buf)+1)
-		if buf, err = write(append(buf, ':'), entry); err != nil {
+		buf, err = write(append(buf, ':'), entry)
+		if err != nil {
 			return buf, jsondoc.InMember(entry.key, err)
 		}
 		buf = e.endMember(at, buf, mark, e.mode == Object)
@@ -145,6 +148,9 @@ func (e *encoder) quantityMap(buf []byte, m map[string]quantity) ([]byte, error)
 	pop(&e.quantities, len(m))
 	return buf, err
 }
+
+// notMetadata is for any map but the metadata of an API object, whose managedFields are left out.
+const notMetadata = false
 
 func (e *encoder) dynamicMap(buf []byte, m map[string]any, isMetadata bool) ([]byte, error) {
 	if m == nil {

@@ -22,7 +22,8 @@ func (e *encoder) end(at int, buf []byte) {
 
 // enter opens an object or a list.
 func (e *encoder) enter(buf []byte) error {
-	if e.depth++; e.depth > jsondoc.MaxDepth {
+	e.depth++
+	if e.depth > jsondoc.MaxDepth {
 		return errTooDeep
 	}
 	if len(buf) > jsondoc.MaxSize {
@@ -57,7 +58,8 @@ func (e *encoder) endMember(at int, buf []byte, mark int, keepNull bool) []byte 
 
 func (e *encoder) endItem(at int, buf []byte) error {
 	e.hasNulls = e.hasNulls || endsInNull(buf)
-	if e.end(at, buf); len(buf) > jsondoc.MaxSize {
+	e.end(at, buf)
+	if len(buf) > jsondoc.MaxSize {
 		return jsondoc.ErrTooLarge
 	}
 	return nil

@@ -73,7 +73,8 @@ func quickTestFor(f *field) quickTest {
 // locate returns the field's address in the struct at r, or nil behind a nil embedded pointer.
 func (f *field) locate(r ref) ref {
 	for _, offset := range f.embedded {
-		if r = r.at(offset).deref(); r.isNil() {
+		r = r.at(offset).deref()
+		if r.isNil() {
 			return r
 		}
 	}
@@ -179,7 +180,8 @@ func (l *layout) isJSONZero(r ref) bool {
 	if l.hasIsZero {
 		return v.Interface().(isZeroer).IsZero()
 	}
-	if v = v.Elem(); v.IsZero() {
+	v = v.Elem()
+	if v.IsZero() {
 		return true
 	}
 	held, ok := v.Interface().(isZeroer)

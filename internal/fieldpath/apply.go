@@ -58,7 +58,7 @@ func Descend(rest, paths []Path, parent jsondoc.Kind, index int, child jsondoc.N
 	return rest, ends
 }
 
-// Mark marks each value that p selects in the nodes of one document, and the value at the same place
+// Mark marks each value that p selects in the nodes of one document, and the value at the same path
 // in those of another. Where a value lies in a list item that the other lacks, it marks that item.
 // It reports whether p selects anything in the first.
 func (p Path) Mark(marks map[jsondoc.Node]bool, nodes, others []jsondoc.Node) (found bool) {
@@ -72,35 +72,35 @@ func (p Path) Mark(marks map[jsondoc.Node]bool, nodes, others []jsondoc.Node) (f
 		mark(others)
 		return true
 	}
-	counterparts := p[0].byPlace(others)
-	for place, selected := range p[0].byPlace(nodes) {
-		if !p[1:].Mark(marks, selected, counterparts[place]) {
+	counterparts := p[0].byIdentity(others)
+	for identity, selected := range p[0].byIdentity(nodes) {
+		if !p[1:].Mark(marks, selected, counterparts[identity]) {
 			continue
 		}
 		found = true
-		if isItem := selected[0].Key() == nil; isItem && counterparts[place] == nil {
+		if isItem := selected[0].Key() == nil; isItem && counterparts[identity] == nil {
 			mark(selected)
 		}
 	}
 	return found
 }
 
-// byPlace groups the children that s selects by what tells them apart in any document.
-func (s *step) byPlace(parents []jsondoc.Node) map[string][]jsondoc.Node {
+// byIdentity groups the children that s selects by what tells them apart in any document.
+func (s *step) byIdentity(parents []jsondoc.Node) map[string][]jsondoc.Node {
 	groups := map[string][]jsondoc.Node{}
 	for _, parent := range parents {
 		for i, child := 0, parent.First(); child.Exists(); i, child = i+1, child.Next() {
 			if s.selects(parent.Kind(), i, child) {
-				place := s.placeOf(parent.Kind(), i, child)
-				groups[place] = append(groups[place], child)
+				identity := s.identityOf(parent.Kind(), i, child)
+				groups[identity] = append(groups[identity], child)
 			}
 		}
 	}
 	return groups
 }
 
-// placeOf tells apart what a wildcard selects. Without a schema, a name is the best guess at an item's key.
-func (s *step) placeOf(parent jsondoc.Kind, index int, child jsondoc.Node) string {
+// identityOf tells apart what a wildcard selects. Without a schema, a name is the best guess at an item's key.
+func (s *step) identityOf(parent jsondoc.Kind, index int, child jsondoc.Node) string {
 	switch name := child.Get("name"); {
 	case s.kind != everything:
 		return ""

@@ -154,7 +154,8 @@ func (p *parser) conditions(name string) (step, error) {
 		if !p.accept(",") {
 			return s, nil
 		}
-		if name, err = p.word(); err != nil {
+		name, err = p.word()
+		if err != nil {
 			return s, err
 		}
 	}
@@ -163,7 +164,8 @@ func (p *parser) conditions(name string) (step, error) {
 // word reads a bare word or a JSON string.
 func (p *parser) word() (word string, err error) {
 	if !strings.HasPrefix(p.rest, `"`) {
-		if word = p.until(endsWord); word == "" {
+		word = p.until(endsWord)
+		if word == "" {
 			return "", errors.New("expected a name or a value")
 		}
 		return word, nil

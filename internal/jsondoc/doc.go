@@ -28,16 +28,24 @@ func MustParse(text []byte) Node { return new(Doc).Index(text) }
 
 // Parse indexes JSON text. Canonical text is used in place and must not change
 // while nodes are in use; any other text is rewritten first.
-func (d *Doc) Parse(text []byte) (Node, error) { return d.parse(text, MaxSize, false) }
+func (d *Doc) Parse(text []byte) (Node, error) { return d.parse(text, MaxSize, dropNulls) }
 
 // ParseUpTo is ParseWithNulls with another size limit, for text that holds many objects.
-func (d *Doc) ParseUpTo(text []byte, limit int) (Node, error) { return d.parse(text, limit, true) }
+func (d *Doc) ParseUpTo(text []byte, limit int) (Node, error) { return d.parse(text, limit, keepNulls) }
 
 // ParseWithNulls is Parse, but members that are null stay.
-func (d *Doc) ParseWithNulls(text []byte) (Node, error) { return d.parse(text, MaxSize, true) }
+func (d *Doc) ParseWithNulls(text []byte) (Node, error) { return d.parse(text, MaxSize, keepNulls) }
 
-func (d *Doc) parse(text []byte, limit int, keepNulls bool) (Node, error) {
-	d.keepsNulls = keepNulls
+// nullMembers says what parsing does with the members that are null.
+type nullMembers uint8
+
+const (
+	dropNulls nullMembers = iota
+	keepNulls
+)
+
+func (d *Doc) parse(text []byte, limit int, nulls nullMembers) (Node, error) {
+	d.keepsNulls = nulls == keepNulls
 	if len(text) > limit {
 		return Node{}, ErrTooLarge
 	}
@@ -48,7 +56,7 @@ func (d *Doc) parse(text []byte, limit int, keepNulls bool) (Node, error) {
 	if d.scan(text, MaxDepth) {
 		return Node{doc: d}, nil
 	}
-	text, err := rewrite(text, limit, keepNulls)
+	text, err := rewrite(text, limit, nulls)
 	if err != nil {
 		return Node{}, err
 	}
@@ -61,7 +69,8 @@ func (d *Doc) Index(text []byte) Node {
 	if len(text) == 0 {
 		return Node{}
 	}
-	if d.keepsNulls = true; !d.scan(text, 2*MaxDepth) {
+	d.keepsNulls = true
+	if !d.scan(text, 2*MaxDepth) {
 		panic("jsondoc: text written by this module is not canonical")
 	}
 	return Node{doc: d}

@@ -34,7 +34,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		rewritten, err := rewrite(text, MaxSize, false)
+		rewritten, err := rewrite(text, MaxSize, dropNulls)
 		require.NoError(t, err)
 		require.Equal(t, string(rewritten), string(root.Raw()))
 		require.Equal(t, bytes.Equal(rewritten, text), new(Doc).scan(text, MaxDepth))

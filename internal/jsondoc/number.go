@@ -93,7 +93,8 @@ func wholeDigits(whole, fraction, exponent string) (string, bool) {
 	var shift int64
 	if exponent != "" {
 		var err error
-		if shift, err = strconv.ParseInt(exponent, 10, 32); err != nil {
+		shift, err = strconv.ParseInt(exponent, 10, 32)
+		if err != nil {
 			return "", false
 		}
 	}

@@ -22,8 +22,7 @@ type rewriter struct {
 	out    []byte
 	pieces []piece
 	limit  int
-	// keepNulls keeps the members that are null.
-	keepNulls bool
+	nulls  nullMembers
 }
 
 // piece is a range of the output, and the index of the piece that follows it.
@@ -36,7 +35,7 @@ type member struct {
 	null        bool
 }
 
-func rewrite(text []byte, limit int, keepNulls bool) ([]byte, error) {
+func rewrite(text []byte, limit int, nulls nullMembers) ([]byte, error) {
 	// The tokenizer accepts some malformed text, so encoding/json decides what is JSON.
 	if !json.Valid(text) {
 		return nil, syntaxError(text)
@@ -45,7 +44,7 @@ func rewrite(text []byte, limit int, keepNulls bool) ([]byte, error) {
 		tokens: jsoniter.ParseBytes(jsoniter.ConfigDefault, pairSurrogates(text)),
 		out:    make([]byte, 0, len(text)+8),
 		pieces: []piece{{}},
-		limit:  limit, keepNulls: keepNulls,
+		limit:  limit, nulls: nulls,
 	}
 	if err := r.value(); err != nil {
 		return nil, err
@@ -155,7 +154,7 @@ func (r *rewriter) object() (err error) {
 		if i > 0 && m.name == members[i-1].name {
 			return InMember(m.name, ErrDuplicateKey)
 		}
-		if !m.null || r.keepNulls {
+		if !m.null || r.nulls == keepNulls {
 			r.pieces[m.first].from += comma
 			r.pieces[tail].next, tail, comma = m.first, m.last, 0
 		}

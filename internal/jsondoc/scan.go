@@ -79,7 +79,8 @@ func (d *Doc) scanObject(i, depth int) int {
 			break
 		}
 		previous = key
-		if i = d.scanValue(i, colon+1, depth); uint(i) >= uint(len(text)) {
+		i = d.scanValue(i, colon+1, depth)
+		if uint(i) >= uint(len(text)) {
 			break
 		}
 		if text[i] == '}' {
@@ -102,7 +103,8 @@ func (d *Doc) scanList(i, depth int) int {
 		return i + 1
 	}
 	for {
-		if i = d.scanValue(i, i, depth); uint(i) >= uint(len(text)) {
+		i = d.scanValue(i, i, depth)
+		if uint(i) >= uint(len(text)) {
 			return notCanonical
 		}
 		if text[i] == ']' {

@@ -72,7 +72,8 @@ func AppendString(dst []byte, s string) []byte {
 		return append(append(dst, s...), '"')
 	}
 	for len(s) > 0 {
-		if dst, s = appendQuoted(dst, s); s == "" {
+		dst, s = appendQuoted(dst, s)
+		if s == "" {
 			break
 		}
 		if len(s) >= 8 {

@@ -38,7 +38,10 @@ func EntriesOf(obj runtime.Object) []Entry {
 		if err != nil {
 			return nil
 		}
-		entries[i] = Entry{Manager: e.Manager, Operation: string(e.Operation), Subresource: e.Subresource, APIVersion: e.APIVersion, Fields: fields}
+		entries[i] = Entry{
+			Manager: e.Manager, Operation: string(e.Operation), Subresource: e.Subresource,
+			APIVersion: e.APIVersion, Fields: fields,
+		}
 		if e.Time != nil {
 			entries[i].Time = e.Time.Time
 		}
@@ -60,7 +63,10 @@ func unstructuredEntries(content map[string]any) (entries []Entry) {
 		if err != nil {
 			return nil
 		}
-		e := Entry{Manager: text("manager"), Operation: text("operation"), Subresource: text("subresource"), APIVersion: text("apiVersion"), Fields: fields}
+		e := Entry{
+			Manager: text("manager"), Operation: text("operation"), Subresource: text("subresource"),
+			APIVersion: text("apiVersion"), Fields: fields,
+		}
 		e.Time, _ = time.Parse(time.RFC3339, text("time")) // zero if it is missing
 		entries = append(entries, e)
 	}

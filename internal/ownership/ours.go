@@ -26,7 +26,8 @@ func (t *Tree) Recognise(root *schema.Type, annotationKey string, last, live jso
 		names = fs.appendOwners(names, Anyone)
 	}
 	// Comparing every value is the slow part, and is needless if no writer is left whom it could add.
-	if slices.ContainsFunc(t.writers, func(w *Writer) bool { return w.ByUpdate && !w.BySubresource && !slices.Contains(names, w.Name) }) {
+	couldBeAdded := func(w *Writer) bool { return w.ByUpdate && !w.BySubresource && !slices.Contains(names, w.Name) }
+	if slices.ContainsFunc(t.writers, couldBeAdded) {
 		names = t.appendUpdaters(names, root, last, live)
 	}
 	ours := Named(names...)

@@ -21,7 +21,8 @@ func Read(entries []Entry) *Tree {
 			BySubresource: e.Subresource != "", ByScale: e.Subresource == "scale", ByStatus: e.Subresource == "status",
 		}}
 		tree.writers = append(tree.writers, r.writer...)
-		if r.tokens.ResetBytes(e.Fields); !r.fill(tree.FieldSet) || r.tokens.Error != nil {
+		r.tokens.ResetBytes(e.Fields)
+		if !r.fill(tree.FieldSet) || r.tokens.Error != nil {
 			return nil
 		}
 	}
@@ -41,8 +42,10 @@ type reader struct {
 func (r *reader) fill(fs *FieldSet) bool {
 	// A value with nothing listed under it is owned. Otherwise the member "." says so.
 	empty := true
-	wellFormed := r.tokens.WhatIsNext() == jsoniter.ObjectValue && r.tokens.ReadObjectCB(func(_ *jsoniter.Iterator, name string) bool {
-		if empty = false; name == "." {
+	isObject := r.tokens.WhatIsNext() == jsoniter.ObjectValue
+	wellFormed := isObject && r.tokens.ReadObjectCB(func(_ *jsoniter.Iterator, name string) bool {
+		empty = false
+		if name == "." {
 			return r.fill(fs)
 		}
 		child := r.child(fs, name)

@@ -86,7 +86,8 @@ func (s *search) visit(t *schema.Type, value jsondoc.Node) error {
 		inner := t.Item()
 		if value.Kind() == jsondoc.Object {
 			f := t.Member(child.Key())
-			if inner = f.Type; !f.Known() {
+			inner = f.Type
+			if !f.Known() {
 				s.found = append(s.found, Unknown{s.here(), child})
 			}
 		}

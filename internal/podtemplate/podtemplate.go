@@ -42,7 +42,7 @@ func StoredJSON(arena *jsondoc.Arena, template jsondoc.Node) []byte {
 }
 
 // linkedType adds to Type the fields of a newer k8s.io/api. A typed template has their zeros dropped and their
-// quantities by value, so the same must be done to JSON, or a set would not match its own record.
+// quantities by value, so the same must be done to JSON, or a set would not match its own digest.
 var linkedType = sync.OnceValue(func() *schema.Type { return Type().CompletedBy(reflect.TypeFor[corev1.PodTemplateSpec]()) })
 
 // ByValue returns what canonical.MarshalByValue gives for a template in JSON once

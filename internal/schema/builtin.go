@@ -67,10 +67,10 @@ var builtins = sync.OnceValue(func() *catalog {
 	c.apply(rules, wholeStruct)
 	c.apply(rules, pathInStruct)
 	c.metadata = c.rootMetadata()
-	c.schemaless = c.asRoot(Any, false)
+	c.schemaless = c.asRoot(Any, ignoresStatus)
 	for _, kind := range kinds {
 		meta, name := TypeMeta{kind[0], kind[1]}, kind[2]
-		root := &Root{TypeMeta: meta, Type: c.asRoot(c.structs[name], false), BuiltIn: true, KnowsDefaults: true}
+		root := &Root{TypeMeta: meta, Type: c.asRoot(c.structs[name], ignoresStatus), BuiltIn: true, KnowsDefaults: true}
 		c.byName[name], c.byKind[meta], c.byGroup[meta.unversioned()] = root, root, root
 	}
 	c.apply(rules, pathInKind)

@@ -59,7 +59,8 @@ func readOpenAPI(document jsondoc.Node) (versions []crdVersion, err error) {
 	}
 	for schema := range document.At("components", "schemas").Children {
 		for gvk := range schema.Get(kindKey).Children {
-			if kind := kindOf(gvk); isStructural(schema) {
+			kind := kindOf(gvk)
+			if isStructural(schema) {
 				// A document without paths does not show whether status has a route of its own.
 				versions = append(versions, crdVersion{TypeMeta: kind, schema: schema, comparesStatus: served[kind] && !hasStatus[kind]})
 			}

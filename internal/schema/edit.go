@@ -64,7 +64,8 @@ func (c *catalog) apply(rules []rule, only reach) {
 // way there, since other paths share them.
 func (t *Type) edit(keys []string, change func(*Field)) {
 	f := *t.Field(keys[0])
-	if f.Key = keys[0]; len(keys) == 1 {
+	f.Key = keys[0]
+	if len(keys) == 1 {
 		change(&f)
 	} else {
 		f.Type = f.Type.clone()

@@ -115,7 +115,8 @@ func (r goReader) read(t reflect.Type) *Type {
 func (r goReader) readStruct(out *Type, t reflect.Type) {
 	out.Kind, out.Zero, out.Fields = Struct, jsondoc.EmptyObject, map[string]*Field{}
 	model := r.catalog.structs[gotype.BuiltInName(t)]
-	if out.Indivisible = r.builtIn; model != nil {
+	out.Indivisible = r.builtIn
+	if model != nil {
 		out.OneOf, out.Switches, out.Indivisible = model.OneOf, model.Switches, model.Indivisible
 	}
 	for _, declared := range gotype.SortedFields(t) {
@@ -133,7 +134,8 @@ func (r goReader) readField(declared gotype.Field) *Field {
 	kind := declared.Type.Kind()
 	pointer := kind == reflect.Pointer
 	f := &Field{Key: jsondoc.Escape(declared.Name), Type: r.read(declared.Type), Whole: pointer}
-	if f.setPatchTags(declared.Tag.Get("patchStrategy"), declared.Tag.Get("patchMergeKey")); f.Type.Keyed() {
+	f.setPatchTags(declared.Tag.Get("patchStrategy"), declared.Tag.Get("patchMergeKey"))
+	if f.Type.Keyed() {
 		f.Type.Ordered = !f.Type.Set
 	}
 	if r.builtIn {

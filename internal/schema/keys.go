@@ -70,19 +70,19 @@ func (t *Type) labelOf(item jsondoc.Node) string {
 	return "=" + label
 }
 
-// Unpaired is the place of an item that has no counterpart.
+// Unpaired is the position of an item that has no counterpart.
 const Unpaired = -1
 
-// Pair returns, for each item, its place among others or Unpaired. A label
+// Pair returns, for each item, its position among others or Unpaired. A label
 // outranks a key, and the nth item with a key pairs with the nth other that has it.
 func (t *Type) Pair(items, others []jsondoc.Node) []int {
 	if len(items) == 0 {
 		return nil
 	}
-	places := slices.Repeat([]int{Unpaired}, len(items))
+	positions := slices.Repeat([]int{Unpaired}, len(items))
 	taken := make([]bool, len(others))
 	match := func(keyOf func(jsondoc.Node) string) {
-		// The free places with one key form a chain: first has its head, and next its links.
+		// The free positions with one key form a chain: first has its head, and next its links.
 		first, next := make(map[string]int, len(others)), make([]int, len(others))
 		head := func(key string) int {
 			if at, found := first[key]; found {
@@ -99,12 +99,12 @@ func (t *Type) Pair(items, others []jsondoc.Node) []int {
 			}
 		}
 		for i, item := range items {
-			if places[i] != Unpaired {
+			if positions[i] != Unpaired {
 				continue
 			}
 			key := keyOf(item)
 			if at := head(key); at != Unpaired {
-				places[i], taken[at], first[key] = at, true, next[at]
+				positions[i], taken[at], first[key] = at, true, next[at]
 			}
 		}
 	}
@@ -119,7 +119,7 @@ func (t *Type) Pair(items, others []jsondoc.Node) []int {
 		match(t.labelOf)
 	}
 	match(t.KeyOf)
-	return places
+	return positions
 }
 
 // Counterparts returns, for each item, the one among others that pairs with it, or the zero Node.

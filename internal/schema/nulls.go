@@ -5,13 +5,13 @@ import "github.com/objectmatcher/objectmatcher/internal/jsondoc"
 // AsSent returns an object as the server reads it: without the nulls that it drops,
 // and with zeros for those that it takes for zeros. Any new text is the arena's.
 func (r *Root) AsSent(arena *jsondoc.Arena, object jsondoc.Node) jsondoc.Node {
-	return r.readNulls(arena, object, false)
+	return r.readNulls(arena, object, fromCaller)
 }
 
 // AsStored is AsSent for an object that a server returned. A null in the body of a
 // custom resource is then a stored one, whatever our copy of its schema says.
 func (r *Root) AsStored(arena *jsondoc.Arena, object jsondoc.Node) jsondoc.Node {
-	return r.readNulls(arena, object, true)
+	return r.readNulls(arena, object, fromServer)
 }
 
 // KeepsNull reports whether the server is known to store a null that is sent for f.
@@ -21,7 +21,15 @@ func (r *Root) KeepsNull(f *Field) bool {
 	return f.Null == NullStays || unnamedByCRD
 }
 
-func (r *Root) readNulls(arena *jsondoc.Arena, object jsondoc.Node, stored bool) jsondoc.Node {
+// origin says where an object comes from.
+type origin uint8
+
+const (
+	fromCaller origin = iota
+	fromServer
+)
+
+func (r *Root) readNulls(arena *jsondoc.Arena, object jsondoc.Node, from origin) jsondoc.Node {
 	if !object.MayHoldNull() || object.Kind() != jsondoc.Object {
 		return object
 	}
@@ -29,7 +37,7 @@ func (r *Root) readNulls(arena *jsondoc.Arena, object jsondoc.Node, stored bool)
 	w.Open('{')
 	for m := range object.Children {
 		builtIn := r.BuiltIn || string(m.Key()) == "metadata"
-		if stored && !builtIn {
+		if from == fromServer && !builtIn {
 			w.Member(m)
 		} else {
 			nullReader{w, builtIn}.member(r.Type.Member(m.Key()), m)

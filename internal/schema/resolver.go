@@ -193,7 +193,8 @@ func (r *Resolver) build(known *catalog, id Identity) (root *Root, learned bool)
 		hiddenByGoType := root.LacksConditions && id.liveTyped
 		root.LacksConditions = hiddenByGoType || lacksConditions(root.Type, func(t *Type) bool { return t.Closed })
 	}
-	if learned = goType != nil || root.FromCRD; learned {
+	learned = goType != nil || root.FromCRD
+	if learned {
 		root.Type = known.asRoot(root.Type, root.FromCRD && crd.comparesStatus)
 	} else if !root.BuiltIn {
 		root.Type = known.schemaless

@@ -85,6 +85,9 @@ func (c *catalog) rootMetadata() *Field {
 
 func ignored(key string, t *Type) *Field { return &Field{Key: key, Type: t, ignoredWhen: always} }
 
+// ignoresStatus is for a kind whose status a write of the object does not set, or is not known to.
+const ignoresStatus = false
+
 // asRoot adds what holds at the top of every object.
 func (c *catalog) asRoot(t *Type, comparesStatus bool) *Type {
 	root := t.clone()

@@ -92,7 +92,8 @@ func Refold(unfolded, filtered jsondoc.Node) jsondoc.Node {
 			kept.Member(entry)
 		}
 	}
-	if kept.Close('}'); bytes.Equal(kept.Buf, filtered.Get(data).Raw()) {
+	kept.Close('}')
+	if bytes.Equal(kept.Buf, filtered.Get(data).Raw()) {
 		return filtered
 	}
 	return jsondoc.With(filtered, kept.Buf, data)

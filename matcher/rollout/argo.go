@@ -62,7 +62,8 @@ func FromArgo(rollout, workload *unstructured.Unstructured) (*Rollout, error) {
 	}
 	var unknown []podtemplate.Unknown
 	if template := podtemplate.In(source); template.Exists() {
-		if r.Template, unknown, err = podtemplate.Decode(template); err != nil {
+		r.Template, unknown, err = podtemplate.Decode(template)
+		if err != nil {
 			return nil, r.errorf("template: %w", err)
 		}
 	}
@@ -122,7 +123,8 @@ func (r *Rollout) readArgo(arena *jsondoc.Arena, rollout metav1.Object) (object 
 	if r.APIVersion != "" && !strings.HasPrefix(r.APIVersion, podtemplate.ArgoGroup+"/") {
 		return object, nil, fmt.Errorf("its apiVersion is %s, which is not of %s", r.APIVersion, podtemplate.ArgoGroup)
 	}
-	if object, err = encode.Parse(arena, rollout, encode.Canonical); err != nil {
+	object, err = encode.Parse(arena, rollout, encode.Canonical)
+	if err != nil {
 		return object, nil, err
 	}
 	var argo argoRollout
@@ -139,7 +141,8 @@ func (r *Rollout) readWorkload(arena *jsondoc.Arena, ref *argoWorkloadRef, workl
 		cmp.Or(workload.GetNamespace(), r.Namespace) != r.Namespace {
 		return object, fmt.Errorf("the %s %s that spec.workloadRef names is missing", ref.Kind, ref.Name)
 	}
-	if object, err = encode.Parse(arena, workload, encode.Canonical); err != nil {
+	object, err = encode.Parse(arena, workload, encode.Canonical)
+	if err != nil {
 		return object, fmt.Errorf("workload: %w", err)
 	}
 	if selector := object.At("spec", "selector"); r.Selector == nil && selector.Exists() {

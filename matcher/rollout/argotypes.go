@@ -102,7 +102,8 @@ func (a *argoRollout) fill(r *Rollout) {
 	r.RevisionHistoryLimit, r.Paused = spec.RevisionHistoryLimit, spec.Paused
 	strategy, isBlueGreen, err := spec.strategy()
 	if err != nil {
-		r.Status, r.strategyErr = a.Status.convert(false), err
+		const wantsPostPromotion = false // only the strategy could ask for that analysis
+		r.Status, r.strategyErr = a.Status.convert(wantsPostPromotion), err
 		return
 	}
 	r.Strategy = strategy.convert(isBlueGreen)

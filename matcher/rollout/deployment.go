@@ -51,7 +51,8 @@ func FromDeployment(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) *Rollout {
 			r.Status.Hold = r.Status.Hold || sizedFor != int64(replicas)
 		}
 	}
-	if history.SortHighestFirst(owned, r.keys().number); len(owned) > 0 {
+	history.SortHighestFirst(owned, r.keys().number)
+	if len(owned) > 0 {
 		r.Status.CurrentPodHash = r.keys().label(cmp.Or(FindNewReplicaSet(r, owned).ReplicaSet, owned[0]))
 	}
 	return r

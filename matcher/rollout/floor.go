@@ -23,11 +23,11 @@ func (r *Rollout) availabilityFloor() (int64, error) {
 		return 0, r.errorf("it has no known strategy: the type is %q", s.Type)
 	}
 	replicas := int(ptr.Deref(r.Replicas, 1))
-	unavailable, err := podsOf(s.MaxUnavailable, replicas, false)
+	unavailable, err := podsOf(s.MaxUnavailable, replicas, roundDown)
 	if err != nil {
 		return 0, r.errorf("maxUnavailable: %w", err)
 	}
-	surge, err := podsOf(s.MaxSurge, replicas, true)
+	surge, err := podsOf(s.MaxSurge, replicas, roundUp)
 	if err != nil {
 		return 0, r.errorf("maxSurge: %w", err)
 	}
@@ -53,13 +53,21 @@ func (r *Rollout) availabilityFloor() (int64, error) {
 	return int64(max(0, replicas-unavailable)), nil
 }
 
+// rounding says what becomes of a percentage that is no whole number of pods.
+type rounding uint8
+
+const (
+	roundDown rounding = iota
+	roundUp
+)
+
 // podsOf works out maxUnavailable or maxSurge.
-func podsOf(setting *intstr.IntOrString, replicas int, roundUp bool) (int, error) {
+func podsOf(setting *intstr.IntOrString, replicas int, round rounding) (int, error) {
 	value := ptr.Deref(setting, intstr.FromString("25%"))
 	if value.Type == intstr.String && !strings.HasSuffix(value.StrVal, "%") {
 		value.StrVal += "%"
 	}
-	return intstr.GetScaledValueFromIntOrPercent(&value, replicas, roundUp)
+	return intstr.GetScaledValueFromIntOrPercent(&value, replicas, round == roundUp)
 }
 
 // spare returns how many available pods there are above the floor, once the plan so far is carried out.

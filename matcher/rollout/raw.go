@@ -43,7 +43,8 @@ func (r *Rollout) newerIn(set *appsv1.ReplicaSet) (newer jsondoc.Node) {
 
 func withNewerFields(text []byte) (template, newer jsondoc.Node) {
 	template, _ = jsondoc.Parse(text) // what is no JSON adds nothing to the typed template
-	if newer = podtemplate.NewerFields(template); !newer.Exists() {
+	newer = podtemplate.NewerFields(template)
+	if !newer.Exists() {
 		template = jsondoc.Node{}
 	}
 	return template, newer

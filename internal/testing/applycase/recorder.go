@@ -38,7 +38,9 @@ func (r *Recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	response.Body, e.Code = io.NopCloser(bytes.NewReader(body)), response.StatusCode
-	if body, err = tidy(body, false); !bytes.Equal(body, r.reply) {
+	const fromGoType = false // a reply keeps its status
+	body, err = tidy(body, fromGoType)
+	if !bytes.Equal(body, r.reply) {
 		e.Reply, r.reply = body, body
 	}
 	r.exchanges = append(r.exchanges, e)

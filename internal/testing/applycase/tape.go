@@ -111,7 +111,8 @@ func (p *Player) RoundTrip(r *http.Request) (*http.Response, error) {
 	require.NotEmpty(p.t, p.left, "%s is one request too many; %s", got.Request, rerecord)
 	want := p.left[0]
 	require.Equal(p.t, want.Request+" "+string(want.Sent), got.Request+" "+string(got.Sent), rerecord)
-	if p.left = p.left[1:]; want.Reply != nil {
+	p.left = p.left[1:]
+	if want.Reply != nil {
 		p.reply = want.Reply
 	}
 	header := http.Header{"Content-Type": {"application/json"}}
