@@ -68,3 +68,44 @@ func TestWhenAnotherOwnersReferenceStays(t *testing.T) {
 		require.Equal(t, row.sameShape, rules.SameShape(last, desired), row.reason)
 	}
 }
+
+// Each list is written as the names of its containers, one letter each.
+func TestWhichItemsOfAKeyedListStayAndInWhatOrder(t *testing.T) {
+	containers := func(names string) string {
+		var items []string
+		for _, name := range names {
+			items = append(items, "{name: "+string(name)+"}")
+		}
+		return "initContainers: [" + strings.Join(items, ", ") + "]"
+	}
+	for _, row := range []struct{ reason, last, desired, live, want string }{
+		{"an item that we never applied stays", "a", "a", "ax", "ax"},
+		{"an item that we dropped goes", "ab", "a", "abx", "ax"},
+		{"an item that someone removed comes back", "ab", "ab", "a", "ab"},
+		{"an injected first item stays ahead of a new one", "a", "ba", "xa", "xba"},
+		{"a foreign item stays among its neighbours", "ab", "abc", "axb", "axbc"},
+		{"our order wins where the order has a meaning", "ab", "ba", "ab", "ba"},
+	} {
+		t.Run(row.reason, mergeRow{
+			kind: pod, last: containers(row.last), desired: containers(row.desired),
+			live: containers(row.live), want: containers(row.want),
+		}.check)
+	}
+}
+
+func TestAPortFollowsItsName(t *testing.T) {
+	const last, desired = "ports: [{name: web, port: 80}]", "ports: [{name: web, port: 81}]"
+	checkMerges(t, []mergeRow{
+		{
+			reason: "it keeps its node port, and loses the defaults of its old number",
+			kind:   service, last: last, desired: desired,
+			live: "ports: [{name: web, port: 80, targetPort: 80, protocol: TCP, nodePort: 30000}]",
+			want: "ports: [{name: web, port: 81, nodePort: 30000}]",
+		},
+		{
+			reason: "it displaces the port that has its new number",
+			kind:   service, last: last, desired: desired, want: desired,
+			live: "ports: [{name: web, port: 80}, {name: theirs, port: 81}]",
+		},
+	})
+}

@@ -11,18 +11,22 @@ import (
 
 // Every text is under spec. Former is the FieldsV1 of the manager that we take over from.
 func TestWhatIsInheritedFromAFormerManager(t *testing.T) {
-	const pod, service, app = "v1 Pod", "v1 Service", `'k:{"name":"app"}'`
+	const app = `'k:{"name":"app"}'`
 	for reason, row := range map[string]struct{ kind, desired, live, former, want string }{
 		"their item, and not someone else's": {
 			kind: pod, live: "containers: [{name: app, image: a}, {name: proxy, image: p}]",
-			former: "f:containers: {" + app + ": {.: {}, f:name: {}, f:image: {}}}", want: "containers: [{name: app, image: a}]",
+			former: "f:containers: {" + app + ": {.: {}, f:name: {}, f:image: {}}}",
+			want:   "containers: [{name: app, image: a}]",
 		},
 		"not the defaults in their write": {
-			kind: pod, live: "dnsPolicy: ClusterFirst, hostname: h", former: "f:dnsPolicy: {}, f:hostname: {}", want: "hostname: h",
+			kind: pod, live: "dnsPolicy: ClusterFirst, hostname: h", former: "f:dnsPolicy: {}, f:hostname: {}",
+			want: "hostname: h",
 		},
 		"their edit of an item that we want, with the item's key": {
-			kind: pod, desired: "containers: [{name: app}]", live: "containers: [{name: app, image: a, workingDir: /w}]",
-			former: "f:containers: {" + app + ": {f:workingDir: {}}}", want: "containers: [{name: app, workingDir: /w}]",
+			kind: pod, desired: "containers: [{name: app}]",
+			live:   "containers: [{name: app, image: a, workingDir: /w}]",
+			former: "f:containers: {" + app + ": {f:workingDir: {}}}",
+			want:   "containers: [{name: app, workingDir: /w}]",
 		},
 		"not a sidecar that they only edited": {
 			kind: pod, live: "hostname: h, containers: [{name: app, image: a}]",
@@ -32,9 +36,12 @@ func TestWhatIsInheritedFromAFormerManager(t *testing.T) {
 			kind: service, live: "ports: [{name: web, port: 80, protocol: TCP}]",
 			former: `f:ports: {'k:{"port":80,"protocol":"TCP"}': {.: {}}}`, want: "ports: [{name: web, port: 80}]",
 		},
-		"all of an atomic map": {kind: pod, live: "nodeSelector: {a: b}", former: "f:nodeSelector: {}", want: "nodeSelector: {a: b}"},
+		"all of an atomic map": {
+			kind: pod, live: "nodeSelector: {a: b}", former: "f:nodeSelector: {}", want: "nodeSelector: {a: b}",
+		},
 		"not what admission put in a struct that they sent empty": {
-			kind: pod, live: "securityContext: {runAsUser: 1}", former: "f:securityContext: {}", want: "securityContext: {}",
+			kind: pod, live: "securityContext: {runAsUser: 1}", former: "f:securityContext: {}",
+			want: "securityContext: {}",
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
