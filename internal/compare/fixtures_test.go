@@ -11,7 +11,16 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/objectmatcher/objectmatcher/internal/annotation"
+	"github.com/objectmatcher/objectmatcher/internal/fieldpath"
+	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
+)
+
+const (
+	configMapKind = "v1 ConfigMap"
+	secretKind    = "v1 Secret"
+	podKind       = "v1 Pod"
+	bareKind      = "example.com/v1 Gadget" // which has no schema
 )
 
 // object reads an object of a kind such as "v1 Service" from the members of a YAML map.
@@ -69,4 +78,67 @@ func changedPaths(o *Outcome) string {
 		paths = append(paths, c.Path.String())
 	}
 	return strings.Join(paths, " ")
+}
+
+// scene is one comparison. Each object is given as the members of a YAML map. Without last, live has no annotation.
+type scene struct {
+	kind, last, live, desired string
+	// hidden is a path that a filter removes from both objects.
+	hidden  string
+	writers []writer
+	call    Call
+}
+
+func (s scene) compare(t *testing.T) *Outcome {
+	t.Helper()
+	live := object(t, s.kind, s.live)
+	if s.last != "" {
+		setLastApplied(t, live, object(t, s.kind, s.last))
+	}
+	if s.writers != nil {
+		setWriters(t, live, s.writers...)
+	}
+	if s.hidden != "" {
+		s.call.Filters = append(s.call.Filters, hiding(t, s.hidden))
+	}
+	return outcomeOf(t, newComparer(), live, object(t, s.kind, s.desired), s.call)
+}
+
+// hiding returns a filter that removes a path from both objects.
+func hiding(t *testing.T, text string) Filter {
+	path, err := fieldpath.Parse(text)
+	require.NoError(t, err)
+	without := func(object []byte) []byte {
+		var w jsondoc.Writer
+		fieldpath.Remove(&w, jsondoc.MustParse(object), path)
+		return w.Buf
+	}
+	return func(current, modified []byte) ([]byte, []byte, error) {
+		return without(current), without(modified), nil
+	}
+}
+
+// requireMembers checks the members of an object, apart from its apiVersion, kind and metadata.
+func requireMembers(t *testing.T, members string, got node) {
+	t.Helper()
+	want, err := yaml.YAMLToJSON([]byte("{" + members + "}"))
+	require.NoError(t, err)
+	for _, key := range []string{"apiVersion", "kind", "metadata"} {
+		got = with(got, node{}, key)
+	}
+	require.JSONEq(t, string(want), string(got.Raw()))
+}
+
+// lastAppliedOf decodes the annotation of an object.
+func lastAppliedOf(t *testing.T, object node) node {
+	t.Helper()
+	value := object.At("metadata", "annotations", string(annotation.DefaultKey)).Text()
+	_, last, err := annotation.Decode(new(jsondoc.Doc), value)
+	require.NoError(t, err)
+	return last
+}
+
+// annotatedWith returns the metadata of an object whose annotation has this very value.
+func annotatedWith(value string) string {
+	return "metadata: {annotations: {" + string(annotation.DefaultKey) + ": '" + value + "'}}, "
 }
