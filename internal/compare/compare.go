@@ -31,7 +31,7 @@ type Call struct {
 	GoWhole []string
 	// Mark is the key of the label and the annotation that mark a child as its owner's. No filter can hide them.
 	Mark string
-	// Inherits is for a live object that has no last-applied, and that desired's controller already controls. What
+	// Inherits is for a live object that has no last-applied, and that the caller's owner already controls. What
 	// the earlier code of that controller wrote then stands in for last-applied, as far as that is safe.
 	Inherits bool
 }

@@ -45,13 +45,15 @@ func (o *Outcome) appliedBy(former func(*ownership.Writer) bool) node {
 }
 
 // formerController returns the writer that the caller's earlier code used, if Call.Inherits asks for that, or nil.
-// It is recognised as the only owner of the live object's reference to the controller that desired names.
+// It is recognised as the only owner of the live object's controller reference. Desired must name
+// the same controller, or none, as a child does that is to outlive its owner.
 func (o *Outcome) formerController(owners *ownership.Tree) *ownership.Writer {
 	if !o.Call.Inherits || o.Original != nil {
 		return nil
 	}
 	wanted, stored := controllerReference(o.Desired), controllerReference(o.Live)
-	if !wanted.Exists() || !wanted.Get("uid").Equal(stored.Get("uid")) {
+	namesAnother := wanted.Exists() && !wanted.Get("uid").Equal(stored.Get("uid"))
+	if !stored.Exists() || namesAnother {
 		return nil
 	}
 	return owners.Member([]byte("metadata")).Member([]byte("ownerReferences")).Item(stored).SoleOwner()

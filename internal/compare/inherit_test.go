@@ -70,8 +70,9 @@ func TestWhatIsInheritedFromTheControllersEarlierCode(t *testing.T) {
 		},
 		{reason: "without managedFields nothing is known", kind: config, live: data},
 		{
-			reason: "desired names no controller",
+			reason: "a kept child names no controller, and inherits all the same",
 			kind:   config, live: data, desiredMetadata: "metadata: {}, ", writers: []writer{applied(reference + dataA)},
+			want: "data.a metadata.ownerReferences[uid=u]",
 		},
 		{
 			reason: "an earlier owner of the same name is another controller",

@@ -78,12 +78,22 @@ func TestAKeptChildLosesTheReferenceThatOtherCodeGaveIt(t *testing.T) {
 	h.must("Ready", h.one(&result, claim))
 	require.False(t, h.isTied(claim))
 	require.Equal(t, apply.Patched, result.Action)
-	require.Equal(t, "metadata.ownerReferences[uid=uid]", result.Changes[0].Path)
+	require.Equal(t, "metadata.ownerReferences[uid=uid]", result.Changes[len(result.Changes)-1].Path)
 
 	h.must("Ready", h.all(annotated(claim, keep, "false")))
 	require.True(t, h.isTied(claim))
 	h.must("Ready", h.all())
 	h.has(true, claim) // only the garbage collector takes it
+}
+
+func TestAKeptChildIsReleasedEvenIfItsWriteFails(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(configMap("a", "")))
+	h.annotate(configMap("a", ""), keep, "true")
+	failing := func(_, _ []byte) (_, _ []byte, err error) { return nil, nil, errors.New("it cannot be compared") }
+	_, err := h.pass("Failed", h.one(new(apply.Result), configMap("a", "changed"), failing))
+	require.ErrorContains(t, err, "cannot be compared")
+	require.False(t, h.isTied(configMap("a", "")))
 }
 
 func TestKeepUntiesAChildForAsLongAsItIsThere(t *testing.T) {

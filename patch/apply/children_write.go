@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,11 +49,28 @@ func (c *call) writeMarked(ctx context.Context, write verb, live store.Reading, 
 	if err := c.checkFillIsFresh(); err != nil {
 		return Result{}, err
 	}
-	// The merge removes only what we applied, but the reference endangers a kept child whoever wrote it.
-	released, changes, err := c.owner.release(ctx, c.stored, live.Object)
-	if err != nil {
-		return Result{}, err
+	return c.writeAndRelease(ctx, write, live)
+}
+
+// writeAndRelease writes a kept child that is still tied to the owner. The write comes first, since the reference shows
+// whose fields it inherits. But the merge removes only what we applied, and the reference endangers
+// a kept child whoever wrote it. So what is left of it goes next, even if the write has failed.
+func (c *call) writeAndRelease(ctx context.Context, write verb, live store.Reading) (Result, error) {
+	result, writeErr := write(ctx, c, live)
+	stored := cmp.Or(result.Object, live.Object)
+	if store.LostRace(writeErr) || c.owner.family.IsFree(stored) {
+		return result, writeErr
 	}
-	result, err := write(ctx, c, store.Reading{Object: released, FromServer: true})
-	return Result{Action: Patched, Before: live.Object, Changes: changes}.followedBy(result), err
+	released, changes, err := c.owner.release(ctx, c.stored, stored)
+	if err != nil || result.Object == nil {
+		return Result{}, cmp.Or(err, writeErr)
+	}
+	if result.Action == Unchanged {
+		result.Action, result.Before = Patched, live.Object
+	}
+	if !c.stored.DryRun { // whose second reply would lack the first write
+		result.Object = released
+	}
+	result.Changes = append(result.Changes, changes...)
+	return result, writeErr
 }
