@@ -27,11 +27,11 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 		judged := listed
 		// If the cache was behind, or may hide that the object is a copy, it is judged anew.
 		if from == store.Server || !p.owner.family.ShowsLastApplied(listed) {
-			live, err := stored.Read(ctx, store.Server)
-			if live.Object == nil || rules.FateOf(p.owner.family, child, live.Object) != children.Delete {
+			live, err := a.store.ReadListed(ctx, listed, keyOf(child), store.Server) // in any version that is served
+			if live == nil || rules.FateOf(p.owner.family, child, live) != children.Delete {
 				return nil, err
 			}
-			judged = live.Object
+			judged = live
 		}
 		if err := stored.Delete(ctx, judged, metav1.DeletePropagationBackground); err != nil {
 			return nil, client.IgnoreNotFound(err)

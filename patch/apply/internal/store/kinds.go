@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,15 +18,35 @@ func (s *Store) IsUnserved(kind schema.GroupVersionKind) bool {
 	return unserved
 }
 
-// noteUnserved starts that minute, since finding out costs requests. It also looks up the other versions of the kind.
-func (s *Store) noteUnserved(kind schema.GroupVersionKind) {
+// noteUnserved starts that minute, since finding out costs requests. It also looks up
+// the other versions of the kind. If that fails, nothing is known about its objects.
+func (s *Store) noteUnserved(kind schema.GroupVersionKind) error {
+	mappings, err := s.currentMappings(kind.GroupKind())
+	if err != nil && !meta.IsNoMatchError(err) {
+		return fmt.Errorf("looking for a version that is served: %w", err)
+	}
 	var others []schema.GroupVersionKind
-	mappings, _ := s.client.RESTMapper().RESTMappings(kind.GroupKind()) // there are none if no version is served
 	for _, mapping := range mappings {
 		others = append(others, mapping.GroupVersionKind)
 	}
 	s.unserved.Set(kind, others, time.Minute)
+	return nil
 }
+
+// currentMappings also finds a version that was added after the program started. controller-runtime's
+// mapper asks the server again only for a group that it does not know, and then learns about all groups.
+func (s *Store) currentMappings(kind schema.GroupKind) ([]*meta.RESTMapping, error) {
+	mapper := s.client.RESTMapper()
+	if _, err := mapper.RESTMappings(kind); err != nil {
+		return nil, err
+	}
+	if _, err := mapper.RESTMappings(unknownKind); err != nil && !meta.IsNoMatchError(err) {
+		return nil, err
+	}
+	return mapper.RESTMappings(kind)
+}
+
+var unknownKind = schema.GroupKind{Group: "objectmatcher.invalid", Kind: "Unknown"}
 
 // inServedVersion calls read with like. If the cluster does not serve that version of the kind, it tries
 // the others, or the objects of the kind would never be found again. Read must call noteUnserved.

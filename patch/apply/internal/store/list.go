@@ -49,8 +49,7 @@ func (s *Store) list(ctx context.Context, from client.Reader, kind schema.GroupV
 	// Most of a namespace is other owners'. Copying it all would cost more than the rest of a reconcile.
 	err = from.List(ctx, list, append([]client.ListOption{client.UnsafeDisableDeepCopy}, opts...)...)
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
-		s.noteUnserved(kind)
-		return nil, nil
+		return nil, s.noteUnserved(kind)
 	} else if err != nil {
 		return nil, err
 	}

@@ -111,3 +111,41 @@ func TestAVersionThatIsNotServedGivesWayToOneThatIs(t *testing.T) {
 		require.NotNil(t, far)
 	}
 }
+
+// lateMapper learns of v1 only when it is asked about a group that it does not know, as controller-runtime's does.
+type lateMapper struct {
+	*meta.DefaultRESTMapper
+	discoveryErr error
+}
+
+func (m lateMapper) RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta.RESTMapping, error) {
+	if kind.Group != "" && m.discoveryErr != nil {
+		return nil, m.discoveryErr
+	}
+	if kind.Group != "" {
+		m.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
+	}
+	return m.DefaultRESTMapper.RESTMappings(kind, versions...)
+}
+
+func TestAVersionThatCameAfterTheStartIsFoundToo(t *testing.T) {
+	older := blank(schema.GroupVersionKind{Version: "v0", Kind: "ConfigMap"}, client.ObjectKey{})
+	stored := settings("shop", "1")
+	onlyV1 := interceptor.Funcs{Get: func(
+		ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption,
+	) error {
+		if _, isOlder := obj.(*unstructured.Unstructured); isOlder {
+			return apierrors.NewNotFound(corev1.Resource("configmaps"), "")
+		}
+		return c.Get(ctx, key, obj)
+	}}
+	for _, discoveryErr := range []error{nil, io.EOF} {
+		versions := []schema.GroupVersion{{Version: "v0"}, {Version: "v1"}}
+		mapper := lateMapper{meta.NewDefaultRESTMapper(versions), discoveryErr}
+		mapper.Add(older.GroupVersionKind(), meta.RESTScopeNamespace)
+		c := fake.NewClientBuilder().WithRESTMapper(mapper).WithObjects(stored).WithInterceptorFuncs(onlyV1).Build()
+		found, err := New(c, c, "us", time.Now).ReadListed(t.Context(), older, client.ObjectKeyFromObject(stored), Server)
+		require.ErrorIs(t, err, discoveryErr, "a failure must not pass for an object that is gone")
+		require.Equal(t, discoveryErr == nil, found != nil)
+	}
+}

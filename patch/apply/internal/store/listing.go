@@ -21,7 +21,7 @@ func (s *Store) ReadListed(ctx context.Context, like client.Object, key client.O
 		stored := &Object{Name: Name{kind, key}, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}
 		live, err := stored.Read(ctx, from)
 		if live.isUnserved || SaysUnserved(err) {
-			s.noteUnserved(kind)
+			return s.noteUnserved(kind)
 		}
 		found = live.Object
 		return err

@@ -69,8 +69,7 @@ func (o *Object) Delete(ctx context.Context, judged client.Object, policy metav1
 		return nil, o.store.client.Delete(ctx, o.Blank(), exactly, client.PropagationPolicy(policy), o.unwatched, probe)
 	})
 	if SaysUnserved(err) { // a cache goes on showing a version that is no longer served
-		o.store.noteUnserved(o.Name.Kind)
-		return errors.New("its version is no longer served")
+		return errors.Join(errors.New("its version is no longer served"), o.store.noteUnserved(o.Name.Kind))
 	}
 	if client.IgnoreNotFound(err) == nil && !o.DryRun && judged.GetUID() != "" {
 		o.store.deleted.Add(judged.GetUID(), nil)
