@@ -29,7 +29,7 @@ func (a *Applier) createDesired(ctx context.Context, c *call) (Result, error) {
 
 // create creates obj, which the caller gives up.
 func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Result, error) {
-	err := c.stored.Create(ctx, obj)
+	err := c.owner.ignorePreviewed(c.stored.Create(ctx, obj))
 	if err == nil {
 		if obj, err = c.stored.InGoType(obj); err != nil {
 			return Result{}, fmt.Errorf("the object was created, but the reply could not be read: %w", err)

@@ -32,6 +32,8 @@ type owner struct {
 	witnessErr error
 	// isPreview is true if nothing that the pass writes is stored, and hasWritten if it has written anything.
 	isPreview, hasWritten bool
+	// previewed holds the names of the children that a preview would have created.
+	previewed []string
 	// events are recorded when the pass ends.
 	events  []event
 	applier *Applier

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,4 +45,13 @@ func TestAPreviewThatWouldWriteNothingIsReady(t *testing.T) {
 	_, err = h.pass("Failed", func(*apply.Pass) (bool, error) { return false, io.EOF })
 	require.ErrorIs(t, err, io.EOF)
 	require.Empty(t, h.events)
+}
+
+func TestAPreviewGetsPastAChildThatNeedsAnEarlierOne(t *testing.T) {
+	h := newHousehold(t)
+	h.refuse = map[string]error{"create binding": apierrors.NewNotFound(corev1.Resource("clusterroles"), "role")}
+	h.children.Applier = h.newApplier(h.dryRun())
+	h.must("Preview", h.all(clusterRole("role"), configMap("binding", "")))
+	_, err := h.pass("Failed", h.all(configMap("binding", "")))
+	require.True(t, apierrors.IsNotFound(err), "a real pass would lack the role too")
 }
