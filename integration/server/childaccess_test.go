@@ -1,6 +1,8 @@
 package server
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -8,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,32 +42,88 @@ func (f *family) underManager(access *rest.Config, options ctrl.Options, indexed
 	return manager.GetClient()
 }
 
+// grant gives the operator rights in a namespace, or with none in the whole cluster. It returns the operator's access.
+func (f *family) grant(namespace string, rules ...string) *rest.Config {
+	const rbac = "apiVersion: rbac.authorization.k8s.io/v1"
+	user, name, kind := f.owner.Namespace, fmt.Sprint("grant-", names.Add(1)), "Role"
+	if namespace == "" {
+		kind = "ClusterRole"
+	}
+	rules = append(rules, "{apiGroups: [''], resources: [nodes, pods], resourceNames: ["+name+"], verbs: [get]}")
+	f.setUp(f.t, object(f.t, "{%s, kind: %s, metadata: {name: %s, namespace: %s}, rules: [%s]}",
+		rbac, kind, name, namespace, strings.Join(rules, ",")))
+	f.setUp(f.t, object(f.t, `{%s, kind: %sBinding, metadata: {name: %s, namespace: %s},
+		roleRef: {kind: %[2]s, name: %[3]s}, subjects: [{kind: User, name: %[5]s}]}`,
+		rbac, kind, name, namespace, user))
+	access := rest.CopyConfig(f.config)
+	access.Impersonate.UserName = user
+	limited := f.clientFor(access)
+	eventually(f.t, "the rights", func() bool {
+		key := client.ObjectKey{Namespace: cmp.Or(namespace, user), Name: name}
+		return apierrors.IsNotFound(limited.Get(ctx, key, new(corev1.Pod)))
+	})
+	return access
+}
+
+func (f *family) clientFor(access *rest.Config) client.Client {
+	c, err := client.New(access, client.Options{Scheme: f.Scheme(), Mapper: f.RESTMapper()})
+	require.NoError(f.t, err)
+	return c
+}
+
+const (
+	basicRights = `{apiGroups: ["", apps, example.com], resources: [configmaps, events, statefulsets, sites],
+		verbs: ["*"]}`
+	roleRights = `{apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], verbs: ["*"]}`
+	// revisionRights are for a witness and a record. They allow no informer.
+	revisionRights = `{apiGroups: [apps], resources: [controllerrevisions], verbs: [get, create, delete]}`
+)
+
+func (f *family) testWithoutWitness() {
+	f.children.Kinds = []client.Object{&corev1.ConfigMap{}, &rbacv1.ClusterRole{}}
+	f.restart(f.clientFor(f.grant("", basicRights, roleRights)))
+	for _, name := range []string{"old", "new"} {
+		_, err := f.run(naming(f.clusterRole(name), f.settings(name)))
+		require.ErrorContains(f.t, err, "get, create and delete on controllerrevisions")
+	}
+	f.requireExist(false, f.clusterRole("old"), f.settings("old"))
+	require.NoError(f.t, f.Delete(ctx, f.owner))
+	_, err := f.run(naming())
+	require.ErrorContains(f.t, err, f.clusterRole("new").GetName())
+	require.False(f.t, f.exists(f.t, f.owner))
+	f.requireExist(true, f.clusterRole("new"))
+}
+
+func (f *family) testReadYourWrites() {
+	f.children.Kinds = []client.Object{&appsv1.StatefulSet{}, &rbacv1.ClusterRole{}}
+	consistent := &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}
+	access := f.grant("", basicRights, roleRights, revisionRights)
+	f.underManager(access, ctrl.Options{Client: client.Options{Cache: consistent}})
+	bounded, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for _, size := range []string{"1Gi", "2Gi"} {
+		f.until("Ready", func(pass *apply.Pass) (bool, error) {
+			pass.Apply(bounded, f.clusterRole("far"))
+			pass.Recreate(bounded, inForm(f.t, "typed", f.child(setKind, setWith("data", size, ""))))
+			return true, nil
+		})
+	}
+	require.NoError(f.t, f.Delete(ctx, f.owner))
+	f.finalize()
+	f.requireExist(false, f.clusterRole("far"))
+}
+
 func (f *family) testConfined() {
 	home, allowed, forbidden := f.owner.Namespace, f.namespace(f.t), f.namespace(f.t)
-	account := "system:serviceaccount:" + home + ":default"
-	grant := func(kind, namespace, rules string) {
-		f.setUp(f.t, object(f.t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {name: %s, namespace: %s}, rules: [%s]}`,
-			kind, home, namespace, rules))
-		f.setUp(f.t, object(f.t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: %[1]sBinding, metadata: {name: %s, namespace: %s},
-			roleRef: {kind: %[1]s, name: %[2]s}, subjects: [{kind: ServiceAccount, namespace: %[2]s, name: default}]}`, kind, home, namespace))
-	}
-	grant("Role", home, `{apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete]},
-		{apiGroups: [""], resources: [events], verbs: [create, patch]}, {apiGroups: [example.com], resources: [sites], verbs: [get, patch]}`)
-	grant("Role", allowed, `{apiGroups: [""], resources: [configmaps], verbs: [get, create, patch, delete]}`)
-	grant("ClusterRole", "", `{apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], verbs: [get, create, patch, delete]}`)
-	access := rest.CopyConfig(f.config)
-	access.Impersonate.UserName = account
+	f.grant(home, basicRights, revisionRights)
+	f.grant(allowed, `{apiGroups: [""], resources: [configmaps], verbs: [get, create, patch, delete]}`)
+	access := f.grant("", `{apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles],
+		verbs: [get, create, patch, delete]}`)
 	f.children.Kinds = []client.Object{&corev1.ConfigMap{}, &rbacv1.ClusterRole{}}
-	confined := f.underManager(access, ctrl.Options{
+	f.underManager(access, ctrl.Options{
 		Cache:  cache.Options{DefaultNamespaces: map[string]cache.Config{home: {}}},
-		Client: client.Options{Cache: &client.CacheOptions{DisableFor: f.children.Kinds}},
-	}, &corev1.ConfigMap{}) // an index that the client does not read
-	eventually(f.t, "the rights", func() bool {
-		mayRead := func(namespace string, kind client.Object) bool {
-			return apierrors.IsNotFound(confined.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "x"}, kind))
-		}
-		return mayRead("", new(rbacv1.ClusterRole)) && mayRead(home, new(corev1.ConfigMap)) && mayRead(allowed, new(corev1.ConfigMap))
-	})
+		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&rbacv1.ClusterRole{}}}},
+	}, &corev1.ConfigMap{})
 
 	in := func(namespace string) client.Object {
 		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "a"}}
@@ -75,14 +134,18 @@ func (f *family) testConfined() {
 	require.True(f.t, apierrors.IsForbidden(err), "%v", err)
 	require.Contains(f.t, report.Ready.Message, "Not ready: ConfigMap "+forbidden+"/a (Forbidden).")
 	f.requireExist(true, wanted...)
-	f.until("Ready", naming(wanted[2]))
-	f.requireExist(false, wanted[:2]...)
+	eventually(f.t, "the prunes", func() bool {
+		f.must(naming(wanted[2]))
+		return !f.exists(f.t, wanted[0]) && !f.exists(f.t, wanted[1])
+	})
 
 	eventually(f.t, "all events on the owner", func() bool {
 		var events corev1.EventList
-		require.NoError(f.t, f.List(ctx, &events, client.InNamespace(home), client.MatchingFields{"involvedObject.uid": string(f.owner.UID)}))
+		onOwner := client.MatchingFields{"involvedObject.uid": string(f.owner.UID)}
+		require.NoError(f.t, f.List(ctx, &events, client.InNamespace(home), onOwner))
 		all := fmt.Sprint(events.Items)
-		return strings.Contains(all, "Created ClusterRole") && strings.Contains(all, "Pruned ConfigMap "+allowed) && strings.Contains(all, "is forbidden")
+		return strings.Contains(all, "Created ClusterRole") && strings.Contains(all, "Pruned ConfigMap "+allowed) &&
+			strings.Contains(all, "is forbidden")
 	})
 	require.NoError(f.t, f.Delete(ctx, f.owner))
 	f.finalize()
@@ -143,23 +206,25 @@ func (f *family) testFailures() {
 				return nil, errLost
 			})
 		})
-		flaky, err := client.New(access, client.Options{Scheme: f.Scheme(), Mapper: f.RESTMapper()})
-		require.NoError(f.t, err)
-		f.children.Applier, err = apply.New(flaky)
-		require.NoError(f.t, err)
+		flaky := f.clientFor(access)
+		f.restart(flaky)
 
-		old, next := []client.Object{f.settings("a"), f.clusterRole("a")}, []client.Object{f.settings("b"), f.clusterRole("b")}
+		old := []client.Object{f.settings("a"), f.clusterRole("a")}
+		next := []client.Object{f.settings("b"), f.clusterRole("b")}
 		_, firstErr := f.run(naming(old...))
 		_, _ = f.run(naming(next...))
 		for i := range old {
-			require.True(f.t, firstErr != nil || f.exists(f.t, old[i]) || f.exists(f.t, next[i]), "round %d: pruned before its successor", round)
+			require.True(f.t, firstErr != nil || f.exists(f.t, old[i]) || f.exists(f.t, next[i]),
+				"round %d: pruned before its successor", round)
 		}
 		require.NoError(f.t, f.Delete(ctx, f.owner))
 		for owner := new(operator.Site); f.Get(ctx, client.ObjectKeyFromObject(f.owner), owner) == nil; {
+			f.restart(flaky) // or the owner would wait a minute for a write that got no answer
 			_, err := f.children.Reconcile(ctx, owner, naming())
-			require.True(f.t, err == nil || errors.Is(err, errLost), "%v", err)
+			require.True(f.t, err == nil || errors.Is(err, errLost), "round %d: %v", round, err)
 		}
 		f.requireExist(false, old[1], next[1])
+		eventually(f.t, "the witness to go", func() bool { return len(f.witnesses()) == 0 })
 		failed = requests.Load() > int64(round/2)
 	}
 }
