@@ -23,6 +23,7 @@ func TestWhatAWatchPredicateSeesBeyondAWrite(t *testing.T) {
 		{"a later version has lost a field", later + "spec: {}, " + pending, "", "spec.hostname"},
 		{"a new resourceVersion alone says nothing", later + spec + pending, "", ""},
 		{"a copy of live with a fresh spec has lost nothing", same + "spec: {}", "", ""},
+		{"nor has one with an empty status", same + spec + "status: {}", "", ""},
 		{"a status that the caller has set in a copy counts", same + spec + running, "", "status.phase"},
 		{"an earlier version is no event", earlier + spec + running, "", ""},
 		{"another object is no event", another + spec + running, "", ""},

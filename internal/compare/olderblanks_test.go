@@ -19,6 +19,7 @@ func TestWhenBlanksAreHeldBack(t *testing.T) {
 		want                      string
 	}{
 		{reason: "the older library never sent the blank", metadata: older, desired: withBlank},
+		{reason: "a 0 is no blank", metadata: older, desired: "data: {a: x, b: '0'}", stale: true, want: "data.b"},
 		{
 			reason:   "it goes out with a real change",
 			metadata: older, desired: "data: {a: z, b: ''}", stale: true, want: "data.a data.b",
@@ -36,7 +37,8 @@ func TestWhenBlanksAreHeldBack(t *testing.T) {
 		t.Run(row.reason, func(t *testing.T) {
 			c := newComparer()
 			c.ForOlderCode = row.forOlderCode
-			live, desired := object(t, configMapKind, row.metadata+"data: {a: x}"), object(t, configMapKind, row.desired)
+			live := object(t, configMapKind, row.metadata+"data: {a: x}")
+			desired := object(t, configMapKind, row.desired)
 			o := outcomeOf(t, c, live, desired, Call{})
 			require.NoError(t, o.HoldBackBlanks())
 			require.Equal(t, row.want, changedPaths(o))

@@ -66,7 +66,9 @@ func TestWhatBecomesOfWhatDesiredDropped(t *testing.T) {
 		},
 		"a block inside a block goes by its own way": {
 			pod, "securityContext: {seccompProfile: {type: Localhost}}",
-			"securityContext: {runAsUser: 1, seccompProfile: {type: Localhost, localhostProfile: p}}", "securityContext: {runAsUser: 1}", owners{
+			"securityContext: {runAsUser: 1, seccompProfile: {type: Localhost, localhostProfile: p}}",
+			"securityContext: {runAsUser: 1}",
+			owners{
 				"us":    "f:securityContext: {f:seccompProfile: {f:type: {}}}",
 				"other": "f:securityContext: {f:runAsUser: {}, f:seccompProfile: {f:localhostProfile: {}}}",
 			},

@@ -6,6 +6,7 @@ func TestWhatAChangeClearsBesideIt(t *testing.T) {
 	const (
 		rolling  = "strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 25%}}"
 		recreate = "strategy: {type: Recreate}"
+		policy   = `f:template: {f:spec: {f:containers: {'k:{"name":"a"}': {f:imagePullPolicy: {}}}}}`
 	)
 	app := func(members string) string { return "template: {spec: {containers: [{name: a, " + members + "}]}}" }
 	checkMerges(t, []mergeRow{
@@ -42,7 +43,7 @@ func TestWhatAChangeClearsBesideIt(t *testing.T) {
 			reason: "it stays if another writer chose it",
 			kind:   deployment, desired: app("image: a:latest"),
 			live:   app("image: a:1, imagePullPolicy: IfNotPresent"),
-			owners: owners{"other": `f:template: {f:spec: {f:containers: {'k:{"name":"a"}': {f:imagePullPolicy: {}}}}}`},
+			owners: owners{"other": policy},
 			want:   app("image: a:latest, imagePullPolicy: IfNotPresent"),
 		},
 		{

@@ -34,6 +34,14 @@ func TestWhichLiveValuesMaskingPutsIntoDesired(t *testing.T) {
 			view{"l: [{k: b}]", "l: [{k: b}]"}, view{"l: [{k: a, v: 1}]", "l: [{k: a}]"}, "l: [{k: b, v: 1}]",
 		},
 		{
+			"a list replaces a value of another type", bare,
+			view{"l: [a]", "l: [a]"}, view{"l: {k: a, v: 1}", "l: {k: a}"}, "l: [a]",
+		},
+		{
+			"a value of another type replaces a list", bare,
+			view{"l: a", "l: a"}, view{"l: [a, x]", "l: [a]"}, "l: a",
+		},
+		{
 			"a hidden item keeps its position", bare,
 			view{"l: [a, c]", "l: [a, c]"}, view{"l: [a, x, b]", "l: [a, b]"}, "l: [a, x, c]",
 		},

@@ -3,8 +3,6 @@ package merge
 import (
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 )
@@ -45,11 +43,12 @@ func TestWhatIsInheritedFromAFormerManager(t *testing.T) {
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
-			spec := func(text string) node { return parse(t, "spec: {"+text+"}") }
-			owners := ownership.Read([]ownership.Entry{{Manager: "helm", Fields: parse(t, "f:spec: {"+row.former+"}").Raw()}})
+			fields := parse(t, "f:spec: {"+row.former+"}")
+			tree := ownership.Read([]ownership.Entry{{Manager: "helm", Fields: fields.Raw()}})
+			rules := Rules{Root: rootOf(t, row.kind)}
 			var w jsondoc.Writer
-			Rules{Root: rootOf(t, row.kind)}.AppliedBy(&w, ownership.Named("helm"), owners, spec(row.desired), spec(row.live))
-			require.Equal(t, string(spec(row.want).Raw()), string(w.Buf))
+			rules.AppliedBy(&w, ownership.Named("helm"), tree, withSpec(t, row.desired), withSpec(t, row.live))
+			requireSpec(t, row.want, w.Buf)
 		})
 	}
 }

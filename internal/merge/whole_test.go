@@ -24,13 +24,12 @@ func TestWhenAListWithoutKeysNeedsAWrite(t *testing.T) {
 			"template: {spec: {readinessGates: [{conditionType: a, newer: b}]}}", false,
 		},
 		{
-			"admission adds tolerations to a Pod",
-			pod, "tolerations: [{key: a}]", "tolerations: [{key: a}]", "tolerations: [{key: a}, {key: b}]", false,
+			"the server adds the second family of a dual-stack Service",
+			service, "ipFamilies: [IPv4]", "ipFamilies: [IPv4]", "ipFamilies: [IPv4, IPv6]", false,
 		},
 		{
-			"a toleration that we dropped is not admission's",
-			pod, "tolerations: [{key: a}, {key: b}]", "tolerations: [{key: a}]", "tolerations: [{key: a}, {key: b}]",
-			true,
+			"a family that we dropped is not the server's",
+			service, "ipFamilies: [IPv4, IPv6]", "ipFamilies: [IPv4]", "ipFamilies: [IPv4, IPv6]", true,
 		},
 	} {
 		want := row.live
