@@ -49,8 +49,8 @@ type Outcome struct {
 	Current, Modified []byte
 	// Stale is true if the annotation is missing, has an older form, or lists other fields than a write would send.
 	Stale bool
-	// Shared lists the dropped blocks that stay because of another writer's member.
-	Shared []string
+	// KeptBlocks lists the dropped blocks that stay because of another writer's member.
+	KeptBlocks []string
 
 	comparer *Comparer
 	arena    *jsondoc.Arena
@@ -199,7 +199,7 @@ func (o *Outcome) mergeInto(last, desired, live node) node {
 	}
 	desired = o.withIssuedValues(desired, live)
 	rules, w := o.rules(), o.arena.Writer()
-	o.Shared = rules.Merge(w, last, desired, live, o)
+	o.KeptBlocks = rules.Merge(w, last, desired, live, o)
 	merged := index(w)
 	if len(o.exclusive) > 0 {
 		w = o.arena.Writer()

@@ -40,7 +40,7 @@ func (p *Plan) SuspectBlocks() []string {
 	if p.refused == nil || !apierrors.IsInvalid(p.Err()) || len(p.Outcome.Call.GoWhole) > 0 {
 		return nil
 	}
-	blocks := p.Outcome.Shared
+	blocks := p.Outcome.KeptBlocks
 	if named := slices.DeleteFunc(slices.Clone(blocks), func(path string) bool { return !p.refused.Names(path) }); len(named) > 0 {
 		return named
 	}
