@@ -2,9 +2,7 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -66,7 +64,9 @@ func (o *owner) addWitness(ctx context.Context) error {
 	return o.saveListing(ctx, witnessed)
 }
 
-// unlistAll removes the finalizer, and only then the witness. One that is gone would say that the far children go.
+// unlistAll takes from the owner all that it holds for far children. The owner stops naming its witness before that is
+// deleted, since a missing witness would say that the far children go. The finalizer goes last, so that after a crash
+// there is still someone to delete the witness.
 func (o *owner) unlistAll(ctx context.Context) error {
 	if o.listing == (children.Listing{}) {
 		if len(o.far) > 0 && !o.isPreview { // a wiped list, of which nothing is left
@@ -75,29 +75,24 @@ func (o *owner) unlistAll(ctx context.Context) error {
 		return nil
 	}
 	hadWitness := o.family.HasWitness(o.listing)
-	err := o.saveListing(ctx, children.Listing{})
-	if err != nil && !errors.Is(err, errStaleOwner) && o.hasVanished(ctx) {
-		err = nil // only the reply was lost, and no later pass will come for this owner
-	}
-	if err != nil {
+	if err := o.saveListing(ctx, o.listing.Emptied()); err != nil {
 		return err
 	}
 	o.far = nil
-	err = client.IgnoreNotFound(o.storedWitness().DeleteAnyVersion(ctx))
-	if err != nil && (hadWitness || !apierrors.IsForbidden(err)) {
-		return fmt.Errorf("deleting the owner's witness: %w", namingRight(err))
+	witnessErr := client.IgnoreNotFound(o.storedWitness().DeleteAnyVersion(ctx))
+	if witnessErr != nil {
+		witnessErr = fmt.Errorf("deleting the owner's witness: %w", namingRight(witnessErr))
+	}
+	if witnessErr != nil && !apierrors.IsForbidden(witnessErr) { // a missing right must not hold the owner for ever
+		return witnessErr
+	}
+	if err := o.saveListing(ctx, children.Listing{}); err != nil {
+		return err
+	}
+	if hadWitness {
+		return witnessErr
 	}
 	return nil
-}
-
-// hasVanished reports whether the server no longer holds our listing on this owner.
-func (o *owner) hasVanished(ctx context.Context) bool {
-	stored, err := o.stored.Read(ctx, store.Server)
-	if err != nil {
-		return false
-	}
-	now := stored.Object
-	return now == nil || now.GetUID() != o.object.GetUID() || !slices.Contains(now.GetFinalizers(), o.family.ListKey)
 }
 
 func (o *owner) saveListing(ctx context.Context, listing children.Listing) error {

@@ -89,13 +89,48 @@ func TestTheWitnessShowsWhetherFarChildrenWereOrphaned(t *testing.T) {
 		before := len(h.witnesses())
 		_, err := h.pass("Deleting", h.all())
 		require.Error(t, err)
-		require.Len(t, h.witnesses(), before, "the witness outlasts the finalizer")
+		require.Len(t, h.witnesses(), before, "the witness stays while the owner names it")
 		h.refuse = nil
 		h.must("Deleting", h.all())
 		require.Equal(t, test.stays, h.stored(clusterRole("a")) != nil, test.reason)
 		require.Empty(t, h.witnesses(), test.reason)
 		require.NotContains(t, h.parent.Finalizers, "example.com/children")
 	}
+}
+
+func TestACrashAfterAnOrphaningDeleteLeavesNoWitness(t *testing.T) {
+	for _, deleteLands := range []bool{false, true} {
+		h := newHousehold(t)
+		h.must("Ready", h.all(clusterRole("a")))
+		otherCopy := h.children.Applier // which remembers the list
+		h.edit(&h.witnesses()[0], func(obj client.Object) { obj.SetOwnerReferences(nil) })
+		h.deleteParent()
+
+		h.restart()
+		h.refuse = map[string]error{"delete witness": io.EOF}
+		_, err := h.pass("Deleting", h.all())
+		require.ErrorIs(t, err, io.EOF)
+		h.has(true, h.parent)
+		if deleteLands {
+			require.NoError(t, h.Delete(t.Context(), &h.witnesses()[0]))
+		}
+
+		h.children.Applier, h.refuse = otherCopy, nil
+		h.must("Deleting", h.all())
+		require.Empty(t, h.witnesses())
+		h.has(false, h.parent)
+		h.has(true, clusterRole("a"))
+	}
+}
+
+func TestAWitnessThatMayNotBeDeletedDoesNotHoldItsOwner(t *testing.T) {
+	h := newHousehold(t)
+	h.must("Ready", h.all(clusterRole("a")))
+	h.deleteParent()
+	h.refuse = map[string]error{"delete witness": errForbidden}
+	_, err := h.pass("Deleting", h.all())
+	require.ErrorContains(t, err, "needs get, create and delete on controllerrevisions")
+	h.has(false, h.parent, clusterRole("a"))
 }
 
 func TestWithoutTheRightToAWitnessAPassStillWorks(t *testing.T) {

@@ -77,6 +77,10 @@ func (l Listing) For(list FarList) Listing {
 	return Listing{List: string(text), HasFinalizer: true, Witness: l.Witness}
 }
 
+// Emptied returns the listing without children or a witness, and with the finalizer as it is.
+// Its list is empty and not missing, so that no process takes it for a wiped one and puts the old one back.
+func (l Listing) Emptied() Listing { return Listing{List: "[]", HasFinalizer: l.HasFinalizer} }
+
 // Patch returns the merge patch of the owner's metadata that stores a listing.
 func (f *Family) Patch(l Listing) map[string]any {
 	finalizers := slices.Clone(f.Owner.GetFinalizers())
