@@ -19,8 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/clientcmd"
-	kubeconfig "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch"
@@ -105,17 +103,11 @@ func TestTheGuide(t *testing.T) {
 
 // runProgram builds a main package, and runs it against the cluster until the test ends.
 func (c *cluster) runProgram(t *testing.T, folder string) {
-	program, configFile := filepath.Join(t.TempDir(), "program"), filepath.Join(t.TempDir(), "config")
+	program := filepath.Join(t.TempDir(), "program")
 	output, err := exec.Command("go", "build", "-o", program, folder).CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	require.NoError(t, clientcmd.WriteToFile(kubeconfig.Config{
-		Clusters:       map[string]*kubeconfig.Cluster{"test": {Server: c.config.Host, CertificateAuthorityData: c.config.CAData, TLSServerName: c.config.ServerName}},
-		AuthInfos:      map[string]*kubeconfig.AuthInfo{"test": {Token: c.config.BearerToken}},
-		Contexts:       map[string]*kubeconfig.Context{"test": {Cluster: "test", AuthInfo: "test"}},
-		CurrentContext: "test",
-	}, configFile))
 	command := exec.CommandContext(t.Context(), program)
-	command.Env = append(os.Environ(), "KUBECONFIG="+configFile)
+	command.Env = append(os.Environ(), "KUBECONFIG="+c.writeKubeconfig(t))
 	require.NoError(t, command.Start())
 	t.Cleanup(func() { _ = command.Wait() }) // which reports the kill
 }
