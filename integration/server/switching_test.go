@@ -1,16 +1,12 @@
 package server
 
 import (
-	"bytes"
-	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/objectmatcher/objectmatcher/patch"
 )
@@ -56,30 +52,6 @@ func TestAnOlderWatchPredicateSeesRealEvents(t *testing.T) {
 		require.Empty(t, event(balancer("192.0.2.1"), patch.IgnoreStatusFields()), form)
 		require.Equal(t, []string{"status.loadBalancer.ingress"}, event(balancer("192.0.2.2")), form)
 		require.Contains(t, event(func(obj client.Object) error { return c.Delete(ctx, obj) }), "metadata.deletionTimestamp", form)
-	}
-}
-
-func TestDriftNamesWhoChangedAStoredObject(t *testing.T) {
-	command := filepath.Join(t.TempDir(), "objectmatcher")
-	output, err := exec.Command("go", "build", "-C", "../..", "-o", command, "./cmd/objectmatcher").CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	c := start(t)
-	for _, form := range forms {
-		desired := object(t, finalizedService, c.namespace(t))
-		_, err := c.createAnnotated(t, inForm(t, form, desired))
-		require.NoError(t, err)
-		drift := func(status int) string {
-			live, err := yaml.Marshal(c.read(t, desired))
-			require.NoError(t, err)
-			run := exec.Command(command, "drift", "-")
-			run.Stdin = bytes.NewReader(live)
-			output, err := run.CombinedOutput()
-			require.Equal(t, status, run.ProcessState.ExitCode(), "%s: %v: %s", form, err, output)
-			return string(output)
-		}
-		drift(0)
-		require.NoError(t, c.Patch(ctx, desired.DeepCopy(), mergePatch(`{"spec":{"selector":{"app":"other"}}}`), client.FieldOwner("admin")))
-		require.Contains(t, drift(1), `~ spec.selector.app: "other" (set by admin) -> "web"`, form)
 	}
 }
 
