@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -123,11 +122,12 @@ func (s *site) live(limit int64) int64 {
 	return writes.Load()
 }
 
+const jobIsComplete = `{"status":{"startTime":"2026-01-01T00:00:00Z","completionTime":"2026-01-01T00:00:00Z",
+	"conditions":[{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`
+
 // finishMigration plays the Job controller.
 func (s *site) finishMigration() {
-	s.mergePatch(s.t, (&operator.Site{ObjectMeta: s.meta}).Migration(), "status", `{"status":{
-		"startTime":"2026-01-01T00:00:00Z","completionTime":"2026-01-01T00:00:00Z",
-		"conditions":[{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`)
+	s.mergePatch(s.t, (&operator.Site{ObjectMeta: s.meta}).Migration(), "status", jobIsComplete)
 }
 
 // killAfterEachWrite takes a step once for each write in it, kills the operator after that write, and lets a new one finish.
@@ -143,6 +143,9 @@ func killAfterEachWrite(t *testing.T, step func(round int64) (s *site, check fun
 		require.Zero(t, s.live(-1), "it must go idle")
 	}
 }
+
+// writesOfADelete counts the deletes of a Site's ClusterRole and witness, and a patch of the Site after each.
+const writesOfADelete = 4
 
 func TestExampleOperator(t *testing.T) {
 	c := start(t)
@@ -214,7 +217,7 @@ func TestExampleOperator(t *testing.T) {
 		})
 	})
 	t.Run("the Site is deleted", func(t *testing.T) {
-		for limit := range int64(3) {
+		for limit := range int64(writesOfADelete) {
 			s, resource := c.newSite(t)
 			s.live(-1)
 			require.NoError(t, c.Delete(ctx, resource))
@@ -222,6 +225,15 @@ func TestExampleOperator(t *testing.T) {
 			s.live(-1)
 			require.False(t, s.has(resource) || c.exists(t, resource.ClusterRole()), "killed after write %d", limit)
 		}
+	})
+	t.Run("it does not fight the garbage collector", func(t *testing.T) {
+		s, resource := c.newSite(t)
+		s.live(-1)
+		require.NoError(t, c.Delete(ctx, resource, client.PropagationPolicy(metav1.DeletePropagationForeground)))
+		eventually(t, "the collector to take the children", func() bool { return !s.has(new(appsv1.StatefulSet)) })
+		eventually(t, "the collector to be done", func() bool { return len(c.read(t, resource).GetFinalizers()) == 1 })
+		require.EqualValues(t, writesOfADelete, s.live(-1))
+		require.False(t, s.has(resource))
 	})
 	t.Run("under a manager", c.testManagedOperator)
 }
@@ -249,18 +261,10 @@ func (c *cluster) testManagedOperator(t *testing.T) {
 	require.NoError(t, reconciler.Watch(manager))
 	runManager(t, manager)
 	s, resource := c.newSite(t)
-	idle := func() {
-		eventually(t, "no more requests", func() bool {
-			before := seen.reads.Load() + seen.writes.Load()
-			time.Sleep(500 * time.Millisecond)
-			return seen.reads.Load()+seen.writes.Load() == before
-		})
-	}
 	s.scaleTo3()
 	eventually(t, "the Site to be ready", func() bool {
 		return s.has(resource) && meta.IsStatusConditionTrue(resource.Status.Conditions, "Ready")
 	})
-	idle()
 	eventually(t, "a reconcile that sends no request", func() bool {
 		requests := seen.all.Load()
 		_, err := reconciler.Reconcile(ctx, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(resource)})
@@ -277,12 +281,8 @@ func (c *cluster) testManagedOperator(t *testing.T) {
 	require.NotEqual(t, s.precious["shop-0"], restarted["shop-0"], "a change of configuration restarts pods")
 	require.Equal(t, s.precious["password"], restarted["password"])
 
-	idle()
-	writes := seen.writes.Load()
 	require.NoError(t, c.Delete(ctx, resource, client.PropagationPolicy(metav1.DeletePropagationForeground)))
 	eventually(t, "the Site to go", func() bool { return !s.has(new(operator.Site)) })
-	idle()
 	require.False(t, c.exists(t, resource.ClusterRole()))
-	require.LessOrEqual(t, seen.writes.Load()-writes, int64(10), "it must not fight the garbage collector")
 	require.Nil(t, c.read(t, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: s.meta.Namespace, Name: "data-shop-0"}}).GetDeletionTimestamp())
 }
