@@ -1,6 +1,7 @@
 package server
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -42,7 +43,15 @@ func (c *cluster) testSettleExampleOperator(t *testing.T) {
 		return outcome
 	}
 
-	migration := site.Migration()
+	// Settle completes every Job that is not suspended, so the operator is handed one that is.
+	set, migration := &appsv1.StatefulSet{ObjectMeta: named}, site.Migration()
+	migration.Labels, migration.Spec.Suspend = map[string]string{"example.com/adopt": site.Name}, new(true)
+	require.NoError(t, c.Create(ctx, migration))
+	settle()
+	require.Contains(t, ready().Message, "Job "+site.Namespace+"/shop-migrate (not complete)")
+	require.False(t, c.exists(t, set), "the servers wait for the migration")
+
+	c.edit(t, migration, "replace", "/spec/suspend", "false")
 	require.Empty(t, settle().Restarts, "a new Site")
 	require.Equal(t, metav1.ConditionTrue, ready().Status)
 	require.Empty(t, settle().Writes, "a restart of the operator")
@@ -50,7 +59,6 @@ func (c *cluster) testSettleExampleOperator(t *testing.T) {
 	require.Empty(t, settleAfter("host", `""`).Restarts)
 	require.False(t, c.exists(t, &networkingv1.Ingress{ObjectMeta: named}))
 
-	set := &appsv1.StatefulSet{ObjectMeta: named}
 	require.Empty(t, settleAfter("parallel", "true").Restarts, "the set is replaced, and its pods stay")
 	require.Equal(t, "Parallel", at(c.read(t, set), "/spec/podManagementPolicy"))
 
@@ -64,7 +72,7 @@ func (c *cluster) testSettleExampleOperator(t *testing.T) {
 		settleAfter("greeting", `"welcome"`).Restarts)
 
 	outcome := settleAfter("image", `"shop:2"`)
-	require.Contains(t, outcome.Changes, "Job "+site.Namespace+"/"+migration.Name+": deleted; created")
+	require.Contains(t, strings.Join(outcome.Changes, "\n"), "Job "+site.Namespace+"/"+migration.Name+": deleted; created")
 	require.Equal(t, []string{servers + "changed (spec.template.spec.containers[name=main].image)"}, outcome.Restarts)
 
 	require.NoError(t, c.Delete(ctx, site))
