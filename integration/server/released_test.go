@@ -1,88 +1,123 @@
 package server
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
+	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/integration/operator"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
 
-const lastRelease = "91d00e5"
+const lastRelease = "29348d1"
 
-// release is one version of the library, just started. It calls Recreate, and tells the action or the error.
-type release func(t *testing.T, desired *unstructured.Unstructured) string
-
-func (c *cluster) buildLastRelease(t *testing.T) release {
+// buildLastRelease returns the path of testdata/released, built with that release's library and example operator.
+// Frozen objects would not do here: a server gives them new UIDs, and the digest in the pod template depends on one.
+func buildLastRelease(t *testing.T) string {
 	folder := t.TempDir()
-	script := `git -C ../.. archive "$1" | tar -x -C "$2" && cp -r testdata/released "$2/cmd" && cd "$2" && go build ./cmd/released`
+	script := `git -C ../.. archive "$1" | tar -x -C "$2" && cp -r testdata/released "$2/integration" &&
+		go build -C "$2/integration" -o ../program ./released`
 	output, err := exec.Command("sh", "-c", script, "sh", lastRelease, folder).CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	return func(t *testing.T, desired *unstructured.Unstructured) string {
-		call, err := json.Marshal(map[string]any{"Host": c.config.Host, "Token": c.config.BearerToken, "TLS": c.config.TLSClientConfig, "Desired": desired})
-		require.NoError(t, err)
-		program := exec.Command(filepath.Join(folder, "released"))
-		program.Stdin = bytes.NewReader(call)
-		output, err := program.Output()
-		require.NoError(t, err)
-		return string(output)
-	}
+	return filepath.Join(folder, "program")
 }
 
-func (c *cluster) thisRelease(t *testing.T, desired *unstructured.Unstructured) string {
-	applier, err := apply.NewWithConfig(c.Client, apply.Config{FieldManager: "operator"}, patch.WithAnnotator(patch.NewCompactAnnotator(patch.LastAppliedConfig)))
+// upgradedSite is a Site that the last release has set up, with a second password in another namespace.
+type upgradedSite struct {
+	*site
+	resource    *operator.Site
+	farPassword *corev1.Secret
+	applier     *apply.Applier
+}
+
+func (c *cluster) newUpgradedSite(t *testing.T, program string) *upgradedSite {
+	s, resource := c.newSite(t)
+	far := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace(t), Name: s.meta.Namespace}}
+	runLastRelease := func() {
+		command := exec.Command(program, s.meta.Namespace, far.Namespace)
+		command.Env = append(os.Environ(), "KUBECONFIG="+c.writeKubeconfig(t))
+		output, err := command.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+	}
+	runLastRelease()
+	s.finishMigration()
+	runLastRelease()
+	s.scaleTo3()
+	require.True(t, metav1.IsControlledBy(c.read(t, resource.Password()), resource))
+	require.Contains(t, c.read(t, resource).GetAnnotations()["vault.example.com/children"], far.Namespace)
+
+	applier, err := apply.NewWithConfig(c.Client, apply.Config{FieldManager: "operator"})
 	require.NoError(t, err)
-	brief, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	result, err := applier.Recreate(brief, desired)
-	if err != nil {
-		return err.Error()
-	}
-	return string(result.Action)
+	return &upgradedSite{s, resource, c.read(t, far).(*corev1.Secret), applier}
 }
 
-// This release goes on with what the last one has stored.
-func TestTheLastRelease(t *testing.T) {
-	c := start(t)
-	last := c.buildLastRelease(t)
-	for name, order := range map[string][2]release{"upgrade": {last, c.thisRelease}} {
-		first, second := order[0], order[1]
-		t.Run(name+"/the annotation", func(t *testing.T) {
-			namespace, long := c.namespace(t), strings.Repeat("a", 65)
-			settings := func(data string) *unstructured.Unstructured { return named(t, mapKind, namespace, "data: {"+data+"}") }
-			require.Equal(t, "created", first(t, settings("a: "+long+", b: "+long)))
-			require.Equal(t, "unchanged", second(t, settings("a: "+long+", b: "+long)))
-			require.Equal(t, "patched", second(t, settings("a: b"+long)))
-			require.Equal(t, map[string]any{"a": "b" + long}, at(c.read(t, settings("")), "/data"))
-			require.Equal(t, "unchanged", first(t, settings("a: b"+long)))
-		})
-		t.Run(name+"/a StatefulSet's record", func(t *testing.T) {
-			namespace := c.namespace(t)
-			set := func(size string) *unstructured.Unstructured {
-				return named(t, setKind, namespace, setWith("data", size, ""))
-			}
-			require.Equal(t, "created", first(t, set("1Gi")))
-			c.mergePatch(t, set("1Gi"), "", `{"metadata":{"annotations":{"a":"<&>"}},"spec":{"replicas":7}}`)
-			// No collector runs, so the set stays until the test removes its orphan finalizer.
-			require.Contains(t, first(t, set("2Gi")), "deadline")
-			require.Contains(t, second(t, set("2Gi")), "deadline")
-			c.mergePatch(t, set("1Gi"), "", `{"metadata":{"finalizers":null}}`)
-			require.Equal(t, "recreated", second(t, set("2Gi")))
-			require.Equal(t, int64(7), at(c.read(t, set("2Gi")), "/spec/replicas"))
-			var records appsv1.ControllerRevisionList
-			require.NoError(t, c.List(ctx, &records, client.InNamespace(namespace)))
-			require.Empty(t, records.Items)
-		})
+// reconcile does with this release what testdata/released does with the last. Its second pass names farPasswords.
+func (u *upgradedSite) reconcile(farPasswords ...client.Object) {
+	request := ctrl.Request{NamespacedName: client.ObjectKeyFromObject(u.resource)}
+	_, err := operator.New(u.Client, u.applier).Reconcile(ctx, request)
+	require.NoError(u.t, err)
+	stored := new(operator.Site)
+	if !u.has(stored) {
+		return
 	}
+	vault := apply.Children{Applier: u.applier, Domain: "vault.example.com", Kinds: []client.Object{&corev1.Secret{}}}
+	_, err = vault.Reconcile(ctx, stored, func(pass *apply.Pass) (bool, error) {
+		for _, password := range farPasswords {
+			pass.Apply(ctx, password, patch.SetOnce("stringData.PASSWORD"))
+		}
+		return true, nil
+	})
+	require.NoError(u.t, err)
+}
+
+func (u *upgradedSite) requirePasswordsOutliveTheSite() {
+	require.NoError(u.t, u.Delete(ctx, u.resource))
+	u.reconcile()
+	require.False(u.t, u.exists(u.t, u.resource) || u.exists(u.t, u.resource.ClusterRole()))
+	eventually(u.t, "the collector", func() bool { return !u.has(new(appsv1.StatefulSet)) })
+	u.awaitCollector(u.t)
+	require.Equal(u.t, u.precious["password"], string(u.read(u.t, u.resource.Password()).(*corev1.Secret).Data["PASSWORD"]))
+	require.Equal(u.t, u.farPassword.Data, u.read(u.t, u.farPassword).(*corev1.Secret).Data)
+}
+
+func TestAnUpgradeFromTheLastRelease(t *testing.T) {
+	program := buildLastRelease(t)
+	c := start(t)
+	c.setUp(t, object(t, operator.CRD))
+	operator.AddToScheme(c.Scheme())
+	c.runStatefulCluster(t)
+
+	t.Run("nothing restarts, and nothing is lost", func(t *testing.T) {
+		u := c.newUpgradedSite(t, program)
+		set, migration := &appsv1.StatefulSet{ObjectMeta: u.meta}, u.resource.Migration()
+		setBefore, migrationBefore := c.read(t, set), c.read(t, migration)
+		farPassword := u.resource.Password()
+		farPassword.Namespace, farPassword.Name = u.farPassword.Namespace, u.farPassword.Name
+		u.reconcile(farPassword)
+
+		require.Equal(t, setBefore.GetUID(), c.read(t, set).GetUID())
+		require.Equal(t, setBefore.GetGeneration(), c.read(t, set).GetGeneration())
+		require.Equal(t, migrationBefore.GetUID(), c.read(t, migration).GetUID(), "the migration does not run again")
+		require.Equal(t, u.precious, u.inventory())
+		require.Empty(t, c.read(t, u.resource.Password()).GetOwnerReferences())
+		stored := c.read(t, u.resource).(*operator.Site)
+		require.True(t, isReady(stored))
+		require.Equal(t, string(stored.UID), stored.Annotations["sites.example.com/witness"])
+		require.Zero(t, u.live(-1), "one pass is the whole upgrade")
+		u.requirePasswordsOutliveTheSite()
+	})
+	t.Run("a far password that is no longer named", func(t *testing.T) {
+		u := c.newUpgradedSite(t, program)
+		u.reconcile()
+		u.requirePasswordsOutliveTheSite()
+	})
 }

@@ -1,40 +1,43 @@
-// Released makes one call of the library. TestTheLastRelease builds it inside a copy of that release.
+// Released runs one reconcile of the example operator for the Site "shop" in a namespace, and one pass that gives that
+// Site a password in another namespace. TestAnUpgradeFromTheLastRelease builds it inside a copy of that release.
 package main
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"log"
 	"os"
-	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/rest"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/objectmatcher/objectmatcher/integration/operator"
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
 
 func main() {
-	var call struct {
-		Host, Token string
-		TLS         rest.TLSClientConfig
-		Desired     *unstructured.Unstructured
-	}
-	check(json.NewDecoder(os.Stdin).Decode(&call))
-	c, err := client.New(&rest.Config{Host: call.Host, BearerToken: call.Token, TLSClientConfig: call.TLS}, client.Options{})
+	ctx, key, farNamespace := context.Background(), client.ObjectKey{Namespace: os.Args[1], Name: "shop"}, os.Args[2]
+	operator.AddToScheme(scheme.Scheme)
+	c, err := client.New(ctrl.GetConfigOrDie(), client.Options{})
 	check(err)
-	applier, err := apply.NewWithConfig(c, apply.Config{FieldManager: "operator"}, patch.WithAnnotator(patch.NewCompactAnnotator(patch.LastAppliedConfig)))
+	applier, err := apply.NewWithConfig(c, apply.Config{FieldManager: "operator"})
 	check(err)
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-	defer cancel()
-	result, err := applier.Recreate(ctx, call.Desired)
-	if err != nil {
-		fmt.Print(err)
-	}
-	fmt.Print(result.Action)
+	_, err = operator.New(c, applier).Reconcile(ctx, ctrl.Request{NamespacedName: key})
+	check(err)
+
+	site := new(operator.Site)
+	check(c.Get(ctx, key, site))
+	vault := apply.Children{Applier: applier, Domain: "vault.example.com", Kinds: []client.Object{&corev1.Secret{}}}
+	_, err = vault.Reconcile(ctx, site, func(pass *apply.Pass) (bool, error) {
+		password := site.Password()
+		password.ObjectMeta = metav1.ObjectMeta{Namespace: farNamespace, Name: key.Namespace}
+		pass.Apply(ctx, password, patch.SetOnce("stringData.PASSWORD"))
+		return true, nil
+	})
+	check(err)
 }
 
 func check(err error) {
