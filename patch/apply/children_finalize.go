@@ -29,7 +29,8 @@ func (p *Pass) finalize(ctx context.Context) {
 
 // leftBehind is the error for far children that stay because nothing shows how their owner was deleted.
 func leftBehind(far children.FarList) error {
-	return fmt.Errorf("the owner has no witness to show whether it was deleted with --cascade=orphan, so these stay: %v", far.Sorted())
+	const cause = "the owner has no witness to show whether it was deleted with --cascade=orphan"
+	return fmt.Errorf("%s, so these stay: %v", cause, far.Sorted())
 }
 
 // deleteFarChildren reports whether nothing is left to do for the far children.

@@ -133,13 +133,16 @@ func (o *owner) prepareFor(ctx context.Context, child children.Ref, live store.R
 }
 
 // release frees a kept child from the owner. It returns the child as it is then stored, and what has changed.
-func (o *owner) release(ctx context.Context, stored *store.Object, live client.Object) (client.Object, []patch.Change, error) {
+func (o *owner) release(
+	ctx context.Context, stored *store.Object, live client.Object,
+) (client.Object, []patch.Change, error) {
 	metadata, changes := o.family.Release(live)
 	reply, err := stored.PatchMetadata(ctx, live.GetResourceVersion(), metadata)
 	return reply, changes, err
 }
 
-// onlyMarked reports whether a write changed nothing but the pass's own marks, as after an upgrade. Outside a pass, o is nil.
+// onlyMarked reports whether a write changed nothing but the pass's own marks, as after an upgrade.
+// Outside a pass, o is nil.
 func (o *owner) onlyMarked(result Result) bool {
 	if o == nil || result.Action != Patched || len(result.Changes) == 0 || len(result.Contested) > 0 {
 		return false

@@ -29,7 +29,9 @@ func (l FarList) With(child Ref) (FarList, error) {
 // Sorted returns the children in the order of their names.
 func (l FarList) Sorted() []Ref {
 	return slices.SortedFunc(maps.Keys(l), func(a, b Ref) int {
-		return cmp.Or(cmp.Compare(a.Kind.Kind, b.Kind.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(a.Kind.Kind, b.Kind.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
+		)
 	})
 }
 
