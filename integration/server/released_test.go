@@ -85,7 +85,8 @@ func (u *upgradedSite) requirePasswordsOutliveTheSite() {
 	require.False(u.t, u.exists(u.t, u.resource) || u.exists(u.t, u.resource.ClusterRole()))
 	eventually(u.t, "the collector", func() bool { return !u.has(new(appsv1.StatefulSet)) })
 	u.awaitCollector(u.t)
-	require.Equal(u.t, u.precious["password"], string(u.read(u.t, u.resource.Password()).(*corev1.Secret).Data["PASSWORD"]))
+	password := u.read(u.t, u.resource.Password()).(*corev1.Secret)
+	require.Equal(u.t, u.precious["password"], string(password.Data["PASSWORD"]))
 	require.Equal(u.t, u.farPassword.Data, u.read(u.t, u.farPassword).(*corev1.Secret).Data)
 }
 

@@ -71,6 +71,9 @@ type siteHistory struct {
 	// orphans must stay until the user creates the Site again. MayStay names all that were ever orphaned.
 	orphans []client.Object
 	mayStay map[string]bool
+	// forgotten names the records that existed when a process died. A new process does not look for the record of a
+	// set that exists, as that would cost a request for every set. So one of these may stay until its Site goes.
+	forgotten map[string]bool
 	// roleMustGo is true if the last Site had a witness, and was deleted with its children.
 	roleMustGo bool
 
@@ -82,7 +85,8 @@ func (c *cluster) newSiteHistory(t *testing.T, seed uint64) *siteHistory {
 	s, wanted := c.newSite(t)
 	h := &siteHistory{
 		site: s, source: randobj.New(seed), wanted: &operator.Site{ObjectMeta: s.meta, Spec: wanted.Spec},
-		mayStay: map[string]bool{}, counts: map[string]int{}, hasStrangersIngress: seed%2 == 0,
+		mayStay: map[string]bool{}, forgotten: map[string]bool{}, counts: map[string]int{},
+		hasStrangersIngress: seed%2 == 0,
 	}
 	h.precious = map[string]string{}
 	backup := h.wanted.Migration()
@@ -176,6 +180,10 @@ func (h *siteHistory) catchUp(i int, kinds []client.ObjectList) {
 func (h *siteHistory) restart(i int) {
 	if h.copies[i] != nil {
 		h.copies[i].kill()
+		_, records := h.revisions()
+		for _, record := range records {
+			h.forgotten[identityOf(record)] = true
+		}
 	}
 	h.note("restart", i)
 	h.copies[i] = h.newSiteCopy(h.t, client.ObjectKeyFromObject(h.wanted))
@@ -254,7 +262,8 @@ func (h *siteHistory) editSpec() {
 func (h *siteHistory) saveSpec() {
 	spec := h.wanted.Spec
 	h.note("edit", spec)
-	h.patch(&operator.Site{ObjectMeta: h.meta}, `{"spec":{"image":%q,"greeting":%q,"gibibytes":%d,"parallel":%t,"host":%q}}`,
+	h.patch(&operator.Site{ObjectMeta: h.meta},
+		`{"spec":{"image":%q,"greeting":%q,"gibibytes":%d,"parallel":%t,"host":%q}}`,
 		spec.Image, spec.Greeting, spec.Gibibytes, spec.Parallel, spec.Host)
 }
 
@@ -427,10 +436,11 @@ func (h *siteHistory) leftovers() (left []string) {
 			refs := obj.GetOwnerReferences()
 			mayStay = stored != nil && len(refs) == 1 && refs[0].UID == stored.UID
 		case slices.Contains(records, obj):
-			mayStay = stored == nil && h.mayStay[identityOf(obj)]
+			mayStay = (stored == nil && h.mayStay[identityOf(obj)]) || (stored != nil && h.forgotten[identityOf(obj)])
 		case stored != nil:
 			_, isIngress := obj.(*networkingv1.Ingress)
-			mayStay = !isIngress || stored.Spec.Host != ""
+			isOrphan := h.mayStay[identityOf(obj)] && len(obj.GetOwnerReferences()) == 0
+			mayStay = !isIngress || stored.Spec.Host != "" || isOrphan
 		default:
 			mayStay = h.mayStay[identityOf(obj)] && !(isRole && h.roleMustGo)
 		}
