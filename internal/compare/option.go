@@ -121,7 +121,8 @@ func isLookedFor() bool {
 // counts, since a user's function may reword it.
 func guardsValue(filters []Filter, live, desired node) bool {
 	for _, filter := range filters {
-		if _, _, err := filter(bytes.Clone(live.Raw()), bytes.Clone(desired.Raw())); err != nil {
+		_, _, err := filter(bytes.Clone(live.Raw()), bytes.Clone(desired.Raw()))
+		if err != nil && !errors.Is(err, errWrapped) { // which is all that ExclusivePaths has to say here
 			return true
 		}
 	}

@@ -313,3 +313,15 @@ func TestAHeldCanaryIsNeverTakenForUnchanged(t *testing.T) {
 		require.ErrorIs(t, err, ErrPending)
 	}
 }
+
+func TestOnlySetOnceKeepsAnObjectFromBeingRecreated(t *testing.T) {
+	for name, option := range map[string]patch.CalculateOption{
+		"ExclusivePaths": patch.ExclusivePaths("metadata.labels"),
+		"IgnorePaths":    patch.IgnorePaths("spec.selector"),
+		"SetOnce":        patch.SetOnce("spec.selector"),
+	} {
+		a, _ := timed(t, running(t), Config{})
+		_, err := a.Recreate(t.Context(), database("2Gi"), option)
+		require.Equal(t, name == "SetOnce", err != nil, "%s: %v", name, err)
+	}
+}
