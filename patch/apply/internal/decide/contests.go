@@ -65,7 +65,8 @@ func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
 		if !sameValue && before.isRecent(now) {
 			r.inARow += before.inARow
 		}
-		isRepair := field.asApplied || sameDesired || sameValue
+		// A default that follows another field, as imagePullPolicy does the tag, is written because that one has changed.
+		isRepair := sameDesired || (field.isDesired && (field.asApplied || sameValue))
 		if isRepair && r.count(now) {
 			contests = append(contests, Contest{Path: field.path, Manager: field.otherWriter, Writes: r.writes})
 		} else if r.inARow >= unsettledCalls {
@@ -82,6 +83,7 @@ type writtenField struct {
 	path string
 	// value is the digest of what is desired there.
 	value       digest.Digest
+	isDesired   bool
 	asApplied   bool
 	otherWriter string
 }
@@ -95,7 +97,10 @@ func (m *Memory) fieldsWrittenBy(sent *Plan, now time.Time) (fields []writtenFie
 	for d := range sent.each {
 		_, isOverridden := m.recall(d.fingerprint, now)
 		if d.fate == toSend && !isOverridden && len(fields) < rememberedRepairs {
-			fields = append(fields, writtenField{d.Path.String(), digest.OfTexts(d.desired.Raw()), d.asApplied, sent.otherWriterOf(d)})
+			fields = append(fields, writtenField{
+				path: d.Path.String(), value: digest.OfTexts(d.desired.Raw()),
+				isDesired: d.desired.Exists(), asApplied: d.asApplied, otherWriter: sent.otherWriterOf(d),
+			})
 		}
 	}
 	return fields

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -48,4 +49,16 @@ func TestWhenDesiredNeverSettles(t *testing.T) {
 		story("so does a call that writes something else", created, flip(0, 4), desire("{spec: {minReadySeconds: 2}}"), finds("patched"), flip(0, 4)),
 		story("a release each hour is no loop", created, flip(time.Hour, 6)),
 	)
+}
+
+func TestADefaultThatFollowsOurOwnChangeIsNoContest(t *testing.T) {
+	deploy := func(image, defaulted string) step {
+		return func(w *world) {
+			desire("{spec: {template: {spec: {containers: [{name: a, image: '" + image + "'}]}}}}")(w)
+			webhook("{spec: {template: {spec: {containers: [{name: a, image: '" + image + "', imagePullPolicy: " + defaulted + "}]}}}}")(w)
+			require.NotContains(w, w.reconcile(), "contest")
+		}
+	}
+	play(t, aDeployment, story("a tag comes and goes",
+		deploy("a:1", "IfNotPresent"), deploy("a", "Always"), deploy("a:2", "IfNotPresent"), deploy("a", "Always"), deploy("a:3", "IfNotPresent")))
 }
