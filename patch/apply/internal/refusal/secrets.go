@@ -19,7 +19,7 @@ var (
 		`Operation cannot be fulfilled on secrets .*)$`)
 	// A value that validation shows is in quotes, or else a number, a list or an object before the next colon.
 	quotedCharacter = regexp.MustCompile(`'(?:[^'\\]|\\.+?)'`)
-	shownValue      = regexp.MustCompile(`^((?:Invalid|Unsupported|Duplicate) value|Not found): (?:.*[]}]|[^:]*)`)
+	shownValue      = regexp.MustCompile(`^((?:Invalid|Unsupported|Duplicate) value|Not found): (?:"\.\.\."|.*[]}]|[^:]*)`)
 )
 
 // WithoutSecrets returns the server's answer to a write of a Secret in a form that quotes none of it.

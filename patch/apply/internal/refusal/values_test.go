@@ -35,3 +35,10 @@ func TestARefusalIsToldWithoutItsValues(t *testing.T) {
 		require.Equal(t, want, WithoutValues(err))
 	}
 }
+
+func TestASecretsRefusalKeepsTheServersOwnWords(t *testing.T) {
+	err := apierrors.NewInvalid(schema.GroupKind{Kind: "Secret"}, "a", field.ErrorList{
+		field.Invalid(field.NewPath("data").Key("a b"), "a b", "a valid key must consist of letters (regex used for validation is '[a-z]+')"),
+	})
+	require.ErrorContains(t, WithoutSecrets(err), "data[a b]: Invalid value: a valid key must consist of letters")
+}
