@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 )
 
 var errSetChanged = waitingFor("it has changed, so its claims wait for the next pass")
@@ -27,4 +29,13 @@ func (p *Pass) growClaims(ctx context.Context, stored client.Object) ([]Result, 
 		}
 		return p.owner.checkIsCurrent(ctx)
 	})
+}
+
+func (p *Pass) noteClaimError(set children.Ref, err error) {
+	if wait := asWaiting(err); wait != nil {
+		p.progress.Note(set, p.healthWhile(wait))
+		return
+	}
+	p.fail(err)
+	p.progress.Note(set, children.Health{Reason: "a claim cannot follow its template"})
 }

@@ -50,7 +50,8 @@ func TestClaimsFollowTheSetAsItIsStored(t *testing.T) {
 
 	h.refuse = map[string]error{"patch data-db-0": errForbidden}
 	for range 2 {
-		_, err = h.pass("Failed", h.one(&result, statefulSet("3Gi")))
+		message, err := h.pass("Failed", h.one(&result, statefulSet("3Gi")))
+		require.Contains(t, message, "StatefulSet shop/db (a claim cannot follow its template)")
 		require.True(t, apierrors.IsForbidden(err) && apierrors.IsForbidden(result.NotReady) && result.Object != nil, err)
 	}
 }

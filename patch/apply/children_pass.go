@@ -72,7 +72,8 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 	if p.children.GrowClaims && result.Object != nil && result.Ref.GroupVersionKind().GroupKind() == kinds.StatefulSet {
 		var err error
 		if claims, err = p.growClaims(ctx, result.Object); err != nil {
-			result.NotReady = p.noteError(children.RefOf(kinds.StatefulSet, result.Object), err)
+			result.NotReady = err
+			p.noteClaimError(children.RefOf(kinds.StatefulSet, result.Object), err)
 		}
 	}
 	p.results = append(append(p.results, result), claims...)
