@@ -25,6 +25,7 @@ func TestWhichChildrenAreKept(t *testing.T) {
 		{reason: "so does a CRD", kind: kinds.CRD, want: true},
 		{reason: "the operator asks for it", kind: kinds.ConfigMap, desired: keep, want: true},
 		{reason: "an admin asks for it", kind: kinds.ConfigMap, live: keep, want: true},
+		{reason: "in other letters", kind: kinds.ConfigMap, live: "annotations: {objectmatcher/keep: 'True '}", want: true},
 		{reason: "the operator lets a password go", kind: kinds.Secret, desired: letGo, isGenerated: true},
 		{reason: "or a claim", kind: kinds.Claim, desired: letGo},
 		{reason: "only desired can let it go", kind: kinds.Claim, live: letGo, want: true},
