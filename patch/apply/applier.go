@@ -67,7 +67,7 @@ type Config struct {
 	// Metrics gets counters of calls and of overridden and contested fields. Appliers may share one.
 	Metrics prometheus.Registerer
 	// FieldManager stands in for the program's name in the field manager that the Applier writes under,
-	// which is that name, a colon and the annotation's key. Set it if the name of your binary varies.
+	// which is that name, a colon and the annotation's key.
 	FieldManager string
 	// MaxWait is how long Recreate waits for an object that it has deleted to go, before it returns
 	// ErrPending. 0 means 5 seconds.

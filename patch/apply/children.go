@@ -44,12 +44,13 @@ type Children struct {
 // Report is the outcome of a pass.
 type Report struct {
 	// Ready is for meta.SetStatusCondition. Its reason is Ready, Progressing, Failed, Deleting or Preview. Its message
-	// names the children that are waited for. It holds no error's text, so it stays the same while the cause does.
+	// names the children that are waited for. It holds no error's text but that of Children.Health,
+	// so it stays the same while the cause does.
 	Ready metav1.Condition
 	// RequeueAfter is ten seconds while Ready is false and there is no error, and otherwise 0.
 	RequeueAfter time.Duration
 	// Results has the Result of each call, in order, with those of the claims that it changed after it.
-	// Then come the children that were pruned, the near ones first.
+	// Then come the children that were not named and were pruned, or patched to keep them, the near ones first.
 	Results []Result
 }
 
@@ -57,11 +58,11 @@ type Report struct {
 // owner wants to Pass.Apply or Pass.Recreate, and returns true if it has named them all.
 //
 // The other children are deleted only if name returned true, there was no error, and every named child is ready.
-// RBAC objects do not wait for readiness. Claims, volumes, Namespaces, CRDs, a Secret applied with patch.SetOnce,
-// and an object annotated objectmatcher/keep: "true" are never pruned.
+// RBAC objects do not wait for readiness. Claims, volumes, Namespaces, CRDs, a Secret applied with patch.SetOnce
+// or FromLive, and an object annotated objectmatcher/keep: "true" are never pruned.
 //
 // A child that cannot have an owner reference, such as a ClusterRole, is listed in an annotation of the owner, which
-// also gets a finalizer. Reconcile patches those and updates them, with the resourceVersion, in owner. Call it for
+// also gets a finalizer and a witness. Reconcile patches those and updates them, with the resourceVersion, in owner. Call it for
 // an owner that is being deleted too: it then deletes those children and removes the finalizer, without calling name.
 //
 // On an Applier with a dry-run client the pass is a preview. Report.Results then lists what would be written,

@@ -64,13 +64,15 @@ func (p *Pass) releaseChild(ctx context.Context, child children.Ref, listed clie
 			return Result{}, err
 		}
 		released, changes, err := p.owner.release(ctx, stored, live.Object)
-		return Result{Action: Patched, Object: released, Changes: changes}, err
+		return Result{Action: Patched, Object: released, Before: live.Object, Changes: changes}, err
 	})
 	if err != nil {
 		err = fmt.Errorf("release %s: %w", stored.Name, err)
 		a.reporter.report(subject{stored: stored, owner: p.owner}, Result{}, err)
 		p.fail(err)
 	} else if result.Object != nil {
+		result.Ref = referenceTo(stored.Name, result.Object)
 		a.reporter.report(subject{stored: stored, owner: p.owner}, result, nil)
+		p.results = append(p.results, result)
 	}
 }

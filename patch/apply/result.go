@@ -34,7 +34,7 @@ type Result struct {
 	// Ref names the object, also where a call of a pass has stored nothing and Object is nil.
 	Ref    corev1.ObjectReference
 	Action Action
-	// Object is the object as stored, in desired's Go type. It is the caller's own.
+	// Object is the object as stored, in desired's Go type. It is the caller's own, unless the cache has UnsafeDisableDeepCopy.
 	Object client.Object
 	// Before is the object that was patched or replaced, also by a Recreate that an earlier call began. Otherwise it is nil.
 	Before client.Object
