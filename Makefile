@@ -60,6 +60,7 @@ quiet:
 
 histories:
 	cd integration && $(INTEGRATION_TEST) -count=1 -timeout 2h -v -run TestRandomHistories ./server -steps $(STEPS) -seed $(SEED)
+	cd integration && $(INTEGRATION_TEST) -count=1 -timeout 2h -v -run TestSiteHistories ./server -site-steps 1500 -site-seeds 10 -seed $(SEED)
 
 skips:
 	@folder=$$(cd "$(MANIFESTS)" && pwd) && cd integration && \
