@@ -101,16 +101,18 @@ func (p *progress) pause() time.Duration {
 // failure describes the later half of the attempts, since the earlier half also has the changes that were needed.
 func (p *progress) failure() error {
 	var changes []note
-	var lastErr error
-	for _, a := range p.attempts[len(p.attempts)/2:] {
+	var errs []error
+	later := p.attempts[len(p.attempts)/2:]
+	for _, a := range later {
 		changes = append(changes, a.changes...)
 		if a.failed() {
-			lastErr = a.err
+			errs = append(errs, a.err)
 		}
 	}
 	lines := []string{fmt.Sprintf("it has not settled after %d reconciles", len(p.attempts))}
-	if lastErr != nil {
-		lines = append(lines, "it keeps failing: "+lastErr.Error())
+	if len(errs) > 0 {
+		const format = "%d of the last %d reconciles failed, and it takes %d in a row that do not; the last error was: %v"
+		lines = append(lines, fmt.Sprintf(format, len(errs), len(later), quietReconciles, errs[len(errs)-1]))
 	}
 	changing := entries(changes)
 	for _, entry := range changing[:min(len(changing), maxListed)] {

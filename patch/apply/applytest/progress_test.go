@@ -87,8 +87,16 @@ func TestWhatAFailureSays(t *testing.T) {
 
 	failing := func(int, time.Duration) attempt { return attempt{err: errors.New("no such image")} }
 	_, count, err := follow(time.Millisecond, failing)
-	require.ErrorContains(t, err, "it keeps failing: no such image")
+	require.Regexp(t, "150 of the last 150 reconciles failed.*: no such image", err.Error())
 	require.Equal(t, maxReconciles, count)
+
+	_, _, err = follow(time.Millisecond, func(n int, now time.Duration) attempt {
+		if n%10 == 9 {
+			return failing(n, now)
+		}
+		return attempt{}
+	})
+	require.ErrorContains(t, err, "15 of the last 150 reconciles failed")
 
 	took, _, err := follow(5*time.Second, failing)
 	require.Error(t, err)
