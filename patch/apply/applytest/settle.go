@@ -10,6 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"runtime/pprof"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -95,6 +98,8 @@ const (
 	// rolloutTime is how long workloads stay unready during a reconcile. Most reconciles end sooner, and so they
 	// meet no conflict with a status that was written under them.
 	rolloutTime = 3 * time.Second
+	// ownerLabel is the profiler label that marks the goroutines of a reconcile.
+	ownerLabel = "applytest"
 )
 
 // reconcileOnce calls the reconciler, and plays the controllers that it may wait for.
@@ -102,11 +107,16 @@ const (
 func reconcileOnce(
 	ctx context.Context, cluster *cluster, reconciler reconcile.Reconciler, owner client.ObjectKey,
 ) (attempt, error) {
-	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// The stacks are taken before the context ends, since that may end the wait which they are to show.
+	timeout := time.AfterFunc(reconcileTimeout, func() {
+		cancel(fmt.Errorf("a reconcile did not return within %v, and is at:\n%s", reconcileTimeout, stacksOf(owner)))
+	})
+	defer timeout.Stop()
 	began := time.Now()
 	returned, crashed := make(chan attempt, 1), make(chan error, 1)
-	go func() {
+	go pprof.Do(ctx, pprof.Labels(ownerLabel, owner.String()), func(ctx context.Context) {
 		hasReturned := false
 		defer func() {
 			if !hasReturned { // it has panicked, or has called t.FailNow
@@ -116,15 +126,13 @@ func reconcileOnce(
 		result, err := reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: owner})
 		hasReturned = true
 		returned <- attempt{began: began, ended: time.Now(), requeueAfter: result.RequeueAfter, err: err}
-	}()
-	for {
+	})
+	for ctx.Err() == nil {
 		select {
 		case attempt := <-returned:
-			return attempt, nil
+			return attempt, context.Cause(ctx)
 		case err := <-crashed:
 			return attempt{}, err
-		case <-ctx.Done():
-			return attempt{}, fmt.Errorf("a reconcile did not return within %v: %w", reconcileTimeout, ctx.Err())
 		case <-time.After(collectInterval):
 		}
 		controllers := []controller{collectGarbage}
@@ -132,7 +140,18 @@ func reconcileOnce(
 			controllers = append(controllers, runWorkloads)
 		}
 		if err := cluster.play(ctx, controllers...); err != nil {
-			return attempt{}, err
+			cancel(err)
 		}
 	}
+	return attempt{}, context.Cause(ctx)
+}
+
+// stacksOf returns the stacks of the goroutines that reconcile an owner, and of those that they have started.
+func stacksOf(owner client.ObjectKey) string {
+	var profile strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&profile, 1) // format 1 is text with labels
+	stacks := slices.DeleteFunc(strings.Split(profile.String(), "\n\n"), func(stack string) bool {
+		return !strings.Contains(stack, fmt.Sprintf("%q:%q", ownerLabel, owner))
+	})
+	return strings.Join(stacks, "\n\n")
 }
