@@ -2,7 +2,9 @@ package applytest
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,7 +20,7 @@ const (
 	runWorkloads
 )
 
-// maxRounds is far more than the deepest tree of owners needs. Only a webhook that undoes each step reaches it.
+// maxRounds is far more than the deepest tree of owners needs. Only a webhook or another writer can make it too few.
 const maxRounds = 100
 
 // play runs each of the controllers until it has nothing left to do.
@@ -26,31 +28,49 @@ func (c *cluster) play(ctx context.Context, controllers ...controller) error {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	for _, controller := range controllers {
+		var earlier map[address]object
 		for round := 0; !c.idle[controller]; round++ {
-			if round == maxRounds {
-				return fmt.Errorf("something undoes what the played controllers write, %d times in a row", round)
-			}
-			if err := c.playRound(ctx, controller); err != nil {
+			handled, err := c.playRound(ctx, controller)
+			if err != nil {
 				return err
 			}
+			if round >= maxRounds && len(handled) > 0 {
+				return c.endlessPlay(earlier, handled)
+			}
+			earlier = handled
 		}
 	}
 	return nil
 }
 
-// playRound takes one step for each object that needs one.
-func (c *cluster) playRound(ctx context.Context, controller controller) error {
+// endlessPlay names the objects that the last round still had to handle, and how they differ from the round before.
+func (c *cluster) endlessPlay(earlier, last map[address]object) error {
+	var notes []note
+	for at, obj := range last {
+		n := note{object: c.describe(at), verb: "unfinished"}
+		if earlier[at] != nil && resourceVersion(earlier[at]) != resourceVersion(obj) {
+			n.verb, n.fields = "changed", changedFields(earlier[at], obj)
+		}
+		notes = append(notes, n)
+	}
+	return fmt.Errorf("a webhook or another writer has kept the played controllers busy for %d rounds:\n%s",
+		maxRounds, strings.Join(entries(notes), "\n"))
+}
+
+// playRound takes one step for each object that needs one, and returns those objects as they were before it.
+func (c *cluster) playRound(ctx context.Context, controller controller) (map[address]object, error) {
 	stored := map[address]object{}
 	for at := range c.scope.played {
 		obj, err := c.read(ctx, at)
 		if err != nil {
-			return fmt.Errorf("reading %s: %w", c.describe(at), err)
+			return nil, fmt.Errorf("reading %s: %w", c.describe(at), err)
 		}
 		if obj != nil {
 			stored[at] = obj
 		}
 	}
 	c.idle[controller] = true // until it takes a step
+	handled := map[address]object{}
 	for at, obj := range stored {
 		var err error
 		if controller == collectGarbage {
@@ -58,12 +78,20 @@ func (c *cluster) playRound(ctx context.Context, controller controller) error {
 		} else {
 			err = c.run(ctx, at, obj)
 		}
-		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) { // the next round sees why
-			return fmt.Errorf("playing the controller of %s: %w", c.describe(at), err)
+		if errors.Is(err, errNothingToDo) {
+			continue
 		}
+		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) { // the next round sees why
+			return nil, fmt.Errorf("playing the controller of %s: %w", c.describe(at), err)
+		}
+		handled[at] = obj
+		clear(c.idle)
 	}
-	return nil
+	return handled, nil
 }
+
+// errNothingToDo is a controller's answer for an object that needs no step.
+var errNothingToDo = errors.New("nothing to do")
 
 // collect takes the garbage collector's next step for an object. Stored has all the objects that are played.
 func (c *cluster) collect(ctx context.Context, at address, obj object, stored map[address]object) error {
@@ -96,11 +124,9 @@ func (c *cluster) collect(ctx context.Context, at address, obj object, stored ma
 	updated, deletion := collection(obj, owners, dependents)
 	switch {
 	case updated != nil:
-		clear(c.idle)
 		_, err := c.objects(at).Update(ctx, updated, metav1.UpdateOptions{FieldManager: fieldManager})
 		return err
 	case deletion != nil:
-		clear(c.idle)
 		if err := c.objects(at).Delete(ctx, at.Name, *deletion); err != nil {
 			return err
 		}
@@ -108,7 +134,7 @@ func (c *cluster) collect(ctx context.Context, at address, obj object, stored ma
 		c.journal.checkPods(c.describe(at), obj, after) // deleting a workload's owner stops its pods too
 		return err
 	default:
-		return nil
+		return errNothingToDo
 	}
 }
 
@@ -116,15 +142,13 @@ func (c *cluster) collect(ctx context.Context, at address, obj object, stored ma
 func (c *cluster) run(ctx context.Context, at address, obj object) error {
 	options := metav1.UpdateOptions{FieldManager: fieldManager}
 	if bound := withVolume(obj); bound != nil {
-		clear(c.idle)
 		_, err := c.objects(at).Update(ctx, bound, options)
 		return err
 	}
 	statuses := nextStatuses(obj)
 	if len(statuses) == 0 {
-		return nil
+		return errNothingToDo
 	}
-	clear(c.idle)
 	for _, claim := range claimsOf(obj) {
 		claimAt := addressOf(corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"), claim)
 		c.scope.add(claimAt)
