@@ -76,7 +76,7 @@ func isDone(finalizer string, dependents []metav1.OwnerReference) bool {
 		return len(dependents) == 0
 	case metav1.FinalizerDeleteDependents:
 		return !slices.ContainsFunc(dependents, func(ref metav1.OwnerReference) bool {
-			return ptr.Deref(ref.BlockOwnerDeletion, false)
+			return ref.BlockOwnerDeletion != nil && *ref.BlockOwnerDeletion
 		})
 	default:
 		return finalizer == "kubernetes.io/pvc-protection" || finalizer == "kubernetes.io/pv-protection"
