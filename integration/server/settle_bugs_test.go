@@ -106,7 +106,7 @@ func (c *cluster) testSettleClientset(t *testing.T) {
 	in := "ConfigMap " + owner.Namespace + "/"
 	changes := []string{in + generated + ": created", in + "old: deleted"}
 	require.Equal(t, changes, outcome.Changes)
-	require.Equal(t, append(changes, in+"owner: refused as Conflict"), outcome.Writes)
+	require.Equal(t, append(changes, in+"owner: refused as AlreadyExists"), outcome.Writes)
 }
 
 func (c *cluster) testSettleMapOrder(t *testing.T) {
@@ -144,14 +144,15 @@ func (c *cluster) testSettleLastingError(t *testing.T) {
 		})
 		return err
 	}))
-	require.Contains(t, failure, "field is immutable")
+	require.Contains(t, failure, "the server answered Invalid spec.selector")
 }
 
 func (c *cluster) testSettleTerminalError(t *testing.T) {
 	owner := c.newOwner(t, c.namespace(t), "owner")
-	require.Zero(t, c.settle(t, owner, func(own client.Client) error {
+	outcome := c.settle(t, owner, func(own client.Client) error {
 		return errors.Join(readsOnly(owner)(own), reconcile.TerminalError(errors.New("the spec is wrong")))
-	}))
+	})
+	require.Equal(t, applytest.Outcome{Errors: []string{"terminal error: the spec is wrong"}}, outcome)
 }
 
 func (c *cluster) testSettleLateChange(t *testing.T) {

@@ -71,11 +71,13 @@ func (c *cluster) testSettleAsDocumented(t *testing.T) {
 		return &SiteReconciler{Client: c}
 	}
 	applytest.Settle(t, config, key, start)
-	require.Empty(t, applytest.Settle(t, config, key, start).Writes)
+	require.Zero(t, applytest.Settle(t, config, key, start))
 
 	startLastRelease := start
 	applytest.Settle(t, config, key, startLastRelease)
-	require.Empty(t, applytest.Settle(t, config, key, start).Restarts)
+	upgrade := applytest.Settle(t, config, key, start)
+	require.Empty(t, upgrade.Errors)
+	require.Empty(t, upgrade.Restarts)
 }
 
 func (c *cluster) writeKubeconfig(t *testing.T) string {

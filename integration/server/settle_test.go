@@ -53,6 +53,11 @@ func TestSettle(t *testing.T) {
 		"a timestamp":                c.testSettleTimestamp,
 		"an error that stays":        c.testSettleLastingError,
 		"a terminal error":           c.testSettleTerminalError,
+		"a refused upgrade":          c.testSettleRefusedUpgrade,
+		"a refused value":            c.testSettleRefusedValue,
+		"a mistyped key":             c.testSettleMistypedKey,
+		"another writer":             c.testSettleOtherWriter,
+		"an endless writer":          c.testSettleEndlessWriter,
 		"a late change":              c.testSettleLateChange,
 		"mistakes in the test":       c.testSettleMistakes,
 		"workloads":                  c.testSettleWorkloads,
@@ -154,23 +159,31 @@ func readsOnly(owner client.Object) func(client.Client) error {
 // doomedTest is a test that is meant to fail. It has only the methods that Settle may need.
 type doomedTest struct {
 	testing.TB
-	failure string
+	failure, log string
 }
 
 func (*doomedTest) Helper()                  {}
-func (*doomedTest) Logf(string, ...any)      {}
 func (*doomedTest) Context() context.Context { return ctx }
+
+func (d *doomedTest) Logf(format string, args ...any) { d.log += fmt.Sprintf(format+"\n", args...) }
 
 func (d *doomedTest) Fatalf(format string, args ...any) {
 	d.failure = fmt.Sprintf(format, args...)
 	runtime.Goexit()
 }
 
+// observeSettle returns what Settle returns, and the test that it has logged to or failed.
+func observeSettle(config *rest.Config, owner client.ObjectKey, start starter) (applytest.Outcome, *doomedTest) {
+	test := new(doomedTest)
+	var outcome applytest.Outcome
+	var running sync.WaitGroup
+	running.Go(func() { outcome = applytest.Settle(test, config, owner, start) })
+	running.Wait()
+	return outcome, test
+}
+
 // failureOfSettle returns the message with which Settle fails a test, or "".
 func failureOfSettle(config *rest.Config, owner client.Object, start starter) string {
-	test := new(doomedTest)
-	var running sync.WaitGroup
-	running.Go(func() { applytest.Settle(test, config, client.ObjectKeyFromObject(owner), start) })
-	running.Wait()
+	_, test := observeSettle(config, client.ObjectKeyFromObject(owner), start)
 	return test.failure
 }

@@ -2,7 +2,6 @@ package applytest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +23,9 @@ type cluster struct {
 	client dynamic.Interface
 	// wasUsed is true once the reconciler has sent a request.
 	wasUsed atomic.Bool
+
+	// hasOwner is true if an object had the owner's key at the start, or a reference to an owner with that key.
+	hasOwner bool
 
 	// lock guards the fields below. It is held during each write, so that none is blamed for what another has changed.
 	lock    sync.Mutex
@@ -53,11 +55,12 @@ func connect(ctx context.Context, config *rest.Config, owner client.ObjectKey) (
 	}
 	c := &cluster{
 		client: objects, kinds: map[schema.GroupKind]servedKind{}, scope: newScope(), idle: map[controller]bool{},
+		journal: newJournal(),
 	}
 	if err := c.findKinds(discovery.NewDiscoveryClientForConfigOrDie(config)); err != nil {
 		return nil, fmt.Errorf("asking the server for its kinds: %w", err)
 	}
-	if err := c.findObjects(ctx, metadata.NewForConfigOrDie(config)); err != nil {
+	if err := c.findObjects(ctx, metadata.NewForConfigOrDie(config), owner); err != nil {
 		return nil, err
 	}
 	c.scope.addArea(owner)
@@ -80,7 +83,7 @@ func (c *cluster) findKinds(server discovery.DiscoveryInterface) error {
 	return nil
 }
 
-func (c *cluster) findObjects(ctx context.Context, server metadata.Interface) error {
+func (c *cluster) findObjects(ctx context.Context, server metadata.Interface, owner client.ObjectKey) error {
 	for _, kind := range c.kinds {
 		list, err := server.Resource(kind.resource).List(ctx, metav1.ListOptions{})
 		if apierrors.IsNotFound(err) { // another test has just deleted its CRD
@@ -90,9 +93,12 @@ func (c *cluster) findObjects(ctx context.Context, server metadata.Interface) er
 			return fmt.Errorf("listing %s: %w", kind.resource.GroupResource(), err)
 		}
 		for _, item := range list.Items {
+			c.hasOwner = c.hasOwner || client.ObjectKeyFromObject(&item) == owner
 			var clusterScopedOwners []string
 			for _, ref := range item.OwnerReferences {
-				if at, isValid := c.ownerAddress(&item, ref); isValid && at.Namespace == "" {
+				at, isValid := c.ownerAddress(&item, ref)
+				c.hasOwner = c.hasOwner || at.ObjectKey == owner
+				if isValid && at.Namespace == "" {
 					clusterScopedOwners = append(clusterScopedOwners, at.Name)
 				}
 			}
@@ -170,12 +176,6 @@ func (c *cluster) noteWrite(at address, w write, before, after object) {
 	}
 }
 
-// fail keeps an error for the end, and returns it. The caller holds the lock.
-func (c *cluster) fail(err error) error {
-	c.err = fmt.Errorf("reading an object around the reconciler's write to it: %w", err)
-	return c.err
-}
-
 // takeChanges returns the changes since it was last called.
 func (c *cluster) takeChanges() []note {
 	c.lock.Lock()
@@ -183,13 +183,4 @@ func (c *cluster) takeChanges() []note {
 	changes := slices.Clone(c.journal.changes[c.taken:])
 	c.taken = len(c.journal.changes)
 	return changes
-}
-
-func (c *cluster) outcome() (Outcome, error) {
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	if !c.wasUsed.Load() {
-		return Outcome{}, errors.New("no request was sent through the config that start was given")
-	}
-	return Outcome{entries(c.journal.writes), entries(c.journal.changes), entries(c.journal.restarts)}, c.err
 }

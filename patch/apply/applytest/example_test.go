@@ -24,6 +24,7 @@ func ExampleSettle() {
 	applytest.Settle(t, config, owner, startLastRelease)
 
 	upgrade := applytest.Settle(t, config, owner, start)
+	require.Empty(t, upgrade.Errors, "the upgrade did not go through")
 	require.Empty(t, upgrade.Restarts, "the upgrade restarts pods")
 
 	restart := applytest.Settle(t, config, owner, start)

@@ -85,11 +85,11 @@ func changedFields(before, after object) []string {
 	return fields
 }
 
-// needlessFields names the fields in which a write without effect differs from what is stored.
+// requestedFields names the fields in which a write differs from what is stored.
 // They are usually why the reconciler thought that it had to write.
-func needlessFields(w write, stored object) []string {
+func requestedFields(w write, stored object) []string {
 	asked := parse(askedFor(w, stored))
-	if asked.Kind() != jsondoc.Object || (w.subresource != "" && w.subresource != "status") {
+	if asked.Kind() != jsondoc.Object || !w.isToObject() {
 		return nil
 	}
 	isApply := strings.HasPrefix(w.contentType, "application/apply-patch")

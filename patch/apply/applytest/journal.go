@@ -1,7 +1,6 @@
 package applytest
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -14,19 +13,25 @@ import (
 // journal judges each write by the object as it was stored before and after it.
 type journal struct {
 	writes, changes, restarts []note
+	// refusals has the refused writes that were not routine, until a later write changes their object.
+	refusals map[objectPart][]note
+	// answers has every error with which the server has answered a write or a dry run.
+	answers []error
 	// first has each object as it was first seen, so that a workload can be compared with the one that it replaces.
 	first map[string]object
 }
 
-// refused adds a write that the server has answered with an error.
-func (j *journal) refused(name string, status int) {
-	j.writes = append(j.writes, note{object: name, verb: "refused as " + http.StatusText(status)})
+// objectPart keeps subresources apart, because a new status does not make up for a refused spec.
+type objectPart struct{ object, subresource string }
+
+func newJournal() journal {
+	return journal{refusals: map[objectPart][]note{}, first: map[string]object{}}
 }
 
-// accepted adds any other write.
+// accepted adds a write that the server has not refused.
 func (j *journal) accepted(name string, w write, before, after object) {
 	if resourceVersion(before) == resourceVersion(after) {
-		j.writes = append(j.writes, note{name, "needlessly written", needlessFields(w, before)})
+		j.writes = append(j.writes, note{name, "needlessly written", requestedFields(w, before)})
 		return
 	}
 	change := note{object: name}
@@ -40,14 +45,12 @@ func (j *journal) accepted(name string, w write, before, after object) {
 	}
 	j.writes = append(j.writes, change)
 	j.changes = append(j.changes, change)
+	delete(j.refusals, objectPart{name, w.subresource})
 	j.checkPods(name, before, after)
 }
 
 // checkPods adds a restart if a change to an object replaces or stops running pods.
 func (j *journal) checkPods(name string, before, after object) {
-	if j.first == nil {
-		j.first = map[string]object{}
-	}
 	if j.first[name] == nil {
 		j.first[name] = before
 	}

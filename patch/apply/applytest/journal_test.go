@@ -2,12 +2,13 @@ package applytest
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 )
 
@@ -41,7 +42,7 @@ func running(image, more string) string {
 
 // history returns the journal of writes that take an object through these states.
 func history(states ...object) journal {
-	var j journal
+	j := newJournal()
 	for i, state := range states {
 		if state != nil {
 			state.SetResourceVersion(fmt.Sprint(i + 1))
@@ -93,10 +94,10 @@ func TestWhatRestartsPods(t *testing.T) {
 func TestAnObjectHasOneEntryWithoutValues(t *testing.T) {
 	secret := func(data string) object { return stored(t, "Secret", "", "data: {"+data+"}") }
 	j := history(nil, secret("b: c2Vj"), secret("b: cmV0"), secret("a: c2Vj, b: c2Vj"), nil)
-	j.refused("web", http.StatusNotFound)
+	j.refused("web", write{}, nil, apierrors.NewNotFound(schema.GroupResource{}, "web"))
 	const changes = "web: created; changed (data.a, data.b); deleted"
 	require.Equal(t, []string{changes}, entries(j.changes))
-	require.Equal(t, []string{changes + "; refused as Not Found"}, entries(j.writes))
+	require.Equal(t, []string{changes + "; refused as NotFound"}, entries(j.writes))
 }
 
 func TestWhichFieldsAChangeNames(t *testing.T) {
@@ -134,7 +135,7 @@ func TestWhichFieldsANeedlessWriteNames(t *testing.T) {
 		"a write to the status is judged by the status": {"json", "status", bare, []string{"status"}},
 		"a Scale is not the object":                     {"json", "scale", `{"spec":{"replicas":1}}`, nil},
 	} {
-		var j journal
+		j := newJournal()
 		w := write{subresource: test.subresource, contentType: "application/" + test.contentType}
 		w.body = []byte(test.body)
 		j.accepted("web", w, live, live)

@@ -1,12 +1,15 @@
 package applytest
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -28,7 +31,28 @@ type write struct {
 	address
 	method, subresource, contentType string
 	// body is in JSON, whatever was sent. It is nil if it could not be decoded.
-	body []byte
+	body     []byte
+	isDryRun bool
+}
+
+// isToObject reports whether the write's body and its reply are the stored object, and not a Scale or the like.
+func (w write) isToObject() bool { return w.subresource == "" || w.subresource == "status" }
+
+// tiedTo returns the body of a patch that the server accepts only for this resource version of its object.
+// It returns nil for any other write, and for a patch that names a version already.
+func (w write) tiedTo(version string) []byte {
+	isTextPatch := w.method == http.MethodPatch && !strings.HasSuffix(w.contentType, "cbor")
+	if !isTextPatch || version == "" || parse(w.body).At("metadata", "resourceVersion").Text() != "" {
+		return nil
+	}
+	if operations, isList := bytes.CutPrefix(bytes.TrimSpace(w.body), []byte("[")); isList {
+		if parse(w.body).Len() == 0 {
+			return nil
+		}
+		return fmt.Appendf(nil, `[{"op":"add","path":"/metadata/resourceVersion","value":%q},%s`, version, operations)
+	}
+	tied, _ := jsonpatch.MergePatch(w.body, fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q}}`, version))
+	return tied
 }
 
 // resourcePath captures a group, a version, a namespace, a resource, a name and a subresource.
@@ -38,7 +62,7 @@ var resourcePath = regexp.MustCompile(
 // parseWrite reads a request whose path starts at the server's root. It reports false for one that is no write.
 func parseWrite(request *http.Request, path string, body []byte) (write, bool) {
 	parts := resourcePath.FindStringSubmatch(path)
-	if parts == nil || request.Method == http.MethodGet || request.URL.Query().Has("dryRun") {
+	if parts == nil || request.Method == http.MethodGet {
 		return write{}, false
 	}
 	w := write{method: request.Method, subresource: parts[6]}
@@ -56,8 +80,9 @@ func parseWrite(request *http.Request, path string, body []byte) (write, bool) {
 
 	isReview := w.resource.Group == "authentication.k8s.io" || w.resource.Group == "authorization.k8s.io"
 	isConnection := slices.Contains([]string{"attach", "exec", "portforward", "proxy"}, w.subresource)
-	isDryRun := w.method == http.MethodDelete && parse(w.body).Get("dryRun").Len() > 0 // its options are its body
-	return w, !isEvent(w.resource) && !isReview && !isConnection && !isDryRun
+	hasDryRunOption := w.method == http.MethodDelete && parse(w.body).Get("dryRun").Len() > 0 // its options are its body
+	w.isDryRun = hasDryRunOption || request.URL.Query().Has("dryRun")
+	return w, !isEvent(w.resource) && !isReview && !isConnection
 }
 
 func isEvent(resource schema.GroupVersionResource) bool {
@@ -81,9 +106,11 @@ func toJSON(contentType string, body []byte) []byte {
 		decoded, _, err = format.Serializer.Decode(body, nil, &unstructured.Unstructured{})
 	case json.Valid(body):
 		return body
-	default:
+	case strings.HasSuffix(contentType, "yaml"):
 		text, _ := yaml.YAMLToJSON(body)
 		return text
+	default:
+		return nil
 	}
 	if err != nil {
 		return nil

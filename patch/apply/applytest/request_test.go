@@ -19,7 +19,26 @@ func sent(line, contentType string, body []byte) (write, bool) {
 	method, target, _ := strings.Cut(line, " ")
 	request := httptest.NewRequest(method, target, bytes.NewReader(body))
 	request.Header.Set("Content-Type", contentType)
-	return parseWrite(request, request.URL.Path, body)
+	w, isWrite := parseWrite(request, request.URL.Path, body)
+	return w, isWrite && !w.isDryRun
+}
+
+func TestAPatchIsTiedToAVersion(t *testing.T) {
+	const path = " /api/v1/namespaces/shop/pods/web"
+	for body, want := range map[string]string{
+		`{}`: `{"metadata":{"resourceVersion":"7"}}`,
+		`{"metadata":{"labels":null},"a":[{"b":null}]}`: `{"a":[{"b":null}],
+			"metadata":{"labels":null,"resourceVersion":"7"}}`,
+		`[{"op":"remove"}]`: `[{"op":"add","path":"/metadata/resourceVersion","value":"7"},{"op":"remove"}]`,
+	} {
+		w, _ := sent("PATCH"+path, "application/json", []byte(body))
+		require.JSONEq(t, want, string(w.tiedTo("7")))
+		require.Nil(t, w.tiedTo(""), "an apply that creates has no version")
+	}
+	for _, body := range []string{`{"metadata":{"resourceVersion":"6"}}`, `[]`, "{\xff", ""} {
+		w, _ := sent("PATCH"+path, "application/json", []byte(body))
+		require.Nil(t, w.tiedTo("7"), body)
+	}
 }
 
 func TestWhichRequestsWrite(t *testing.T) {

@@ -27,9 +27,10 @@ import (
 // The config must be an administrator's. Start must make its clients from the copy that it is given, because Settle
 // watches the requests that are sent through that copy.
 //
-// Settled means 50 reconciles without a change or an error, over more than a second, after any RequeueAfter of up to
-// 5 seconds. A reconcile.TerminalError does not count as an error. Settle fails the test if the reconciler panics or
-// never settles, and names the fields that keep changing or the error that stays.
+// Settled means 50 reconciles without a change or an error, over more than a second. They start after a RequeueAfter
+// of up to 5 seconds has passed. If the reconciler asks for the same delay again, Settle only logs that. It fails the
+// test if the reconciler panics or never settles, and names the fields that keep changing or the error that stays.
+// A reconcile.TerminalError settles, and so does a refusal that the reconciler ignores, so check Outcome.Errors.
 //
 // Meanwhile workloads and Pods turn ready, Jobs complete, StatefulSets get bound claims, and garbage is collected.
 // A status that the test has set stays. All this happens only in the owner's namespace and in those that the
@@ -38,56 +39,60 @@ func Settle(
 	t testing.TB, config *rest.Config, owner client.ObjectKey, start func(*rest.Config) reconcile.Reconciler,
 ) Outcome {
 	t.Helper()
-	outcome, err := settle(t, config, owner, start)
+	if config == nil || owner.Name == "" || start == nil {
+		t.Fatalf("applytest: a config, the owner's name and a start function are all required")
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	prefix := "applytest: reconciling " + displayName(owner)
+	cluster, err := connect(ctx, config, owner)
 	if err != nil {
-		t.Fatalf("applytest: reconciling %s: %v", displayName(owner), err)
+		t.Fatalf("%s: %v", prefix, err)
+	}
+	last, err := settle(ctx, cluster, owner, func() reconcile.Reconciler { return start(cluster.watch(ctx, config)) })
+	outcome, err := cluster.outcome(owner, last, err)
+	for _, entry := range outcome.Errors {
+		t.Logf("%s: %s", prefix, entry)
+	}
+	if err != nil {
+		t.Fatalf("%s: %v", prefix, err)
+	}
+	if last.err == nil && last.requeueAfter > 0 {
+		t.Logf("%s: it still asks to run again after %v, and what it does then is untested", prefix, last.requeueAfter)
 	}
 	return outcome
 }
 
+// settle returns the last reconcile of a reconciler that has settled.
 func settle(
-	t testing.TB, config *rest.Config, owner client.ObjectKey, start func(*rest.Config) reconcile.Reconciler,
-) (Outcome, error) {
-	if config == nil || owner.Name == "" || start == nil {
-		return Outcome{}, errors.New("a config, the owner's name and a start function are all required")
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	cluster, err := connect(ctx, config, owner)
-	if err != nil {
-		return Outcome{}, err
-	}
+	ctx context.Context, cluster *cluster, owner client.ObjectKey, start func() reconcile.Reconciler,
+) (attempt, error) {
 	if err := cluster.play(ctx, collectGarbage, runWorkloads); err != nil {
-		return Outcome{}, err
+		return attempt{}, err
 	}
-	watched, err := cluster.watch(ctx, config)
-	if err != nil {
-		return Outcome{}, err
-	}
-	reconciler := start(watched)
+	reconciler := start()
 	if reconciler == nil {
-		return Outcome{}, errors.New("start returned no reconciler")
+		return attempt{}, errors.New("start returned no reconciler")
 	}
-
 	var progress progress
 	for !progress.isSettled() {
 		time.Sleep(progress.pause())
-		attempt, err := reconcileOnce(ctx, cluster, reconciler, owner)
+		latest, err := reconcileOnce(ctx, cluster, reconciler, owner)
 		if err != nil {
-			return Outcome{}, err
+			return attempt{}, err
 		}
 		if err := cluster.play(ctx, collectGarbage, runWorkloads); err != nil {
-			return Outcome{}, err
+			return attempt{}, err
 		}
-		attempt.changes = cluster.takeChanges()
-		if err := progress.observe(attempt); err != nil {
-			return Outcome{}, err
+		latest.changes = cluster.takeChanges()
+		if err := progress.observe(latest); err != nil {
+			return attempt{}, err
 		}
 	}
-	if last := progress.last(); last.err != nil {
-		t.Logf("applytest: %s settled with a %v", displayName(owner), last.err)
+	if !cluster.wasUsed.Load() {
+		return attempt{}, errors.New("no request was sent through the config that start was given")
 	}
-	return cluster.outcome()
+	return progress.last(), nil
 }
 
 const (

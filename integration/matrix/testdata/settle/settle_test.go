@@ -64,5 +64,8 @@ func TestSettle(t *testing.T) {
 	require.Equal(t, []string{entry + "changed (" + container + ".image)"}, settle("web:2").Restarts)
 
 	require.NoError(t, c.Delete(t.Context(), owner, client.PropagationPolicy(metav1.DeletePropagationForeground)))
-	require.Equal(t, applytest.Outcome{Restarts: []string{entry + "deleted with its pods"}}, settle("web:2"))
+	require.Equal(t, applytest.Outcome{
+		Restarts: []string{entry + "deleted with its pods"},
+		Errors:   []string{`terminal error: configmaps "web" not found`},
+	}, settle("web:2"))
 }
