@@ -111,7 +111,7 @@ func (p *progress) failure() error {
 	}
 	lines := []string{fmt.Sprintf("it has not settled after %d reconciles", len(p.attempts))}
 	if len(errs) > 0 {
-		const format = "%d of the last %d reconciles failed, and it takes %d in a row that do not; the last error was: %v"
+		const format = "%d of the last %d reconciles failed, and %d in a row must succeed; the last error was: %v"
 		lines = append(lines, fmt.Sprintf(format, len(errs), len(later), quietReconciles, errs[len(errs)-1]))
 	}
 	changing := entries(changes)

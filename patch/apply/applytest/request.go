@@ -80,7 +80,8 @@ func parseWrite(request *http.Request, path string, body []byte) (write, bool) {
 
 	isReview := w.resource.Group == "authentication.k8s.io" || w.resource.Group == "authorization.k8s.io"
 	isConnection := slices.Contains([]string{"attach", "exec", "portforward", "proxy"}, w.subresource)
-	hasDryRunOption := w.method == http.MethodDelete && parse(w.body).Get("dryRun").Len() > 0 // its options are its body
+	// A delete has its options in its body.
+	hasDryRunOption := w.method == http.MethodDelete && parse(w.body).Get("dryRun").Len() > 0
 	w.isDryRun = hasDryRunOption || request.URL.Query().Has("dryRun")
 	return w, !isEvent(w.resource) && !isReview && !isConnection
 }
