@@ -93,6 +93,10 @@ func TestWhoSizesTheAbortedSet(t *testing.T) {
 		"the share is rounded up":               {strategy: dynamic, change: weight(1), planDecides: true, needed: 1},
 		"a set without traffic needs no pod":    {strategy: dynamic, change: weight(0), planDecides: true},
 		"nor does one without recorded weights": {strategy: dynamic, planDecides: true},
+		"a weight that stands alone is all the traffic": {
+			strategy: routed, planDecides: true, needed: 8,
+			change: func(r *rollout.Rollout) { r.Status.Weights = map[string]int32{"new": 10} },
+		},
 		"minPodsPerReplicaSet raises the share": {
 			strategy: dynamic, settings: "minPodsPerReplicaSet: 4", change: weight(1), planDecides: true, needed: 4,
 		},

@@ -35,9 +35,11 @@ type Plan struct {
 
 	// DecidesAbortedSize says that the update is aborted, and that only Actions may shrink its set.
 	// While it is false, the controller sizes the current set by its own rules. That includes an
-	// aborted set whose AbortScaleDownDelay is 0, and one that the active Service still selects.
+	// aborted set that the active Service still selects, and one whose AbortScaleDownDelay is 0.
+	// A canary without routing has no abort delay, so the plan always decides for its aborted set.
 	DecidesAbortedSize bool
 	// AbortedPodsNeeded is how many pods the aborted set needs for the traffic that Status records for it.
+	// That is its share by weight, or all replicas while the active Service selects it.
 	// A plan never scales up, so the controller must grow the set if it has fewer. It is 0 without an abort.
 	AbortedPodsNeeded int32
 }

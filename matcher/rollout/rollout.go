@@ -95,6 +95,7 @@ type Strategy struct {
 	ScaleDownDelayRevisionLimit *int32
 	// AbortScaleDownDelay is how long an aborted set keeps running. The default is
 	// 30 seconds. With 0 the plan leaves that set's size to the controller.
+	// A canary without routing ignores it.
 	AbortScaleDownDelay *time.Duration
 	// DynamicStableScale stops a routed canary's old sets without a delay. While AbortScaleDownDelay
 	// is nil, it also shrinks an aborted set to its share of Status.Weights.
