@@ -39,7 +39,7 @@ type call struct {
 	options compare.Options
 	// how holds the options' filters and our field manager.
 	how    compare.Call
-	stored *store.Object
+	handle *store.Handle
 	// owner is nil outside a pass.
 	owner *owner
 	// filledFromCache is true if FromLive has made desired from a cached object.
@@ -65,11 +65,11 @@ func (a *Applier) newCall(ctx context.Context, r request) (*call, error) {
 	if gotype.IsNil(r.desired) {
 		return nil, fmt.Errorf("apply: desired %w", patch.ErrNilObject)
 	}
-	stored, err := a.store.Object(r.desired)
+	handle, err := a.store.Handle(r.desired)
 	if err != nil {
 		return nil, fmt.Errorf("apply %s: %w", client.ObjectKeyFromObject(r.desired), err)
 	}
-	return &call{object: r.desired, stored: stored, owner: r.owner, schema: a.schemas.For(ctx, stored.Name.Kind, r.desired)}, nil
+	return &call{object: r.desired, handle: handle, owner: r.owner, schema: a.schemas.For(ctx, handle.Name.Kind, r.desired)}, nil
 }
 
 // carryOut is the loop of Apply and of Recreate. It repeats an attempt that loses a race, and reports the outcome.
@@ -81,12 +81,12 @@ func (a *Applier) carryOut(ctx context.Context, c *call, r request) (result Resu
 		result, err = store.Retry(ctx, func(from store.Source) (Result, error) { return a.attempt(ctx, c, r, from) })
 	}
 	if err != nil {
-		err = fmt.Errorf("apply %s: %w", c.stored.Name, compare.WithSentinel(err))
+		err = fmt.Errorf("apply %s: %w", c.handle.Name, compare.WithSentinel(err))
 		if result.Object == nil {
 			result = Result{}
 		}
 	}
-	result.Ref = referenceTo(c.stored.Name, result.Object)
+	result.Ref = referenceTo(c.handle.Name, result.Object)
 	a.reporter.report(c.subject(), result, err)
 	return result, err
 }
@@ -132,7 +132,7 @@ func (c *call) end() {
 
 // attempt is one try: it reads the object, and makes the writes that it needs.
 func (a *Applier) attempt(ctx context.Context, c *call, r request, from store.Source) (Result, error) {
-	live, err := c.stored.Read(ctx, from)
+	live, err := c.handle.Read(ctx, from)
 	if err != nil {
 		return Result{}, err
 	}
@@ -152,9 +152,9 @@ func (a *Applier) attempt(ctx context.Context, c *call, r request, from store.So
 	return r.verb(ctx, c, live)
 }
 
-func (c *call) ref() children.Ref { return children.RefOf(c.stored.Name.Kind.GroupKind(), c.object) }
+func (c *call) ref() children.Ref { return children.RefOf(c.handle.Name.Kind.GroupKind(), c.object) }
 
-func (c *call) subject() subject { return subject{stored: c.stored, object: c.object, owner: c.owner} }
+func (c *call) subject() subject { return subject{handle: c.handle, object: c.object, owner: c.owner} }
 
 // compare merges desired into a live object. The dropped blocks at goWhole go whoever else has written in them.
 func (c *call) compare(live client.Object, goWhole ...string) (*compare.Outcome, error) {
@@ -172,7 +172,7 @@ func (c *call) annotated() (client.Object, error) {
 	var obj client.Object
 	if _, ok := c.object.(runtime.Unstructured); ok {
 		// Its DeepCopy would panic on values such as an int or a []string.
-		obj, _ = c.stored.Decode(c.desired.Text) // which cannot fail without a Go type
+		obj, _ = c.handle.Decode(c.desired.Text) // which cannot fail without a Go type
 	} else {
 		obj = c.object.DeepCopyObject().(client.Object)
 	}
@@ -185,11 +185,11 @@ func (c *call) annotated() (client.Object, error) {
 
 // tryCreate asks the server whether it would create successor once old is gone.
 func (c *call) tryCreate(ctx context.Context, old, successor jsondoc.Node) error {
-	return c.stored.TryCreate(ctx, c.untyped(decide.WithoutNodePortsOf(old, successor)))
+	return c.handle.TryCreate(ctx, c.untyped(decide.WithoutNodePortsOf(old, successor)))
 }
 
 // untyped returns a JSON object in the form that loses none of its fields.
 func (c *call) untyped(object jsondoc.Node) *unstructured.Unstructured {
-	obj, _ := c.stored.Untyped().Decode(object) // which cannot fail without a Go type
+	obj, _ := c.handle.Untyped().Decode(object) // which cannot fail without a Go type
 	return obj.(*unstructured.Unstructured)
 }

@@ -29,9 +29,9 @@ func (a *Applier) createDesired(ctx context.Context, c *call) (Result, error) {
 
 // create creates obj, which the caller gives up.
 func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Result, error) {
-	err := c.owner.ignorePreviewed(c.stored.Create(ctx, obj))
+	err := c.owner.ignorePreviewed(c.handle.Create(ctx, obj))
 	if err == nil {
-		if obj, err = c.stored.InGoType(obj); err != nil {
+		if obj, err = c.handle.InGoType(obj); err != nil {
 			return Result{}, fmt.Errorf("the object was created, but the reply could not be read: %w", err)
 		}
 		return a.learn(ctx, c, Result{Action: Created, Object: obj}, nil)
@@ -39,7 +39,7 @@ func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Resul
 	if refusal.In(err).IsDefinite() && !store.LostRace(err) {
 		// A filtered cache may hide the object. The server then need not say AlreadyExists:
 		// it may first find that the node port is taken, or the quota used up.
-		if hidden, _ := c.stored.Read(ctx, store.Server); hidden.Object != nil {
+		if hidden, _ := c.handle.Read(ctx, store.Server); hidden.Object != nil {
 			err = store.Outdated(err)
 		}
 	}
@@ -51,7 +51,7 @@ func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Resul
 func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Result, blocked *decide.Plan, _ error) {
 	unchanged := Result{Action: Unchanged, Object: live.Object, Terminating: live.Object.GetDeletionTimestamp() != nil}
 	inputs := c.inputs(live)
-	if a.quiet.has(c.stored.Name, inputs) {
+	if a.quiet.has(c.handle.Name, inputs) {
 		return unchanged, nil, nil
 	}
 	plan, err := a.plan(c, live)
@@ -117,10 +117,10 @@ func (a *Applier) plan(c *call, live store.Reading, goWhole ...string) (*decide.
 }
 
 func (a *Applier) facts(c *call, fromServer bool) decide.Facts {
-	kind := c.stored.Name.Kind.GroupKind()
+	kind := c.handle.Name.Kind.GroupKind()
 	return decide.Facts{
 		Kind: kind, Manager: a.manager, Immutable: c.schema.Comparer.Immutable[kind],
-		FromServer: fromServer, Memory: a.memories.Get(c.stored.Name), Now: a.now(),
+		FromServer: fromServer, Memory: a.memories.Get(c.handle.Name), Now: a.now(),
 	}
 }
 
@@ -129,15 +129,15 @@ func send(ctx context.Context, c *call, plan *decide.Plan) (reply client.Object,
 	if err != nil {
 		return nil, err
 	}
-	return c.stored.Patch(ctx, patchType, body)
+	return c.handle.Patch(ctx, patchType, body)
 }
 
 func (a *Applier) noteUnchanged(c *call, plan *decide.Plan, inputs digest.Digest) {
 	if plan.IsQuiet() {
-		a.quiet.add(c.stored.Name, inputs)
+		a.quiet.add(c.handle.Name, inputs)
 	}
-	if !plan.LeavesNothingToNote() && !c.stored.DryRun {
-		a.memories.Update(c.stored.Name, func(m *decide.Memory) { m.NoteUnchanged(plan) })
+	if !plan.LeavesNothingToNote() && !c.handle.DryRun {
+		a.memories.Update(c.handle.Name, func(m *decide.Memory) { m.NoteUnchanged(plan) })
 	}
 }
 
@@ -152,8 +152,8 @@ func (a *Applier) learn(ctx context.Context, c *call, result Result, sent *decid
 	if sent != nil { // judged by the reply, since admission may undo a change, or add one
 		result.RestartsPods = compare.Between(o.Root, sent.Outcome.Live, o.Live).RestartsPods()
 	}
-	if !c.stored.DryRun {
-		a.memories.Update(c.stored.Name, func(m *decide.Memory) {
+	if !c.handle.DryRun {
+		a.memories.Update(c.handle.Name, func(m *decide.Memory) {
 			for _, contest := range m.NoteWrite(sent, left) {
 				result.Contested = append(result.Contested, Contest(contest))
 			}
@@ -168,7 +168,7 @@ func (a *Applier) compareReply(ctx context.Context, c *call, reply client.Object
 	if err != nil || (o.Quiet() && !o.Root.Type.Lacks(o.Live)) {
 		return o, err
 	}
-	newer := a.schemas.Doubt(ctx, c.stored.Name.Kind, c.schema)
+	newer := a.schemas.Doubt(ctx, c.handle.Name.Kind, c.schema)
 	if newer.Comparer == c.schema.Comparer {
 		return o, nil
 	}

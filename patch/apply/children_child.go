@@ -38,16 +38,16 @@ func (p *Pass) newChild(desired client.Object) (c child, err error) {
 		return c, fmt.Errorf("desired %w", patch.ErrNilObject)
 	}
 	a := p.children.Applier
-	stored, err := a.store.Object(desired)
+	handle, err := a.store.Handle(desired)
 	if err != nil {
 		c.ref.Namespace, c.ref.Name = desired.GetNamespace(), desired.GetName()
 		return c, fmt.Errorf("%T %s: %w", desired, desired.GetName(), err)
 	}
-	c.kind = stored.Name.Kind
+	c.kind = handle.Name.Kind
 	c.ref = children.Ref{Kind: c.kind.GroupKind(), Name: desired.GetName()}
 	namespaced, scopeErr := a.store.IsNamespaced(c.kind, desired.GetNamespace() != "")
 	if scopeErr != nil {
-		c.scopeErr = fmt.Errorf("apply %s: %w", stored.Name, scopeErr)
+		c.scopeErr = fmt.Errorf("apply %s: %w", handle.Name, scopeErr)
 	}
 	if namespaced {
 		c.ref.Namespace = cmp.Or(desired.GetNamespace(), p.owner.object.GetNamespace())
@@ -62,7 +62,7 @@ func (p *Pass) newChild(desired client.Object) (c child, err error) {
 	case !p.progress.Name(c.ref) && scopeErr == nil:
 		err = errors.New("it is named twice in one pass")
 	default:
-		c.object, err = copyOf(stored, desired)
+		c.object, err = copyOf(handle, desired)
 	}
 	if err == nil {
 		c.object.SetNamespace(c.ref.Namespace)
@@ -70,15 +70,15 @@ func (p *Pass) newChild(desired client.Object) (c child, err error) {
 	}
 	if err != nil {
 		p.progress.Note(c.ref, children.Health{Reason: "the operator built it wrongly"})
-		return c, fmt.Errorf("%s: %w", stored.Name, err)
+		return c, fmt.Errorf("%s: %w", handle.Name, err)
 	}
 	return c, nil
 }
 
 // copyOf returns a copy of desired whose metadata can be read and set. It may share maps and slices with desired.
-func copyOf(stored *store.Object, desired client.Object) (client.Object, error) {
+func copyOf(handle *store.Handle, desired client.Object) (client.Object, error) {
 	if _, ok := desired.(runtime.Unstructured); !ok {
-		obj := stored.Blank()
+		obj := handle.Blank()
 		reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(desired).Elem())
 		return obj, nil
 	}
@@ -93,7 +93,7 @@ func copyOf(stored *store.Object, desired client.Object) (client.Object, error) 
 	if err := utiljson.Unmarshal(text.Get("metadata").Raw(), &meta); err != nil {
 		return nil, fmt.Errorf("metadata: %w", err)
 	}
-	obj, _ := stored.Decode(text) // which cannot fail without a Go type
+	obj, _ := handle.Decode(text) // which cannot fail without a Go type
 	obj.SetLabels(meta.Labels)
 	obj.SetAnnotations(meta.Annotations)
 	return obj, nil

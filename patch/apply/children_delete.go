@@ -22,7 +22,7 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 		p.noteOwnerError(err)
 		return nil
 	}
-	stored, _ := a.store.Object(listed) // which has a kind and a name
+	handle, _ := a.store.Handle(listed) // which has a kind and a name
 	deleted, err := store.Retry(ctx, func(from store.Source) (client.Object, error) {
 		judged := listed
 		// If the cache was behind, or may hide that the object is a copy, it is judged anew.
@@ -33,19 +33,19 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 			}
 			judged = live
 		}
-		if err := stored.Delete(ctx, judged, metav1.DeletePropagationBackground); err != nil {
+		if err := handle.Delete(ctx, judged, metav1.DeletePropagationBackground); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
 		return judged, nil
 	})
 	if err != nil {
-		err = fmt.Errorf("prune %s: %w", stored.Name, err)
-		a.reporter.report(subject{stored: stored, owner: p.owner}, Result{}, err)
+		err = fmt.Errorf("prune %s: %w", handle.Name, err)
+		a.reporter.report(subject{handle: handle, owner: p.owner}, Result{}, err)
 		p.fail(err)
 		p.progress.Note(child, children.Health{Reason: "not deleted: " + reasonFor(err)})
 	} else if deleted != nil {
-		result := Result{Ref: referenceTo(stored.Name, deleted), Action: Pruned, Object: deleted}
-		a.reporter.report(subject{stored: stored, owner: p.owner}, result, nil)
+		result := Result{Ref: referenceTo(handle.Name, deleted), Action: Pruned, Object: deleted}
+		a.reporter.report(subject{handle: handle, owner: p.owner}, result, nil)
 		p.results = append(p.results, result)
 	}
 	return deleted
@@ -57,22 +57,22 @@ func (p *Pass) releaseChild(ctx context.Context, child children.Ref, listed clie
 		return
 	}
 	a := p.children.Applier
-	stored, _ := a.store.Object(listed) // which has a kind and a name
+	handle, _ := a.store.Handle(listed) // which has a kind and a name
 	result, err := store.Retry(ctx, func(from store.Source) (Result, error) {
-		live, err := stored.Read(ctx, from)
+		live, err := handle.Read(ctx, from)
 		if live.Object == nil || p.progress.FateOf(p.owner.family, child, live.Object) != children.Kept {
 			return Result{}, err
 		}
-		released, changes, err := p.owner.release(ctx, stored, live.Object)
+		released, changes, err := p.owner.release(ctx, handle, live.Object)
 		return Result{Action: Patched, Object: released, Before: live.Object, Changes: changes}, err
 	})
 	if err != nil {
-		err = fmt.Errorf("release %s: %w", stored.Name, err)
-		a.reporter.report(subject{stored: stored, owner: p.owner}, Result{}, err)
+		err = fmt.Errorf("release %s: %w", handle.Name, err)
+		a.reporter.report(subject{handle: handle, owner: p.owner}, Result{}, err)
 		p.fail(err)
 	} else if result.Object != nil {
-		result.Ref = referenceTo(stored.Name, result.Object)
-		a.reporter.report(subject{stored: stored, owner: p.owner}, result, nil)
+		result.Ref = referenceTo(handle.Name, result.Object)
+		a.reporter.report(subject{handle: handle, owner: p.owner}, result, nil)
 		p.results = append(p.results, result)
 	}
 }

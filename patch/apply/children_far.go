@@ -48,7 +48,7 @@ func (o *owner) saveFar(ctx context.Context, far children.FarList) error {
 // addWitness creates the witness, and then says so on the owner. That patch fails if the owner has
 // changed meanwhile, so a witness that came too late to see an orphaning delete is never believed.
 func (o *owner) addWitness(ctx context.Context) error {
-	err := client.IgnoreAlreadyExists(o.storedWitness().Create(ctx, o.family.Witness()))
+	err := client.IgnoreAlreadyExists(o.witnessHandle().Create(ctx, o.family.Witness()))
 	if err != nil {
 		err = fmt.Errorf("creating the owner's witness: %w", namingRight(err))
 	}
@@ -79,7 +79,7 @@ func (o *owner) unlistAll(ctx context.Context) error {
 		return err
 	}
 	o.far = nil
-	witnessErr := client.IgnoreNotFound(o.storedWitness().DeleteAnyVersion(ctx))
+	witnessErr := client.IgnoreNotFound(o.witnessHandle().DeleteAnyVersion(ctx))
 	if witnessErr != nil {
 		witnessErr = fmt.Errorf("deleting the owner's witness: %w", namingRight(witnessErr))
 	}
@@ -99,14 +99,14 @@ func (o *owner) saveListing(ctx context.Context, listing children.Listing) error
 	if listing == o.listing {
 		return nil
 	}
-	reply, err := o.stored.PatchMetadata(ctx, o.object.GetResourceVersion(), o.family.Patch(listing))
+	reply, err := o.handle.PatchMetadata(ctx, o.object.GetResourceVersion(), o.family.Patch(listing))
 	if store.LostRace(err) {
 		return errStaleOwner
 	} else if err != nil {
 		return fmt.Errorf("listing the far children on the owner: %w", err)
 	}
 	o.listing = listing
-	o.noteWrite(o.stored)
+	o.noteWrite(o.handle)
 	if !o.isPreview {
 		o.family.NoteListing(reply)
 		o.applier.farLists.Forget(o.listName())
@@ -137,14 +137,14 @@ func (o *owner) rememberList() {
 	})
 }
 
-func (o *owner) storedWitness() *store.Object {
-	stored, _ := o.applier.store.Object(o.family.Witness()) // which has a kind and a name
-	return stored.Unwatched()
+func (o *owner) witnessHandle() *store.Handle {
+	handle, _ := o.applier.store.Handle(o.family.Witness()) // which has a kind and a name
+	return handle.Unwatched()
 }
 
 // wasOrphaned reports whether the owner, which has a witness, is being deleted without its children.
 func (o *owner) wasOrphaned(ctx context.Context) (bool, error) {
-	witness, err := o.storedWitness().Read(ctx, store.Server)
+	witness, err := o.witnessHandle().Read(ctx, store.Server)
 	if err != nil {
 		return false, fmt.Errorf("the owner's witness: %w", namingRight(err))
 	}

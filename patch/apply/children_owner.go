@@ -21,7 +21,7 @@ import (
 type owner struct {
 	// object is the caller's. A pass changes in it only what it has changed on the server.
 	object client.Object
-	stored *store.Object
+	handle *store.Handle
 	family *children.Family
 	// adopt is Children.Adopt, and may be nil.
 	adopt func(owner, live client.Object) bool
@@ -49,13 +49,13 @@ func (c Children) newOwner(obj client.Object) (*owner, error) {
 	if obj.GetUID() == "" {
 		return nil, errors.New("the owner has no UID; pass the object as it was read from the cluster")
 	}
-	stored, err := c.Applier.store.Object(obj)
+	handle, err := c.Applier.store.Handle(obj)
 	if err != nil {
 		return nil, fmt.Errorf("owner: %w", err)
 	}
-	family := children.NewFamily(c.Domain, c.Applier.key, stored.Name.Kind, obj)
-	o := &owner{object: obj, stored: stored, family: family, adopt: c.Adopt, listing: family.Listing(), applier: c.Applier}
-	o.isPreview = stored.DryRun
+	family := children.NewFamily(c.Domain, c.Applier.key, handle.Name.Kind, obj)
+	o := &owner{object: obj, handle: handle, family: family, adopt: c.Adopt, listing: family.Listing(), applier: c.Applier}
+	o.isPreview = handle.DryRun
 	o.far = family.ParseFarList(cmp.Or(o.listing.List, o.recallList()))
 	o.rememberList()
 	return o, nil
@@ -71,7 +71,7 @@ func (o *owner) checkIsOurs(ctx context.Context, live client.Object) error {
 
 // isGone asks the server about another owner of the same kind. One that we may not read counts as living.
 func (o *owner) isGone(ctx context.Context, other children.Ref) (bool, error) {
-	found, err := o.stored.Named(client.ObjectKey{Namespace: other.Namespace, Name: other.Name}).Read(ctx, store.Server)
+	found, err := o.handle.Named(client.ObjectKey{Namespace: other.Namespace, Name: other.Name}).Read(ctx, store.Server)
 	switch {
 	case apierrors.IsForbidden(err):
 		return false, nil
@@ -97,11 +97,11 @@ func (o *owner) checkServer(ctx context.Context, isOutdated func(*children.Famil
 	if o == nil {
 		return nil
 	}
-	stored, err := o.stored.Read(ctx, store.Server)
+	live, err := o.handle.Read(ctx, store.Server)
 	if err != nil {
 		return fmt.Errorf("the owner: %w", err)
 	}
-	if isOutdated(o.family, stored.Object) {
+	if isOutdated(o.family, live.Object) {
 		return errStaleOwner
 	}
 	return nil
@@ -134,10 +134,10 @@ func (o *owner) prepareFor(ctx context.Context, child children.Ref, live store.R
 
 // release frees a kept child from the owner. It returns the child as it is then stored, and what has changed.
 func (o *owner) release(
-	ctx context.Context, stored *store.Object, live client.Object,
+	ctx context.Context, handle *store.Handle, live client.Object,
 ) (client.Object, []patch.Change, error) {
 	metadata, changes := o.family.Release(live)
-	reply, err := stored.PatchMetadata(ctx, live.GetResourceVersion(), metadata)
+	reply, err := handle.PatchMetadata(ctx, live.GetResourceVersion(), metadata)
 	return reply, changes, err
 }
 
@@ -151,7 +151,7 @@ func (o *owner) onlyMarked(result Result) bool {
 }
 
 // noteWrite takes a write of the pass, to the owner or to any other object.
-func (o *owner) noteWrite(stored *store.Object) {
+func (o *owner) noteWrite(handle *store.Handle) {
 	o.hasWritten = true
-	o.isPreview = o.isPreview || stored.DryRun
+	o.isPreview = o.isPreview || handle.DryRun
 }

@@ -103,7 +103,7 @@ func (p *Pass) write(ctx context.Context, desired client.Object, opts []patch.Ca
 		result.NotReady = p.noteError(child.ref, err)
 		return result
 	}
-	if c.stored.DryRun && result.Action == Created {
+	if c.handle.DryRun && result.Action == Created {
 		p.owner.previewed = append(p.owner.previewed, child.ref.Name)
 	}
 	a.store.NoteServed(child.kind)

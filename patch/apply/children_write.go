@@ -61,14 +61,14 @@ func (c *call) writeAndRelease(ctx context.Context, write verb, live store.Readi
 	if store.LostRace(writeErr) || c.owner.family.IsFree(stored) {
 		return result, writeErr
 	}
-	released, changes, err := c.owner.release(ctx, c.stored, stored)
+	released, changes, err := c.owner.release(ctx, c.handle, stored)
 	if err != nil || result.Object == nil {
 		return Result{}, cmp.Or(err, writeErr)
 	}
 	if result.Action == Unchanged {
 		result.Action, result.Before = Patched, live.Object
 	}
-	if !c.stored.DryRun { // whose second reply would lack the first write
+	if !c.handle.DryRun { // whose second reply would lack the first write
 		result.Object = released
 	}
 	result.Changes = append(result.Changes, changes...)

@@ -57,7 +57,7 @@ func (a *Applier) fillFromLive(ctx context.Context, c *call, given client.Object
 			return err
 		}
 	}
-	desired, err := copyOf(c.stored, given)
+	desired, err := copyOf(c.handle, given)
 	if err != nil {
 		return err
 	}
@@ -80,18 +80,18 @@ func (a *Applier) deletedOrBlank(ctx context.Context, c *call) (client.Object, e
 		return nil, err
 	}
 	if old != nil {
-		return c.stored.InGoType(old)
+		return c.handle.InGoType(old)
 	}
-	return reflect.New(reflect.TypeOf(c.stored.Blank()).Elem()).Interface().(client.Object), nil
+	return reflect.New(reflect.TypeOf(c.handle.Blank()).Elem()).Interface().(client.Object), nil
 }
 
 func (c *call) setFilled(desired client.Object) error {
 	// The function may have put values into an unstructured object that its own methods cannot read.
-	desired, err := copyOf(c.stored, desired)
+	desired, err := copyOf(c.handle, desired)
 	if err != nil {
 		return fmt.Errorf("FromLive: %w", err)
 	}
-	if key := client.ObjectKeyFromObject(desired); key != c.stored.Name.Key {
+	if key := client.ObjectKeyFromObject(desired); key != c.handle.Name.Key {
 		return fmt.Errorf("FromLive: its function has changed the name to %s", key)
 	}
 	if c.owner != nil {

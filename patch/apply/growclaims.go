@@ -92,11 +92,11 @@ func (a *Applier) growClaims(
 
 // readSet reads a set past the cache. It returns nil if there is none.
 func (a *Applier) readSet(ctx context.Context, like *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
-	stored, err := a.store.Object(like)
+	handle, err := a.store.Handle(like)
 	if err != nil {
 		return nil, err
 	}
-	live, err := stored.Read(ctx, store.Server)
+	live, err := handle.Read(ctx, store.Server)
 	set, _ := live.Object.(*appsv1.StatefulSet)
 	return set, err
 }
@@ -144,18 +144,18 @@ func (w *claimWork) growAll(ctx context.Context) {
 }
 
 func (w *claimWork) grow(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
-	stored, _ := w.applier.store.Object(claim) // which has a kind and a name
-	about := subject{stored: stored, object: claim, owner: w.owner, set: w.rules.Set}
-	g := growth{rules: w.rules, stored: stored, check: &w.check, claim: claim}
+	handle, _ := w.applier.store.Handle(claim) // which has a kind and a name
+	about := subject{handle: handle, object: claim, owner: w.owner, set: w.rules.Set}
+	g := growth{rules: w.rules, handle: handle, check: &w.check, claim: claim}
 	for _, write := range []func(context.Context, claims.ClaimPlan) error{g.resize, g.carry} {
 		if err := g.run(ctx, write); err != nil && w.check.err == nil {
-			err = fmt.Errorf("grow %s: %w", stored.Name, err)
+			err = fmt.Errorf("grow %s: %w", handle.Name, err)
 			w.problems = append(w.problems, err)
 			w.applier.reporter.report(about, Result{}, err)
 		}
 	}
 	if len(g.changes) > 0 {
-		result := Result{Ref: referenceTo(stored.Name, g.claim), Action: Patched, Object: g.claim, Before: g.before, Changes: g.changes}
+		result := Result{Ref: referenceTo(handle.Name, g.claim), Action: Patched, Object: g.claim, Before: g.before, Changes: g.changes}
 		w.results = append(w.results, result)
 		w.applier.reporter.report(about, result, nil)
 	}

@@ -35,7 +35,7 @@ func (w *writeCheck) run(ctx context.Context) error {
 // growth is the work on one claim.
 type growth struct {
 	rules  claims.Claims
-	stored *store.Object
+	handle *store.Handle
 	check  *writeCheck
 	// claim is the newest version that is known.
 	claim      *corev1.PersistentVolumeClaim
@@ -49,8 +49,8 @@ type growth struct {
 func (g *growth) run(ctx context.Context, write func(context.Context, claims.ClaimPlan) error) error {
 	_, err := store.Retry(ctx, func(from store.Source) (done bool, _ error) {
 		mayBeStripped := !g.fromServer && g.rules.Plan(g.claim).NeedsOwners
-		if from == store.Server || mayBeStripped || !g.stored.Trusts(g.claim) {
-			live, err := g.stored.Read(ctx, store.Server)
+		if from == store.Server || mayBeStripped || !g.handle.Trusts(g.claim) {
+			live, err := g.handle.Read(ctx, store.Server)
 			if live.Object == nil {
 				return true, err
 			}
@@ -92,7 +92,7 @@ func (g *growth) send(ctx context.Context, settings []claims.Setting) error {
 	for _, s := range settings {
 		body = jsondoc.With(body, jsondoc.AppendString(nil, s.New), s.Keys...)
 	}
-	reply, err := g.stored.Patch(ctx, types.MergePatchType, body.Raw())
+	reply, err := g.handle.Patch(ctx, types.MergePatchType, body.Raw())
 	if err != nil {
 		return err
 	}

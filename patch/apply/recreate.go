@@ -84,13 +84,13 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 		return Result{}, err
 	}
 	if old.GetDeletionTimestamp() == nil {
-		if err := client.IgnoreNotFound(c.stored.Delete(ctx, old, successor.Propagation())); err != nil {
+		if err := client.IgnoreNotFound(c.handle.Delete(ctx, old, successor.Propagation())); err != nil {
 			return Result{}, err
 		}
 		a.reporter.claimsDiffer(c.subject(), successor.ClaimsDiffer())
 	}
-	if c.stored.DryRun { // in which the object never goes
-		a.predecessors.Forget(c.stored.Name)
+	if c.handle.DryRun { // in which the object never goes
+		a.predecessors.Forget(c.handle.Name)
 		return c.previewSuccessor(old, successor)
 	}
 	if err := a.awaitGone(ctx, c, old); err != nil {
@@ -142,7 +142,7 @@ func (a *Applier) holdCanary(
 
 // readWhole reads a judged object again, with the fields that its Go type or a cache may lack.
 func (c *call) readWhole(ctx context.Context, judged client.Object) (*unstructured.Unstructured, error) {
-	whole, err := c.stored.Untyped().Read(ctx, store.Server)
+	whole, err := c.handle.Untyped().Read(ctx, store.Server)
 	if err != nil {
 		return nil, err
 	}

@@ -86,11 +86,11 @@ func (a *Applier) findStuckPod(ctx context.Context, set *appsv1.StatefulSet) (*c
 func (a *Applier) wouldLoseClaim(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	for _, name := range pods.ClaimNames(pod) {
 		like := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: name}}
-		stored, err := a.store.Object(like)
+		handle, err := a.store.Handle(like)
 		if err != nil {
 			return false, err
 		}
-		claim, err := stored.Read(ctx, store.Server)
+		claim, err := handle.Read(ctx, store.Server)
 		if err != nil {
 			return false, err
 		}
@@ -124,7 +124,7 @@ func (a *Applier) evict(ctx context.Context, c *call, pod *corev1.Pod) error {
 
 func (r reporter) evicted(s subject, pod *corev1.Pod) {
 	if r.recorder != nil {
-		message := fmt.Sprintf("Evicted Pod %s: it was stuck on an old template of %s", pod.Name, s.stored.Name)
+		message := fmt.Sprintf("Evicted Pod %s: it was stuck on an old template of %s", pod.Name, s.handle.Name)
 		r.event(s, corev1.EventTypeNormal, "Evicted", message)
 	}
 }

@@ -54,16 +54,16 @@ func (a *Applier) savePredecessor(ctx context.Context, c *call, old *unstructure
 }
 
 func (a *Applier) remember(c *call, p decide.Predecessor) {
-	if p.Object == nil || c.stored.DryRun {
-		a.predecessors.Forget(c.stored.Name)
+	if p.Object == nil || c.handle.DryRun {
+		a.predecessors.Forget(c.handle.Name)
 	} else {
-		a.predecessors.Update(c.stored.Name, func(kept *decide.Predecessor) { *kept = p })
+		a.predecessors.Update(c.handle.Name, func(kept *decide.Predecessor) { *kept = p })
 	}
 }
 
 // recall returns what is remembered of an earlier Recreate. Live is nil if there is no object.
 func (a *Applier) recall(c *call, live client.Object) decide.Predecessor {
-	kept := a.predecessors.Get(c.stored.Name)
+	kept := a.predecessors.Get(c.handle.Name)
 	if kept.Object != nil {
 		kept = kept.AtCall(c.object, live, a.now())
 		a.remember(c, kept)
@@ -74,7 +74,7 @@ func (a *Applier) recall(c *call, live client.Object) decide.Predecessor {
 // predecessorOf returns the object that Recreate has deleted, from memory or from its record, and that record.
 // Either may be nil. The caller must not change them.
 func (a *Applier) predecessorOf(ctx context.Context, c *call) (old, record *unstructured.Unstructured, err error) {
-	remembered := a.predecessors.Get(c.stored.Name)
+	remembered := a.predecessors.Get(c.handle.Name)
 	record, err = a.readRecord(ctx, c)
 	switch {
 	case c.doesWithoutRecord(err):
@@ -98,8 +98,8 @@ const withGiveBack giveBackStep = true
 // complete ends a replacement: it gives the successor's fields back, and lets go of the predecessor. It returns the
 // successor as it is then stored. A failure is no error, since the object is as desired. The next call tries again.
 func (a *Applier) complete(ctx context.Context, c *call, successor client.Object, step giveBackStep) client.Object {
-	if c.stored.DryRun {
-		a.predecessors.Forget(c.stored.Name)
+	if c.handle.DryRun {
+		a.predecessors.Forget(c.handle.Name)
 		return successor
 	}
 	if successor.GetDeletionTimestamp() != nil {
@@ -117,7 +117,7 @@ func (a *Applier) complete(ctx context.Context, c *call, successor client.Object
 		err = a.deleteRecord(ctx, c, record)
 	}
 	if err == nil || c.doesWithoutRecord(err) {
-		a.predecessors.Forget(c.stored.Name)
+		a.predecessors.Forget(c.handle.Name)
 	}
 	return successor
 }
@@ -128,7 +128,7 @@ func (a *Applier) giveBack(
 ) (client.Object, error) {
 	// The new object's controller writes to it at once, so this often loses a race.
 	reply, err := store.Retry(ctx, func(store.Source) (client.Object, error) {
-		now, err := c.stored.Untyped().Read(ctx, store.Server)
+		now, err := c.handle.Untyped().Read(ctx, store.Server)
 		if err != nil || now.Object == nil || now.Object.GetUID() != successor.GetUID() {
 			return nil, cmp.Or(err, errors.New("the successor is gone"))
 		}
@@ -136,7 +136,7 @@ func (a *Applier) giveBack(
 		if body == nil {
 			return successor, err
 		}
-		return c.stored.Patch(ctx, types.MergePatchType, body)
+		return c.handle.Patch(ctx, types.MergePatchType, body)
 	})
 	if err != nil {
 		return successor, err

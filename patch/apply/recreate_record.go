@@ -20,7 +20,7 @@ import (
 // A record is a ControllerRevision that holds an old StatefulSet or Deployment while there is none, so that the process
 // may die half way. Counting pods would not give even its size, as some may be missing. See docs/formats.md.
 
-func (c *call) kind() kinds.Kind { return c.stored.Name.Kind.GroupKind() }
+func (c *call) kind() kinds.Kind { return c.handle.Name.Kind.GroupKind() }
 
 func (c *call) recordFormat() kinds.RecordFormat { return kinds.Of(c.kind()).Record }
 
@@ -31,7 +31,7 @@ func (c *call) doesWithoutRecord(err error) bool { return !c.needsRecord && apie
 
 // blankRecord has no labels, so no workload ever adopts it.
 func (c *call) blankRecord() *unstructured.Unstructured {
-	record, workload := new(unstructured.Unstructured), c.stored.Name.Key
+	record, workload := new(unstructured.Unstructured), c.handle.Name.Key
 	record.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind("ControllerRevision"))
 	record.SetNamespace(workload.Namespace)
 	sum := sha256.Sum256([]byte(workload.Name))
@@ -54,9 +54,9 @@ func (c *call) newRecord(old *unstructured.Unstructured) *unstructured.Unstructu
 	return record
 }
 
-func (a *Applier) storedRecord(c *call) *store.Object {
-	stored, _ := a.store.Object(c.blankRecord()) // which has a kind and a name
-	return stored.Unwatched()
+func (a *Applier) recordHandle(c *call) *store.Handle {
+	handle, _ := a.store.Handle(c.blankRecord()) // which has a kind and a name
+	return handle.Unwatched()
 }
 
 // writeRecord stores an object that is about to be deleted, and reports whether a record holds this version of it.
@@ -64,9 +64,9 @@ func (a *Applier) writeRecord(ctx context.Context, c *call, old *unstructured.Un
 	if !c.hasRecord() {
 		return false, nil
 	}
-	stored := a.storedRecord(c)
-	err := stored.Create(ctx, c.newRecord(old))
-	if stored.DryRun || !apierrors.IsAlreadyExists(err) {
+	handle := a.recordHandle(c)
+	err := handle.Create(ctx, c.newRecord(old))
+	if handle.DryRun || !apierrors.IsAlreadyExists(err) {
 		return err == nil, client.IgnoreAlreadyExists(err)
 	}
 	return a.replaceRecord(ctx, c, old)
@@ -95,7 +95,7 @@ func (a *Applier) replaceRecord(ctx context.Context, c *call, old *unstructured.
 			return false, err
 		}
 	}
-	err = a.storedRecord(c).Create(ctx, c.newRecord(old))
+	err = a.recordHandle(c).Create(ctx, c.newRecord(old))
 	return err == nil, err
 }
 
@@ -104,13 +104,13 @@ func (a *Applier) readRecord(ctx context.Context, c *call) (*unstructured.Unstru
 	if !c.hasRecord() {
 		return nil, nil
 	}
-	found, err := a.storedRecord(c).Read(ctx, store.Server)
+	found, err := a.recordHandle(c).Read(ctx, store.Server)
 	record, _ := found.Object.(*unstructured.Unstructured)
 	return record, err
 }
 
 func (a *Applier) deleteRecord(ctx context.Context, c *call, record client.Object) error {
-	return client.IgnoreNotFound(a.storedRecord(c).Delete(ctx, record, metav1.DeletePropagationBackground))
+	return client.IgnoreNotFound(a.recordHandle(c).Delete(ctx, record, metav1.DeletePropagationBackground))
 }
 
 // workloadIn returns the workload in a record, or nil for a record of the size alone.

@@ -26,7 +26,7 @@ func (a *Applier) createMissing(ctx context.Context, c *call) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("merging with the object that was deleted: %w", err)
 	}
-	if a.predecessors.Get(c.stored.Name).Object == nil { // after a restart
+	if a.predecessors.Get(c.handle.Name).Object == nil { // after a restart
 		a.remember(c, decide.NewPredecessor(old, record != nil, c.object, a.now()))
 	}
 	return a.createSuccessor(ctx, c, old, successor)
@@ -61,7 +61,7 @@ func (a *Applier) createSuccessor(
 
 // asRecreated completes the result of creating an object in place of old.
 func (c *call) asRecreated(result Result, old client.Object, next *decide.Successor) (Result, error) {
-	before, err := c.stored.InGoType(old.DeepCopyObject().(client.Object))
+	before, err := c.handle.InGoType(old.DeepCopyObject().(client.Object))
 	if err != nil {
 		return Result{}, fmt.Errorf("the object was recreated, but the old one could not be read: %w", err)
 	}
@@ -73,7 +73,7 @@ func (c *call) asRecreated(result Result, old client.Object, next *decide.Succes
 
 // previewSuccessor returns the result that creating the successor would have.
 func (c *call) previewSuccessor(old client.Object, next *decide.Successor) (Result, error) {
-	obj, err := c.stored.InGoType(c.untyped(next.Object))
+	obj, err := c.handle.InGoType(c.untyped(next.Object))
 	if err != nil {
 		return Result{}, err
 	}

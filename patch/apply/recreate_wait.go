@@ -40,8 +40,8 @@ func (a *Applier) awaitGone(ctx context.Context, c *call, old client.Object) err
 
 // lookAtOld returns the object that is being deleted, or nil once it is gone. The successor is to have its latest spec.
 func (a *Applier) lookAtOld(ctx context.Context, c *call) (client.Object, error) {
-	now, err := c.stored.Untyped().Read(ctx, store.Server)
-	kept := a.predecessors.Get(c.stored.Name)
+	now, err := c.handle.Untyped().Read(ctx, store.Server)
+	kept := a.predecessors.Get(c.handle.Name)
 	if err != nil || !kept.Is(now.Object) {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ type reporter struct {
 
 // subject is the object that a report is about.
 type subject struct {
-	stored *store.Object
+	handle *store.Handle
 	object client.Object
 	// owner is the owner of the pass, if there is one, and set is the StatefulSet of a claim.
 	owner *owner
@@ -46,13 +46,13 @@ type subject struct {
 // report takes what a call did, what went wrong, or both.
 func (r reporter) report(s subject, result Result, err error) {
 	if s.owner != nil && result.Object != nil && result.Action != Unchanged {
-		s.owner.noteWrite(s.stored)
+		s.owner.noteWrite(s.handle)
 	}
-	if s.stored.DryRun { // which did nothing
+	if s.handle.DryRun { // which did nothing
 		return
 	}
 	if r.counters != nil {
-		r.counters.count(s.stored.Name.Kind.Kind, result, err)
+		r.counters.count(s.handle.Name.Kind.Kind, result, err)
 	}
 	if r.recorder == nil {
 		return
@@ -71,7 +71,7 @@ func (r reporter) report(s subject, result Result, err error) {
 func (r reporter) written(s subject, result Result) {
 	action := string(result.Action)
 	reason := strings.ToUpper(action[:1]) + action[1:]
-	r.event(s, corev1.EventTypeNormal, reason, fmt.Sprintf("%s %s%s", reason, s.stored.Name, why(result)))
+	r.event(s, corev1.EventTypeNormal, reason, fmt.Sprintf("%s %s%s", reason, s.handle.Name, why(result)))
 	var contests []string
 	for _, contest := range result.Contested {
 		if contest.Unsettled {
@@ -81,13 +81,13 @@ func (r reporter) written(s subject, result Result) {
 		}
 	}
 	if contests != nil {
-		r.event(s, corev1.EventTypeWarning, "Contested", fmt.Sprintf("%s: %s", s.stored.Name, strings.Join(contests, ", ")))
+		r.event(s, corev1.EventTypeWarning, "Contested", fmt.Sprintf("%s: %s", s.handle.Name, strings.Join(contests, ", ")))
 	}
 }
 
 func (r reporter) claimsDiffer(s subject, differences []string) {
-	if len(differences) > 0 && r.recorder != nil && !s.stored.DryRun {
-		message := fmt.Sprintf("%s: %s. The claims that exist may differ from that.", s.stored.Name, strings.Join(differences, "; "))
+	if len(differences) > 0 && r.recorder != nil && !s.handle.DryRun {
+		message := fmt.Sprintf("%s: %s. The claims that exist may differ from that.", s.handle.Name, strings.Join(differences, "; "))
 		r.event(s, corev1.EventTypeWarning, "ClaimsDiffer", message)
 	}
 }
@@ -155,7 +155,7 @@ func (r reporter) endPass(o *owner) {
 		}
 	}
 	for _, e := range append(normal, warnings...) {
-		r.record(ptr.To(referenceTo(o.stored.Name, o.object)), e)
+		r.record(ptr.To(referenceTo(o.handle.Name, o.object)), e)
 	}
 }
 
@@ -167,7 +167,7 @@ func (r reporter) targetOf(s subject) *corev1.ObjectReference {
 	}
 	ref := metav1.GetControllerOf(controlled)
 	if ref == nil {
-		return ptr.To(referenceTo(s.stored.Name, s.object))
+		return ptr.To(referenceTo(s.handle.Name, s.object))
 	}
 	target := &corev1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name, UID: ref.UID}
 	if namespaced, err := r.store.IsNamespaced(target.GroupVersionKind(), true); err != nil || namespaced {

@@ -64,15 +64,15 @@ func (f *Family) WouldTie(child Ref, live metav1.Object) bool {
 }
 
 // IsGone reports whether the owner is gone or going, given what the server holds under its name.
-func (f *Family) IsGone(stored metav1.Object) bool {
-	return stored == nil || stored.GetUID() != f.Owner.GetUID() || stored.GetDeletionTimestamp() != nil
+func (f *Family) IsGone(live metav1.Object) bool {
+	return live == nil || live.GetUID() != f.Owner.GetUID() || live.GetDeletionTimestamp() != nil
 }
 
 // IsStale reports whether the server holds another version of the owner, which may want other children.
-func (f *Family) IsStale(stored metav1.Object) bool {
+func (f *Family) IsStale(live metav1.Object) bool {
 	version := f.Owner.GetResourceVersion() // which a test's owner lacks if it was never stored
 	if version == "" {
 		return false
 	}
-	return stored == nil || stored.GetUID() != f.Owner.GetUID() || stored.GetResourceVersion() != version
+	return live == nil || live.GetUID() != f.Owner.GetUID() || live.GetResourceVersion() != version
 }

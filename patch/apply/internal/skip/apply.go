@@ -57,12 +57,12 @@ func (s *Skipper) kindOf(obj client.Object) (gvk schema.GroupVersionKind) {
 
 // cached returns the cache's object, which must not be changed. It is nil unless it shows all our writes.
 func (s *Skipper) cached(ctx context.Context, k *kind, subject client.Object) client.Object {
-	object, err := s.store.Object(k.named(client.ObjectKeyFromObject(subject)))
+	handle, err := s.store.Handle(k.named(client.ObjectKeyFromObject(subject)))
 	if err != nil || ctx.Err() != nil {
 		return nil
 	}
-	live, _ := object.Cached(ctx) // without an answer the request is sent
-	if live == nil || !object.Shows(live) {
+	live, _ := handle.Cached(ctx) // without an answer the request is sent
+	if live == nil || !handle.Shows(live) {
 		return nil
 	}
 	return live
@@ -158,8 +158,8 @@ func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Obje
 // fromServer reads past the cache. If that fails it returns only a name, which proves nothing.
 func (s *Skipper) fromServer(ctx context.Context, k *kind, subject client.Object) client.Object {
 	named := k.named(client.ObjectKeyFromObject(subject))
-	if object, err := s.store.Object(named); err == nil {
-		if stored, _ := object.Read(ctx, true); stored.Object != nil {
+	if handle, err := s.store.Handle(named); err == nil {
+		if stored, _ := handle.Read(ctx, true); stored.Object != nil {
 			return stored.Object
 		}
 	}

@@ -47,7 +47,7 @@ func TestAReadThatTheCacheCannotAnswerGoesToTheServer(t *testing.T) {
 			require.NoError(t, err, test.reason)
 			require.Len(t, found, 1, test.reason)
 		}
-		stored, err := s.Object(settings("shop", ""))
+		stored, err := s.Handle(settings("shop", ""))
 		require.NoError(t, err)
 		live, err := stored.Read(t.Context(), Cache)
 		require.NoError(t, err, test.reason)

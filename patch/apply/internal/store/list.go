@@ -27,8 +27,8 @@ func (s *Store) ListFromServer(ctx context.Context, like client.Object, matches 
 	cached, err := s.list(ctx, s.client, kind, like, matches, opts)
 	var fresh []client.Object
 	for _, obj := range cached {
-		stored, _ := s.Object(obj) // which has a kind and a name
-		live, err := stored.Read(ctx, Server)
+		handle, _ := s.Handle(obj) // which has a kind and a name
+		live, err := handle.Read(ctx, Server)
 		if err != nil {
 			return nil, err
 		}

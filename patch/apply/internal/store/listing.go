@@ -18,8 +18,8 @@ func (s *Store) ReadListed(ctx context.Context, like client.Object, key client.O
 		if namespaced, err := s.IsNamespaced(kind, hasNamespace); err != nil || namespaced != hasNamespace {
 			return err
 		}
-		stored := &Object{Name: Name{kind, key}, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}
-		live, err := stored.Read(ctx, from)
+		handle := &Handle{Name: Name{kind, key}, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}
+		live, err := handle.Read(ctx, from)
 		if live.isUnserved || SaysUnserved(err) {
 			return s.noteUnserved(kind)
 		}

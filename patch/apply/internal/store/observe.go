@@ -28,14 +28,14 @@ func (s *Store) Observe(w Observed) (err error) {
 		}
 		return stored, err
 	}
-	given, nameErr := s.Object(w.Subject())
+	given, nameErr := s.Handle(w.Subject())
 	if nameErr != nil {
-		given = new(Object)
+		given = new(Handle)
 		_, _ = send(new(Probe)) // its results are kept above
 	} else {
 		_ = given.Write(send)
 	}
-	actual, nameErr := s.Object(w.Subject())
+	actual, nameErr := s.Handle(w.Subject())
 	if nameErr != nil || given.DryRun {
 		return err
 	}
@@ -54,8 +54,8 @@ func (s *Store) StoredName(obj client.Object, name Name) Name {
 }
 
 // Shows is Trusts for an object whose writes went through Observe.
-func (o *Object) Shows(cached client.Object) bool {
-	actual := *o
+func (h *Handle) Shows(cached client.Object) bool {
+	actual := *h
 	actual.Name.Key = client.ObjectKeyFromObject(cached)
-	return o.Trusts(cached) && (actual.Name == o.Name || actual.Trusts(cached))
+	return h.Trusts(cached) && (actual.Name == h.Name || actual.Trusts(cached))
 }

@@ -6,11 +6,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Unwatched returns the way to the same object for a kind that the operator need not watch, such as ControllerRevision.
+// Unwatched returns a handle of the same object for a kind that the operator need not watch, such as ControllerRevision.
 // Under controller-runtime's EnableReadYourWritesConsistency, a write would otherwise wait for an informer of that kind,
 // which the operator may have no right to start. Read such an object from the Server only.
-func (o *Object) Unwatched() *Object {
-	unwatched := *o
+func (h *Handle) Unwatched() *Handle {
+	unwatched := *h
 	unwatched.unwatched = true
 	return &unwatched
 }

@@ -15,7 +15,7 @@ func TestOnlyAnUnwatchedWriteWaitsForNoInformer(t *testing.T) {
 		require.Equal(t, want, options.DisableReadYourWritesConsistency)
 	}
 	s := New(fake.NewClientBuilder().Build(), nil, "us", time.Now)
-	stored, err := s.Object(settings("shop", ""))
+	stored, err := s.Handle(settings("shop", ""))
 	require.NoError(t, err)
 	require.NoError(t, stored.Unwatched().Create(t.Context(), settings("shop", "")), "an older client lacks the field")
 }

@@ -16,16 +16,16 @@ import (
 )
 
 // Create creates obj, which may be a copy of a stored object, and fills it with the reply.
-func (o *Object) Create(ctx context.Context, obj client.Object) error {
-	return o.withoutSecrets(o.Write(func(probe *Probe) (client.Object, error) {
-		return obj, o.store.client.Create(ctx, asNew(obj), client.FieldOwner(o.store.manager), o.unwatched, probe)
+func (h *Handle) Create(ctx context.Context, obj client.Object) error {
+	return h.withoutSecrets(h.Write(func(probe *Probe) (client.Object, error) {
+		return obj, h.store.client.Create(ctx, asNew(obj), client.FieldOwner(h.store.manager), h.unwatched, probe)
 	}))
 }
 
 // TryCreate asks the server whether it would create obj. AlreadyExists is its very last check, and so means yes.
-func (o *Object) TryCreate(ctx context.Context, obj client.Object) error {
-	err := o.store.client.Create(ctx, asNew(obj), client.FieldOwner(o.store.manager), client.DryRunAll)
-	return o.withoutSecrets(client.IgnoreAlreadyExists(err))
+func (h *Handle) TryCreate(ctx context.Context, obj client.Object) error {
+	err := h.store.client.Create(ctx, asNew(obj), client.FieldOwner(h.store.manager), client.DryRunAll)
+	return h.withoutSecrets(client.IgnoreAlreadyExists(err))
 }
 
 // asNew clears what a copy of a stored object has and a new one must not.
@@ -37,10 +37,10 @@ func asNew(obj client.Object) client.Object {
 }
 
 // Patch sends a patch, which must name the resourceVersion that it is for, and returns the reply.
-func (o *Object) Patch(ctx context.Context, patchType types.PatchType, body []byte) (client.Object, error) {
-	reply := o.Blank()
-	err := o.withoutSecrets(o.Write(func(probe *Probe) (client.Object, error) {
-		return reply, o.store.client.Patch(ctx, reply, client.RawPatch(patchType, body), client.FieldOwner(o.store.manager), probe)
+func (h *Handle) Patch(ctx context.Context, patchType types.PatchType, body []byte) (client.Object, error) {
+	reply := h.Blank()
+	err := h.withoutSecrets(h.Write(func(probe *Probe) (client.Object, error) {
+		return reply, h.store.client.Patch(ctx, reply, client.RawPatch(patchType, body), client.FieldOwner(h.store.manager), probe)
 	}))
 	// The server runs a JSON patch before it looks at the resourceVersion, and names no cause if a path is gone.
 	answer := refusal.In(err)
@@ -52,40 +52,40 @@ func (o *Object) Patch(ctx context.Context, patchType types.PatchType, body []by
 }
 
 // PatchMetadata sends a merge patch of the metadata of one version of the object, and returns the reply.
-func (o *Object) PatchMetadata(ctx context.Context, version string, metadata map[string]any) (client.Object, error) {
+func (h *Handle) PatchMetadata(ctx context.Context, version string, metadata map[string]any) (client.Object, error) {
 	metadata["resourceVersion"] = version
 	body, err := json.Marshal(map[string]any{"metadata": metadata})
 	if err != nil {
 		return nil, err
 	}
-	return o.Patch(ctx, types.MergePatchType, body)
+	return h.Patch(ctx, types.MergePatchType, body)
 }
 
 // Delete deletes exactly the version of the object that was judged. The policy is always
 // given, since the server's default for a Job leaves its pods running.
-func (o *Object) Delete(ctx context.Context, judged client.Object, policy metav1.DeletionPropagation) error {
+func (h *Handle) Delete(ctx context.Context, judged client.Object, policy metav1.DeletionPropagation) error {
 	exactly := client.Preconditions{UID: ptr.To(judged.GetUID()), ResourceVersion: ptr.To(judged.GetResourceVersion())}
-	err := o.Write(func(probe *Probe) (client.Object, error) {
-		return nil, o.store.client.Delete(ctx, o.Blank(), exactly, client.PropagationPolicy(policy), o.unwatched, probe)
+	err := h.Write(func(probe *Probe) (client.Object, error) {
+		return nil, h.store.client.Delete(ctx, h.Blank(), exactly, client.PropagationPolicy(policy), h.unwatched, probe)
 	})
 	if SaysUnserved(err) { // a cache goes on showing a version that is no longer served
-		return errors.Join(errors.New("its version is no longer served"), o.store.noteUnserved(o.Name.Kind))
+		return errors.Join(errors.New("its version is no longer served"), h.store.noteUnserved(h.Name.Kind))
 	}
-	if client.IgnoreNotFound(err) == nil && !o.DryRun && judged.GetUID() != "" {
-		o.store.deleted.Add(judged.GetUID(), nil)
+	if client.IgnoreNotFound(err) == nil && !h.DryRun && judged.GetUID() != "" {
+		h.store.deleted.Add(judged.GetUID(), nil)
 	}
-	return o.withoutSecrets(err)
+	return h.withoutSecrets(err)
 }
 
 // DeleteAnyVersion deletes an object that holds nothing worth keeping, without reading it first.
-func (o *Object) DeleteAnyVersion(ctx context.Context) error {
-	return o.Write(func(probe *Probe) (client.Object, error) {
-		return nil, o.store.client.Delete(ctx, o.Blank(), o.unwatched, probe)
+func (h *Handle) DeleteAnyVersion(ctx context.Context) error {
+	return h.Write(func(probe *Probe) (client.Object, error) {
+		return nil, h.store.client.Delete(ctx, h.Blank(), h.unwatched, probe)
 	})
 }
 
-func (o *Object) withoutSecrets(err error) error {
-	if kinds.Of(o.Name.Kind.GroupKind()).HoldsSecrets {
+func (h *Handle) withoutSecrets(err error) error {
+	if kinds.Of(h.Name.Kind.GroupKind()).HoldsSecrets {
 		return refusal.WithoutSecrets(err)
 	}
 	return err
@@ -93,19 +93,19 @@ func (o *Object) withoutSecrets(err error) error {
 
 // Write sends any write, and notes what it means for the cache. Request must pass the probe
 // on as an option, and returns the stored object, or nil after a delete.
-func (o *Object) Write(request func(*Probe) (client.Object, error)) error {
+func (h *Handle) Write(request func(*Probe) (client.Object, error)) error {
 	var before freshness
-	o.store.freshness.Update(o.Name, func(f *freshness) {
+	h.store.freshness.Update(h.Name, func(f *freshness) {
 		before = *f
 		f.beginWrite()
 	})
 	var stored client.Object
 	probe, err := new(Probe), errors.ErrUnsupported // if request panics
-	defer o.store.freshness.Update(o.Name, func(f *freshness) {
+	defer h.store.freshness.Update(h.Name, func(f *freshness) {
 		f.open = max(0, f.open-1) // it may have been forgotten meanwhile
-		o.DryRun = o.store.IsDryRun || probe.Sent().DryRun
-		if !o.DryRun {
-			f.endWrite(before, stored, err, o.store.now())
+		h.DryRun = h.store.IsDryRun || probe.Sent().DryRun
+		if !h.DryRun {
+			f.endWrite(before, stored, err, h.store.now())
 		}
 	})
 	stored, err = request(probe)

@@ -26,7 +26,7 @@ func settings(namespace, version string) *corev1.ConfigMap {
 // history is what has happened to one object. The server holds version 7.
 type history struct {
 	*testing.T
-	object *Object
+	object *Handle
 	clock  *clocktesting.FakeClock
 }
 
@@ -68,7 +68,7 @@ func TestWhenACacheIsTrusted(t *testing.T) {
 		t.Run(test.reason, func(t *testing.T) {
 			h := history{T: t, clock: clocktesting.NewFakeClock(time.Unix(1e9, 0))}
 			var err error
-			h.object, err = New(fake.NewClientBuilder().WithObjects(seven.DeepCopy()).Build(), nil, "us", h.clock.Now).Object(seven)
+			h.object, err = New(fake.NewClientBuilder().WithObjects(seven.DeepCopy()).Build(), nil, "us", h.clock.Now).Handle(seven)
 			require.NoError(t, err)
 			test.story(h)
 			require.Equal(t, test.trusted, h.object.Trusts(test.cached))
@@ -96,12 +96,12 @@ func TestADeletedObjectIsGoneUnderEveryName(t *testing.T) {
 			c = client.NewDryRunClient(c)
 		}
 		s := New(c, server, "us", time.Now)
-		listed, err := s.Object(stored)
+		listed, err := s.Handle(stored)
 		require.NoError(t, err)
 		require.NoError(t, listed.Delete(t.Context(), stored, metav1.DeletePropagationBackground))
 		require.Equal(t, dryRun, listed.DryRun)
 
-		desired, err := s.Object(settings("", "")) // for a namespaced client to complete
+		desired, err := s.Handle(settings("", "")) // for a namespaced client to complete
 		require.NoError(t, err)
 		live, err := desired.Read(t.Context(), Cache)
 		require.NoError(t, err)
@@ -121,7 +121,7 @@ func TestMetadataIsReadPastTheCacheWithoutAReader(t *testing.T) {
 	mapper.Add(like.GroupVersionKind(), meta.RESTScopeNamespace)
 	c, err := client.New(&rest.Config{Host: server.URL}, client.Options{Mapper: mapper})
 	require.NoError(t, err)
-	object, err := New(c, nil, "us", time.Now).Object(like)
+	object, err := New(c, nil, "us", time.Now).Handle(like)
 	require.NoError(t, err)
 	live, err := object.Read(t.Context(), Server)
 	require.NoError(t, err)

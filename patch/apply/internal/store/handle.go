@@ -19,8 +19,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
-// Object reads and writes the object of one name, in one Go type. It is for one call.
-type Object struct {
+// Handle reads and writes the object of one name, in one Go type. It is for one call.
+type Handle struct {
 	Name Name
 	// DryRun is true for a dry-run client, or once the client has turned a write into a dry run.
 	DryRun bool
@@ -30,8 +30,8 @@ type Object struct {
 	unwatched unwatched
 }
 
-// Object returns the way to the object with the kind, name and Go type of like, which must not be nil.
-func (s *Store) Object(like client.Object) (*Object, error) {
+// Handle returns the handle of the object with the kind, name and Go type of like, which must not be nil.
+func (s *Store) Handle(like client.Object) (*Handle, error) {
 	kind, err := s.client.GroupVersionKindFor(like)
 	if err != nil {
 		return nil, err
@@ -39,47 +39,47 @@ func (s *Store) Object(like client.Object) (*Object, error) {
 	if like.GetName() == "" {
 		return nil, errors.New("the object needs a name; with generateName it could not be found again")
 	}
-	return &Object{Name: Name{kind, client.ObjectKeyFromObject(like)}, DryRun: s.IsDryRun, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}, nil
+	return &Handle{Name: Name{kind, client.ObjectKeyFromObject(like)}, DryRun: s.IsDryRun, store: s, goType: gotype.Indirect(reflect.TypeOf(like))}, nil
 }
 
 // Blank returns an object that holds only its kind and name.
-func (o *Object) Blank() client.Object {
-	obj := reflect.New(o.goType).Interface().(client.Object)
-	obj.GetObjectKind().SetGroupVersionKind(o.Name.Kind)
-	obj.SetNamespace(o.Name.Key.Namespace)
-	obj.SetName(o.Name.Key.Name)
+func (h *Handle) Blank() client.Object {
+	obj := reflect.New(h.goType).Interface().(client.Object)
+	obj.GetObjectKind().SetGroupVersionKind(h.Name.Kind)
+	obj.SetNamespace(h.Name.Key.Namespace)
+	obj.SetName(h.Name.Key.Name)
 	return obj
 }
 
-// Decode returns a JSON object in o's Go type.
-func (o *Object) Decode(object jsondoc.Node) (client.Object, error) {
-	obj := o.Blank()
+// Decode returns a JSON object in h's Go type.
+func (h *Handle) Decode(object jsondoc.Node) (client.Object, error) {
+	obj := h.Blank()
 	err := compare.Decode(obj, object)
-	obj.GetObjectKind().SetGroupVersionKind(o.Name.Kind) // which the JSON of a typed object may lack
+	obj.GetObjectKind().SetGroupVersionKind(h.Name.Kind) // which the JSON of a typed object may lack
 	return obj, err
 }
 
-// Untyped returns the way to the same object as an Unstructured, which has every field that the server holds.
-func (o *Object) Untyped() *Object {
-	return &Object{Name: o.Name, store: o.store, goType: reflect.TypeFor[unstructured.Unstructured]()}
+// Untyped returns a handle of the same object as an Unstructured, which has every field that the server holds.
+func (h *Handle) Untyped() *Handle {
+	return &Handle{Name: h.Name, store: h.store, goType: reflect.TypeFor[unstructured.Unstructured]()}
 }
 
-// Named returns the way to another object of the same kind and Go type.
-func (o *Object) Named(key client.ObjectKey) *Object {
-	return &Object{Name: Name{o.Name.Kind, key}, store: o.store, goType: o.goType}
+// Named returns a handle of another object of the same kind and Go type.
+func (h *Handle) Named(key client.ObjectKey) *Handle {
+	return &Handle{Name: Name{h.Name.Kind, key}, store: h.store, goType: h.goType}
 }
 
-// InGoType returns an object that is untyped, or in o's Go type already, in that type.
-func (o *Object) InGoType(obj client.Object) (client.Object, error) {
+// InGoType returns an object that is untyped, or in h's Go type already, in that type.
+func (h *Handle) InGoType(obj client.Object) (client.Object, error) {
 	untyped, ok := obj.(*unstructured.Unstructured)
-	if !ok || o.goType == reflect.TypeFor[unstructured.Unstructured]() {
+	if !ok || h.goType == reflect.TypeFor[unstructured.Unstructured]() {
 		return obj, nil
 	}
 	text, err := encode.Append(nil, untyped, encode.Object)
 	if err != nil {
 		return nil, err
 	}
-	return o.Decode(jsondoc.MustParse(text))
+	return h.Decode(jsondoc.MustParse(text))
 }
 
 // Source says where a read goes.
@@ -104,42 +104,42 @@ type Reading struct {
 // Read returns the stored object. It goes past the client's cache when asked to, when that cannot
 // answer, and while it may not show our own last write. If that fails, so does Read: a
 // verdict on the cached object could be "unchanged" while the server holds something else.
-func (o *Object) Read(ctx context.Context, from Source) (Reading, error) {
+func (h *Handle) Read(ctx context.Context, from Source) (Reading, error) {
 	if from == Cache {
 		var cached client.Object
-		stands, err := o.store.tryCache(ctx, o.Name.Kind, func(ctx context.Context) (err error) {
-			cached, err = o.Cached(ctx)
+		stands, err := h.store.tryCache(ctx, h.Name.Kind, func(ctx context.Context) (err error) {
+			cached, err = h.Cached(ctx)
 			return err
 		})
-		if err != nil || (stands && o.Trusts(cached)) {
+		if err != nil || (stands && h.Trusts(cached)) {
 			return Reading{Object: cached}, err
 		}
 	}
-	before, obj := o.store.freshness.Get(o.Name), o.Blank()
-	if err := o.store.getFromServer(ctx, obj); apierrors.IsNotFound(err) {
+	before, obj := h.store.freshness.Get(h.Name), h.Blank()
+	if err := h.store.getFromServer(ctx, obj); apierrors.IsNotFound(err) {
 		return Reading{FromServer: true, isUnserved: SaysUnserved(err)}, nil
 	} else if err != nil {
 		return Reading{}, fmt.Errorf("reading past the cache: %w", err)
 	}
-	o.store.freshness.Update(o.Name, func(f *freshness) { f.endRead(before, obj, o.store.now()) })
+	h.store.freshness.Update(h.Name, func(f *freshness) { f.endRead(before, obj, h.store.now()) })
 	return Reading{Object: obj, FromServer: true}, nil
 }
 
 // Cached returns what the client's own read gives, or nil, however far behind that is.
-func (o *Object) Cached(ctx context.Context) (client.Object, error) {
-	obj := o.Blank()
-	if err := o.store.client.Get(ctx, o.Name.Key, obj); err != nil {
+func (h *Handle) Cached(ctx context.Context) (client.Object, error) {
+	obj := h.Blank()
+	if err := h.store.client.Get(ctx, h.Name.Key, obj); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return obj, nil
 }
 
 // Trusts reports whether a cached object, or nil for none, shows all our writes.
-func (o *Object) Trusts(cached client.Object) bool {
-	if cached != nil && cached.GetDeletionTimestamp() == nil && o.store.HasDeleted(cached) {
+func (h *Handle) Trusts(cached client.Object) bool {
+	if cached != nil && cached.GetDeletionTimestamp() == nil && h.store.HasDeleted(cached) {
 		return false
 	}
-	return o.store.freshness.Get(o.Name).trusts(cached)
+	return h.store.freshness.Get(h.Name).trusts(cached)
 }
 
 // MayStillWrite reports whether a write of ours to an object has had no answer, and may land yet.
