@@ -40,7 +40,7 @@ func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Resul
 		// A filtered cache may hide the object. The server then need not say AlreadyExists:
 		// it may first find that the node port is taken, or the quota used up.
 		if hidden, _ := c.handle.Read(ctx, store.Server); hidden.Object != nil {
-			err = store.Outdated(err)
+			err = store.StaleRead(err)
 		}
 	}
 	return Result{}, err
@@ -62,7 +62,7 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 			unchanged.Overridden = plan.Overridden()
 			return unchanged, nil, nil
 		case decide.ReadServer:
-			err = store.Outdated(errCacheMayStrip)
+			err = store.StaleRead(errCacheMayStrip)
 		case decide.ReadOwner:
 			err = plan.OwnerIs(a.store.ReadOwner(ctx, live.Object.GetNamespace(), plan.OwnerToRead()))
 		case decide.Write:

@@ -15,7 +15,7 @@ import (
 // if the child turns out to be gone, or to have changed so that the rules no longer allow it.
 func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child children.Ref, listed client.Object) client.Object {
 	a := p.children.Applier
-	if p.progress.Stale || a.store.HasDeleted(listed) {
+	if p.progress.OwnerIsStale || a.store.HasDeleted(listed) {
 		return nil
 	}
 	if err := p.owner.checkIsCurrent(ctx); err != nil {
@@ -53,7 +53,7 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 
 // releaseChild frees a kept child that is no longer named from the garbage collector.
 func (p *Pass) releaseChild(ctx context.Context, child children.Ref, listed client.Object) {
-	if !p.owner.family.IsNear(child) || p.progress.Stale {
+	if !p.owner.family.IsNear(child) || p.progress.OwnerIsStale {
 		return
 	}
 	a := p.children.Applier

@@ -22,7 +22,7 @@ func (p *Pass) finalize(ctx context.Context) {
 		}
 	}
 	p.noteOwnerError(p.owner.unlistAll(ctx))
-	if warning != nil && !p.progress.Stale {
+	if warning != nil && !p.progress.OwnerIsStale {
 		p.warn(warning)
 	}
 }
@@ -47,5 +47,5 @@ func (p *Pass) deleteFarChildren(ctx context.Context) (isDone bool) {
 			p.pruneChild(ctx, rules, child.ref, child.object)
 		}
 	}
-	return !p.progress.Erred && !p.progress.Stale && !p.progress.InDoubt
+	return !p.progress.Erred && !p.progress.OwnerIsStale && !p.progress.InDoubt
 }

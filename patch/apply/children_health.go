@@ -63,7 +63,7 @@ func (p *Pass) healthFrom(answer error) children.Health {
 
 // healthWhile returns the health of a child that is waited for, and notes what the reason means for the whole pass.
 func (p *Pass) healthWhile(wait *waiting) children.Health {
-	p.progress.Stale = p.progress.Stale || errors.Is(wait, errStaleOwner)
+	p.progress.OwnerIsStale = p.progress.OwnerIsStale || errors.Is(wait, errStaleOwner)
 	p.progress.AuthorWaits = p.progress.AuthorWaits || wait.byAuthor
 	return children.Health{Reason: wait.reason}
 }

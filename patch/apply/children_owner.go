@@ -84,7 +84,7 @@ func (o *owner) isGone(ctx context.Context, other children.Ref) (bool, error) {
 
 // checkIsAlive asks the server whether the owner still exists, and is not being deleted. Outside a pass, o is nil.
 func (o *owner) checkIsAlive(ctx context.Context) error {
-	return o.checkServer(ctx, (*children.Family).IsGone)
+	return o.checkServer(ctx, (*children.Family).IsGoneOrGoing)
 }
 
 // checkIsCurrent asks the server whether ours is the newest version of the owner. The cache of the children
@@ -93,7 +93,7 @@ func (o *owner) checkIsCurrent(ctx context.Context) error {
 	return o.checkServer(ctx, (*children.Family).IsStale)
 }
 
-func (o *owner) checkServer(ctx context.Context, isOutdated func(*children.Family, metav1.Object) bool) error {
+func (o *owner) checkServer(ctx context.Context, hasChanged func(*children.Family, metav1.Object) bool) error {
 	if o == nil {
 		return nil
 	}
@@ -101,7 +101,7 @@ func (o *owner) checkServer(ctx context.Context, isOutdated func(*children.Famil
 	if err != nil {
 		return fmt.Errorf("the owner: %w", err)
 	}
-	if isOutdated(o.family, live.Object) {
+	if hasChanged(o.family, live.Object) {
 		return errStaleOwner
 	}
 	return nil
@@ -119,7 +119,7 @@ func (o *owner) prepareFor(ctx context.Context, child children.Ref, live store.R
 	needsListing := !isKept && o.family.MayList(child) && !o.isListed(child)
 	if live.Object == nil {
 		if needsListing && !live.FromServer { // it may be another's, or where we may not read, and must not be listed then
-			return store.Outdated(errors.New("the cache may hide the object"))
+			return store.StaleRead(errors.New("the cache may hide the object"))
 		}
 		// A newer owner may have had it deleted, and no garbage collector would take it again.
 		if err := o.checkIsCurrent(ctx); err != nil {

@@ -88,7 +88,7 @@ func (p *Pass) write(ctx context.Context, desired client.Object, opts []patch.Ca
 		p.reject(err)
 		unwritten.NotReady = err
 		return unwritten
-	case p.progress.Stale: // what it wants may no longer be wanted
+	case p.progress.OwnerIsStale: // what it wants may no longer be wanted
 		unwritten.NotReady = p.noteError(child.ref, errStaleOwner)
 		return unwritten
 	case child.scopeErr != nil:

@@ -41,7 +41,7 @@ func (p *Pass) prune(ctx context.Context) {
 			staying[child.ref] = true
 		}
 	}
-	if !p.progress.Stale {
+	if !p.progress.OwnerIsStale {
 		p.noteOwnerError(p.owner.saveFar(ctx, staying))
 	}
 }
@@ -135,7 +135,7 @@ func (p *Pass) pruneChild(ctx context.Context, rules *children.Progress, child c
 
 func (p *Pass) noteOwnerError(err error) {
 	if errors.Is(err, errStaleOwner) {
-		p.progress.Stale = true
+		p.progress.OwnerIsStale = true
 	} else if err != nil {
 		p.warn(err)
 	}

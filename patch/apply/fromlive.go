@@ -50,7 +50,7 @@ func (a *Applier) fillFromLive(ctx context.Context, c *call, given client.Object
 	stored := live.Object
 	if stored == nil {
 		if c.filledFromCache { // a create is sure to follow
-			return store.Outdated(errCacheMayStrip)
+			return store.StaleRead(errCacheMayStrip)
 		}
 		var err error
 		if stored, err = a.deletedOrBlank(ctx, c); err != nil {
@@ -105,7 +105,7 @@ func (c *call) setFilled(desired client.Object) error {
 // checkFillIsFresh is called before a write. A cache may have stripped the very value that FromLive is to keep.
 func (c *call) checkFillIsFresh() error {
 	if c.filledFromCache {
-		return store.Outdated(errCacheMayStrip)
+		return store.StaleRead(errCacheMayStrip)
 	}
 	return nil
 }

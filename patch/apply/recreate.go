@@ -147,7 +147,7 @@ func (c *call) readWhole(ctx context.Context, judged client.Object) (*unstructur
 		return nil, err
 	}
 	if whole.Object == nil || whole.Object.GetResourceVersion() != judged.GetResourceVersion() {
-		return nil, store.Outdated(errors.New("the object keeps changing"))
+		return nil, store.StaleRead(errors.New("the object keeps changing"))
 	}
 	return whole.Object.(*unstructured.Unstructured), nil
 }

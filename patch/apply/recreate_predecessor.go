@@ -35,7 +35,7 @@ func (a *Applier) checkIsNotLingering(ctx context.Context, c *call, old decide.P
 	if live.GetDeletionTimestamp() == nil {
 		return nil
 	}
-	if old.IsBehind(live) {
+	if old.IsStale(live) {
 		if _, err := a.lookAtOld(ctx, c); err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func (a *Applier) lookAtOld(ctx context.Context, c *call) (client.Object, error)
 	if err != nil || !kept.Is(now.Object) {
 		return nil, err
 	}
-	if kept.IsBehind(now.Object) {
+	if kept.IsStale(now.Object) {
 		a.remember(c, decide.NewPredecessor(now.Object.(*unstructured.Unstructured), false, c.object, a.now()))
 	}
 	return now.Object, nil

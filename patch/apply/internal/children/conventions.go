@@ -17,7 +17,7 @@ func conventionalHealth(child Stored, object jsondoc.Node) Health {
 	deciding := condition(object, "Ready").Or(condition(object, "Available")).Or(condition(object, "Programmed"))
 	stalled, reconciling := condition(object, "Stalled"), condition(object, "Reconciling")
 	switch {
-	case isOutdated(object, object.Get("status")) || isOutdated(object, deciding):
+	case isKnownStale(object, object.Get("status")) || isKnownStale(object, deciding):
 		return unobserved
 	case isTrue(stalled):
 		return Health{Reason: reasonOf(stalled, "stalled"), Failed: true}
@@ -28,11 +28,11 @@ func conventionalHealth(child Stored, object jsondoc.Node) Health {
 	}
 }
 
-// isOutdated reports whether a status or a condition is about an older spec. An observedGeneration
+// isKnownStale reports whether a status or a condition is about an older spec. An observedGeneration
 // of 0 says nothing, since that is what a controller which does not keep one leaves there.
-func isOutdated(object, part jsondoc.Node) bool {
+func isKnownStale(object, part jsondoc.Node) bool {
 	observed := part.Get("observedGeneration")
-	return number(observed, 0) != 0 && isBehind(object, observed)
+	return number(observed, 0) != 0 && isStale(object, observed)
 }
 
 // healthWithoutStatus cannot know whether the kind has a controller that is slow, or none. So the owner

@@ -63,12 +63,13 @@ func (f *Family) WouldTie(child Ref, live metav1.Object) bool {
 	return live != nil && f.IsNear(child) && !metav1.IsControlledBy(live, f.Owner)
 }
 
-// IsGone reports whether the owner is gone or going, given what the server holds under its name.
-func (f *Family) IsGone(live metav1.Object) bool {
+// IsGoneOrGoing reports whether the owner is gone or being deleted, given what the server holds under its name.
+func (f *Family) IsGoneOrGoing(live metav1.Object) bool {
 	return live == nil || live.GetUID() != f.Owner.GetUID() || live.GetDeletionTimestamp() != nil
 }
 
-// IsStale reports whether the server holds another version of the owner, which may want other children.
+// IsStale reports whether the caller's copy of the owner is not what the server holds, given that or nil.
+// A newer version may want other children, and an owner that is gone wants none.
 func (f *Family) IsStale(live metav1.Object) bool {
 	version := f.Owner.GetResourceVersion() // which a test's owner lacks if it was never stored
 	if version == "" {

@@ -18,8 +18,8 @@ type Progress struct {
 	Early    []kinds.Kind
 	// Erred is true after any error, and BadInput after one in the operator's own arguments.
 	Erred, BadInput bool
-	// Stale is true if the owner was not as the server holds it.
-	Stale bool
+	// OwnerIsStale is true if the owner was not as the server holds it.
+	OwnerIsStale bool
 	// IsPreview is true for a pass that stores nothing, and HasWritten if it has made or would make a write.
 	IsPreview, HasWritten bool
 	// AuthorWaits is true if the operator's own code has said that it waits for something.
@@ -96,7 +96,7 @@ func (p *Progress) NoteSpared(child, sake Ref) {
 }
 
 // MayLook reports whether what was named says anything about what the owner wants.
-func (p *Progress) MayLook() bool { return !p.BadInput && !p.Stale }
+func (p *Progress) MayLook() bool { return !p.BadInput && !p.OwnerIsStale }
 
 // isWhole reports whether the operator has named all that it wants, and nothing has gone wrong.
 func (p *Progress) isWhole() bool { return p.Complete && !p.Erred && !p.AuthorWaits }
@@ -120,7 +120,7 @@ func (p *Progress) Condition(owner metav1.Object) metav1.Condition {
 		c.Reason, c.Message = "Failed", "A child has failed."
 	case p.IsPreview && p.HasWritten:
 		c.Reason, c.Message = "Preview", "A real pass would write."
-	case p.IsPreview && !p.Stale:
+	case p.IsPreview && !p.OwnerIsStale:
 		c.Status, c.Reason, c.Message = metav1.ConditionTrue, "Ready", "A real pass would write nothing."
 	case p.isReady() && len(p.onHold) > 0:
 		c.Status, c.Reason, c.Message = metav1.ConditionTrue, "Ready", "All children are ready or on hold."

@@ -27,7 +27,7 @@ func TestWhenAPassPrunes(t *testing.T) {
 		{"a broken workload keeps no access open", Progress{Complete: true}, Health{Reason: "Evicted", Failed: true}, []kinds.Kind{role, ingress}, "Failed"},
 		{"the new role may be what failed", Progress{Complete: true, Erred: true}, Health{}, []kinds.Kind{ingress}, "Failed"},
 		{"a child that was built wrongly may be any", Progress{Complete: true, Erred: true, BadInput: true}, Health{}, nil, "Failed"},
-		{"a newer owner may want it", Progress{Complete: true, Stale: true}, Health{}, nil, "Progressing"},
+		{"a newer owner may want it", Progress{Complete: true, OwnerIsStale: true}, Health{}, nil, "Progressing"},
 	} {
 		p := test.progress
 		p.Early = []kinds.Kind{ingress}

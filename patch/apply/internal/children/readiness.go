@@ -115,7 +115,7 @@ func wantedReplicas(workload jsondoc.Node) int64 { return number(workload.At("sp
 
 // podsHealth requires that each of these counts in a workload's status be the wanted one.
 func podsHealth(workload jsondoc.Node, wanted int64, counts ...string) Health {
-	if isBehind(workload, workload.At("status", "observedGeneration")) {
+	if isStale(workload, workload.At("status", "observedGeneration")) {
 		return unobserved
 	}
 	for _, count := range counts {

@@ -111,7 +111,8 @@ func reasonOf(condition jsondoc.Node, otherwise string) string {
 	return cmp.Or(condition.Get("reason").Text(), otherwise)
 }
 
-func isBehind(object, observed jsondoc.Node) bool {
+// isStale reports whether an observedGeneration is older than the generation of the object.
+func isStale(object, observed jsondoc.Node) bool {
 	return number(observed, 0) < number(object.At("metadata", "generation"), 0)
 }
 

@@ -31,8 +31,8 @@ const (
 	// byRefusal means that the server finds the field immutable, and we have never asked for anything
 	// else. It serves for objects that an earlier release wrote, under another manager.
 	byRefusal
-	// byDeadOwner is not the server's doing, but is reported alike. See OwnerIs.
-	byDeadOwner
+	// byGoneOwner is not the server's doing, but is reported alike. See OwnerIs.
+	byGoneOwner
 )
 
 func (d *difference) hold(e evidence) { d.fate, d.evidence = held, e }

@@ -91,19 +91,19 @@ func (p *Plan) OwnerToRead() metav1.OwnerReference {
 // out of the write, since an error would block the operator's own finalizer. It returns an error that tells nothing.
 func (p *Plan) OwnerIs(owner metav1.Object, err error) error {
 	uid := p.ownerToRead().Get("uid")
-	var isDead bool
+	var isGone bool
 	switch {
 	case err == nil:
-		isDead = owner.GetDeletionTimestamp() != nil || string(owner.GetUID()) != uid.Text()
+		isGone = owner.GetDeletionTimestamp() != nil || string(owner.GetUID()) != uid.Text()
 	case apierrors.IsNotFound(err):
-		isDead = refusal.NamesObject(err) // otherwise it is the kind that was not found
+		isGone = refusal.NamesObject(err) // otherwise it is the kind that was not found
 	case !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err):
 		return err
 	}
 	p.ownersRead = append(p.ownersRead, uid.Text())
 	for d := range p.each {
-		if isDead && strings.HasPrefix(d.Path.String(), "metadata.ownerReferences") && refersTo(d.New, uid) {
-			d.hold(byDeadOwner)
+		if isGone && strings.HasPrefix(d.Path.String(), "metadata.ownerReferences") && refersTo(d.New, uid) {
+			d.hold(byGoneOwner)
 		}
 	}
 	return nil

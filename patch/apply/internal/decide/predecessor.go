@@ -53,8 +53,9 @@ func (p Predecessor) Is(live metav1.Object) bool {
 	return p.Object != nil && live != nil && live.GetUID() == p.Object.GetUID()
 }
 
-// IsBehind reports whether someone has changed the spec of the old object, such as its size, while it is being deleted.
-func (p Predecessor) IsBehind(lingering metav1.Object) bool {
+// IsStale reports whether the old object has a newer spec than we remember.
+// Someone may change that, such as its size, while the object is being deleted.
+func (p Predecessor) IsStale(lingering metav1.Object) bool {
 	known := p.Object.GetGeneration()
 	if p.Object.GetDeletionTimestamp() == nil {
 		known++ // the delete itself counts as a change

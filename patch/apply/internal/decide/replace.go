@@ -24,7 +24,7 @@ func (p *Plan) CheckReplaceable(live metav1.Object, s *Successor, options compar
 		return err
 	}
 	switch {
-	case slices.ContainsFunc(p.differences, func(d difference) bool { return d.evidence == byDeadOwner }):
+	case slices.ContainsFunc(p.differences, func(d difference) bool { return d.evidence == byGoneOwner }):
 		return errors.New("its owner is gone, and the garbage collector would take the new object")
 	case o.HoldsSetOnce():
 		return errors.New("it holds the only copy of a SetOnce value, which a crash half way would lose")

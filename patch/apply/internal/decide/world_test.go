@@ -174,7 +174,7 @@ func (w *world) learn(action string, sent *Plan) string {
 }
 
 func overridesOf(p *Plan) (text string) {
-	names := map[evidence]string{byReply: "reply", byOwnership: "ownership", byRefusal: "refusal", byDeadOwner: "a dead owner"}
+	names := map[evidence]string{byReply: "reply", byOwnership: "ownership", byRefusal: "refusal", byGoneOwner: "a dead owner"}
 	for d := range p.each {
 		text += fmt.Sprintf(", %s by %s", d.Path, names[d.evidence])
 	}

@@ -9,16 +9,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-type outdated struct{ error }
+type staleRead struct{ error }
 
-func (e outdated) Unwrap() error { return e.error }
+func (e staleRead) Unwrap() error { return e.error }
 
-// Outdated marks an error that a fresh read of the object may cure.
-func Outdated(err error) error { return outdated{err} }
+// StaleRead marks an error that a fresh read of the object may cure.
+func StaleRead(err error) error { return staleRead{err} }
 
 // LostRace reports whether an error shows that the object was not as it had been read.
 func LostRace(err error) bool {
-	return err != nil && (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || errors.As(err, new(outdated)))
+	return err != nil && (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || errors.As(err, new(staleRead)))
 }
 
 // Retry calls try until it no longer loses a race, ten times at most. From the second time on, try is to read past the cache.

@@ -46,7 +46,7 @@ func (h *Handle) Patch(ctx context.Context, patchType types.PatchType, body []by
 	answer := refusal.In(err)
 	pathIsGone := patchType == types.JSONPatchType && apierrors.IsInvalid(err) && len(answer.Causes) == 0 && !answer.ByAdmission
 	if apierrors.IsNotFound(err) || pathIsGone {
-		err = Outdated(err)
+		err = StaleRead(err)
 	}
 	return reply, err
 }
