@@ -46,7 +46,7 @@ type Applier struct {
 	memories *store.Memories[decide.Memory]
 	// predecessors holds what Recreate has deleted and not yet replaced.
 	predecessors *store.Memories[decide.Predecessor]
-	claimPasses  *store.Memories[claims.ClaimPass]
+	idleClaims   *store.Memories[claims.IdleCall]
 	// farLists holds the list of far children that each owner had last.
 	farLists *store.Memories[rememberedList]
 	quiet    quietObjects
@@ -103,7 +103,7 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 		client: c, manager: ownership.ManagerName(cmp.Or(config.FieldManager, programName()), string(key)), key: key,
 		maxWait: cmp.Or(config.MaxWait, defaultMaxWait), clock: clock.RealClock{},
 		memories: store.NewMemories[decide.Memory](), predecessors: store.NewMemories[decide.Predecessor](),
-		claimPasses: store.NewMemories[claims.ClaimPass](),
+		idleClaims: store.NewMemories[claims.IdleCall](),
 	}
 	a.farLists = store.NewMemories[rememberedList]()
 	a.otherNames = append([]string{programName(), config.FieldManager}, comparer.Takeover...)

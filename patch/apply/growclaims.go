@@ -69,7 +69,7 @@ func (a *Applier) growClaims(
 	}
 	name := store.Name{Kind: kinds.StatefulSet.WithVersion("v1"), Key: client.ObjectKeyFromObject(set)}
 	inputs := rules.Inputs(versions)
-	if last := a.claimPasses.Get(name); last.Answers(inputs, a.now()) {
+	if last := a.idleClaims.Get(name); last.Answers(inputs, a.now()) {
 		return nil, last.Err
 	}
 
@@ -82,10 +82,10 @@ func (a *Applier) growClaims(
 		return nil, fmt.Errorf("grow the claims of %s: %w", name, work.check.err)
 	}
 	if len(work.results) == 0 {
-		idle := claims.NewClaimPass(inputs, work.problems, a.now())
-		a.claimPasses.Update(name, func(p *claims.ClaimPass) { *p = idle })
+		idle := claims.NewIdleCall(inputs, work.problems, a.now())
+		a.idleClaims.Update(name, func(last *claims.IdleCall) { *last = idle })
 	} else {
-		a.claimPasses.Forget(name)
+		a.idleClaims.Forget(name)
 	}
 	return work.results, errors.Join(work.problems...)
 }

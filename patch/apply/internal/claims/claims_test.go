@@ -120,10 +120,10 @@ func TestHowLongAnIdlePassIsRemembered(t *testing.T) {
 	now, forbidden := time.Unix(1e9, 0), apierrors.NewForbidden(corev1.Resource("a"), "a", io.EOF)
 	inputs := claimsOf(t, "").Inputs(map[string]string{"data-db-0": "1"})
 	for want, problems := range map[time.Duration][]error{5 * time.Minute: nil, 30 * time.Second: {forbidden}, 0: {forbidden, io.EOF}} {
-		pass := NewClaimPass(inputs, problems, now)
-		require.Equal(t, want > 0, pass.Answers(inputs, now.Add(want-1)), problems)
-		require.False(t, pass.Answers(inputs, now.Add(want)), problems)
-		require.False(t, pass.Answers(claimsOf(t, "").Inputs(map[string]string{"data-db-0": "2"}), now), "a claim has changed")
-		require.False(t, pass.Answers(claimsOf(t, "replicas: 2,").Inputs(map[string]string{"data-db-0": "1"}), now), "so have the replicas")
+		idle := NewIdleCall(inputs, problems, now)
+		require.Equal(t, want > 0, idle.Answers(inputs, now.Add(want-1)), problems)
+		require.False(t, idle.Answers(inputs, now.Add(want)), problems)
+		require.False(t, idle.Answers(claimsOf(t, "").Inputs(map[string]string{"data-db-0": "2"}), now), "a claim has changed")
+		require.False(t, idle.Answers(claimsOf(t, "replicas: 2,").Inputs(map[string]string{"data-db-0": "1"}), now), "so have the replicas")
 	}
 }
