@@ -147,8 +147,8 @@ func (w *claimWork) grow(ctx context.Context, claim *corev1.PersistentVolumeClai
 	handle, _ := w.applier.store.Handle(claim) // which has a kind and a name
 	about := subject{handle: handle, object: claim, owner: w.owner, set: w.rules.Set}
 	g := growth{rules: w.rules, handle: handle, check: &w.check, claim: claim}
-	for _, write := range []func(context.Context, claims.ClaimPlan) error{g.resize, g.carry} {
-		if err := g.run(ctx, write); err != nil && w.check.err == nil {
+	for _, step := range []func(context.Context, claims.Writes) error{g.resize, g.carry} {
+		if err := g.run(ctx, step); err != nil && w.check.err == nil {
 			err = fmt.Errorf("grow %s: %w", handle.Name, err)
 			w.problems = append(w.problems, err)
 			w.applier.reporter.report(about, Result{}, err)

@@ -45,10 +45,10 @@ type growth struct {
 	changes []patch.Change
 }
 
-// run gives one of the writes a plan that rests on a fresh claim.
-func (g *growth) run(ctx context.Context, write func(context.Context, claims.ClaimPlan) error) error {
+// run takes one step, resize or carry, with the writes that a fresh version of the claim needs.
+func (g *growth) run(ctx context.Context, write func(context.Context, claims.Writes) error) error {
 	_, err := store.Retry(ctx, func(from store.Source) (done bool, _ error) {
-		mayBeStripped := !g.fromServer && g.rules.Plan(g.claim).NeedsOwners
+		mayBeStripped := !g.fromServer && g.rules.WritesFor(g.claim).NeedsOwners
 		if from == store.Server || mayBeStripped || !g.handle.Trusts(g.claim) {
 			live, err := g.handle.Read(ctx, store.Server)
 			if live.Object == nil {
@@ -56,26 +56,26 @@ func (g *growth) run(ctx context.Context, write func(context.Context, claims.Cla
 			}
 			g.claim, g.fromServer = live.Object.(*corev1.PersistentVolumeClaim), true
 		}
-		return true, write(ctx, g.rules.Plan(g.claim))
+		return true, write(ctx, g.rules.WritesFor(g.claim))
 	})
 	return err
 }
 
 var errNotBound = errors.New("it is not bound yet, and only a bound claim can grow")
 
-func (g *growth) resize(ctx context.Context, plan claims.ClaimPlan) error {
-	if len(plan.Size) > 0 && g.claim.Status.Phase != corev1.ClaimBound {
+func (g *growth) resize(ctx context.Context, writes claims.Writes) error {
+	if len(writes.Size) > 0 && g.claim.Status.Phase != corev1.ClaimBound {
 		return errNotBound
 	}
-	err := g.send(ctx, plan.Size)
+	err := g.send(ctx, writes.Size)
 	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "must support resize") {
 		return fmt.Errorf("its storage class cannot expand volumes: %w", err)
 	}
 	return err
 }
 
-func (g *growth) carry(ctx context.Context, plan claims.ClaimPlan) error {
-	return g.send(ctx, plan.Others)
+func (g *growth) carry(ctx context.Context, writes claims.Writes) error {
+	return g.send(ctx, writes.Others)
 }
 
 // send patches the claim, and notes the settings that the server has stored.

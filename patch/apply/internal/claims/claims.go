@@ -44,41 +44,41 @@ type Setting struct {
 	New string
 }
 
-// ClaimPlan lists the writes to one claim. Size has one setting at most. It is sent first and
+// Writes lists the writes to one claim. Size has one setting at most. It is sent first and
 // alone, so that a refusal of the others stops no growth.
-type ClaimPlan struct {
+type Writes struct {
 	Size, Others []Setting
 	// NeedsOwners is true if managedFields have decided anything, and the claim has none. A cache may have stripped them.
 	NeedsOwners bool
 }
 
 // IsEmpty reports whether the claim is sure to need nothing.
-func (p ClaimPlan) IsEmpty() bool { return len(p.Size)+len(p.Others) == 0 && !p.NeedsOwners }
+func (w Writes) IsEmpty() bool { return len(w.Size)+len(w.Others) == 0 && !w.NeedsOwners }
 
 var sizeKeys = []string{"spec", "resources", "requests", "storage"}
 
-// Plan says what a claim needs. It neither changes nor keeps the claim.
-func (c Claims) Plan(claim *corev1.PersistentVolumeClaim) ClaimPlan {
+// WritesFor says what a claim needs. It neither changes nor keeps the claim.
+func (c Claims) WritesFor(claim *corev1.PersistentVolumeClaim) Writes {
 	if c.HasOtherLabels(claim) && !c.isMounted(claim) {
-		return ClaimPlan{}
+		return Writes{}
 	}
-	return c.planByName(claim)
+	return c.writesByName(claim)
 }
 
-// MayNeedWrite reports whether Plan may have work for a claim, whatever the live set turns out to be.
+// MayNeedWrite reports whether WritesFor may have work for a claim, whatever the live set turns out to be.
 func (c Claims) MayNeedWrite(claim *corev1.PersistentVolumeClaim) bool {
-	return !c.planByName(claim).IsEmpty()
+	return !c.writesByName(claim).IsEmpty()
 }
 
-func (c Claims) planByName(claim *corev1.PersistentVolumeClaim) (plan ClaimPlan) {
+func (c Claims) writesByName(claim *corev1.PersistentVolumeClaim) (writes Writes) {
 	template := c.TemplateOf(claim)
 	if template == nil {
-		return plan
+		return writes
 	}
 	owners := sync.OnceValue(func() *ownership.FieldSet {
 		tree := ownership.Read(ownership.EntriesOf(claim))
 		if tree == nil {
-			plan.NeedsOwners = true
+			writes.NeedsOwners = true
 			return nil
 		}
 		return tree.FieldSet
@@ -93,14 +93,14 @@ func (c Claims) planByName(claim *corev1.PersistentVolumeClaim) (plan ClaimPlan)
 	isTooSmall := request.Cmp(*size) < 0 && capacity.Cmp(*size) < 0 // a provisioner may have given more than was asked
 	isUnreached := !size.IsZero() && request.Cmp(*size) > 0 && capacity.Cmp(*request) < 0
 	if isTooSmall || (isUnreached && isOurMistake()) {
-		plan.Size = []Setting{{sizeKeys, ptr.To(request.String()), size.String()}}
+		writes.Size = []Setting{{sizeKeys, ptr.To(request.String()), size.String()}}
 	}
 	for _, s := range c.differences(template, claim) {
 		if s.Old == nil || !c.isTuned(owners(), s.Keys) {
-			plan.Others = append(plan.Others, s)
+			writes.Others = append(writes.Others, s)
 		}
 	}
-	return plan
+	return writes
 }
 
 func memberAt(fields *ownership.FieldSet, keys ...string) *ownership.FieldSet {

@@ -95,7 +95,7 @@ func TestWhatAClaimNeeds(t *testing.T) {
 		{"or a large request", stripped(made(typo)), "owners"},
 		{"which does not matter to a claim that is current", stripped(made("{}")), ""},
 	} {
-		plan := claimsOf(t, "").Plan(test.claim)
+		plan := claimsOf(t, "").WritesFor(test.claim)
 		var needs []string
 		for _, s := range slices.Concat(plan.Size, plan.Others) {
 			needs = append(needs, s.Keys[len(s.Keys)-1]+"="+s.New)

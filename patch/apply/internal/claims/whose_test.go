@@ -45,11 +45,11 @@ func TestAClaimThatAReplicaUsesIsTheSetsWhateverItsLabels(t *testing.T) {
 	}
 	rules := claimsOf(t, "replicas: 9,")
 	require.True(t, rules.MayNeedWrite(claim))
-	require.True(t, rules.Plan(claim).IsEmpty(), "there is no live set, and desired's replicas prove nothing")
+	require.True(t, rules.WritesFor(claim).IsEmpty(), "there is no live set, and desired's replicas prove nothing")
 	for live, want := range map[string]bool{
 		"replicas: 3,": true, "replicas: 2,": false, "ordinals: {start: 2},": true, "ordinals: {start: 3},": false,
 	} {
 		rules.Live = claimsOf(t, live).Set
-		require.Equal(t, want, len(rules.Plan(claim).Size) > 0, live)
+		require.Equal(t, want, len(rules.WritesFor(claim).Size) > 0, live)
 	}
 }
