@@ -9,14 +9,14 @@ import (
 )
 
 // This file walks the parts of a body that are owned one by one, as structured-merge-diff's ToFieldSet does.
-// Each method reports whether the fields under a place are exactly ours, and hold what is sent.
+// Each method reports whether the fields under a part are exactly ours, and hold what is sent.
 
-// place is one value of the body, with all that is known about it.
-type place struct {
+// part is one value of the body, with all that is known about it.
+type part struct {
 	field      *schema.Field
 	linked     *schema.Type
 	sent, live jsondoc.Node
-	// ours is the place in our Apply entry, and others that in all other entries. Each is nil if they do not mention it.
+	// ours is what our Apply entry lists for it, and others what all other entries do. Each is nil if they do not mention it.
 	ours, others *ownership.FieldSet
 }
 
@@ -26,11 +26,11 @@ type walk struct {
 }
 
 // members judges each member of an object with judge, and requires that our entry has no others.
-func (w walk) members(p place, judge func(w walk, parent, member place) bool) bool {
+func (w walk) members(p part, judge func(w walk, parent, member part) bool) bool {
 	live, owned := p.live.Cursor(), 0
 	for sent := range p.sent.Children {
 		key := sent.Key()
-		member := place{
+		member := part{
 			field: p.field.Type.Member(key), linked: p.linked.Member(key).Type,
 			sent: sent, live: live.Seek(key), ours: p.ours.Member(key), others: p.others.Member(key),
 		}
@@ -44,7 +44,7 @@ func (w walk) members(p place, judge func(w walk, parent, member place) bool) bo
 	return owned == p.ours.Len()
 }
 
-func (w walk) member(parent, p place) bool {
+func (w walk) member(parent, p part) bool {
 	key, t := p.sent.Key(), parent.field.Type
 	if hides(parent.linked, key) {
 		return false
@@ -63,7 +63,7 @@ func (w walk) member(parent, p place) bool {
 }
 
 // isGranular reports whether the value is an object that is owned member by member.
-func (w walk) isGranular(p place) bool {
+func (w walk) isGranular(p part) bool {
 	kind := p.field.Type.Kind
 	freeForm := kind == schema.Unknown && !w.builtIn // a built-in field that is newer than our tables may be atomic
 	hasMembers := kind == schema.Struct || kind == schema.Map || freeForm
@@ -75,16 +75,16 @@ func isEntangled(parent *schema.Type, f *schema.Field) bool {
 	return f.ServerSide.Entangled || slices.ContainsFunc(parent.Switches, func(s schema.Switch) bool { return s.Field == f.Key })
 }
 
-func (w walk) object(p place) bool { return w.exists(p) && w.members(p, walk.member) }
+func (w walk) object(p part) bool { return w.exists(p) && w.members(p, walk.member) }
 
 // exists reports whether the server has the object or list itself, or would not store it while it is empty.
-func (w walk) exists(p place) bool {
+func (w walk) exists(p part) bool {
 	leftOut := p.field.ZeroIsUnset && isMissing(p.live) && p.others == nil
 	return p.live.Kind() == p.sent.Kind() || leftOut
 }
 
 // whole judges a value that has one set of owners. Stores says whether the server would make live of it.
-func (w walk) whole(p place, stores func() bool) bool {
+func (w walk) whole(p part, stores func() bool) bool {
 	if !p.ours.IsWhole() || mayHide(p.field.Type, p.linked, p.live) {
 		return false
 	}
@@ -97,7 +97,7 @@ func (w walk) whole(p place, stores func() bool) bool {
 }
 
 // items requires each item to be stored once, and in the order sent. Those of other writers may stand between.
-func (w walk) items(p place) bool {
+func (w walk) items(p part) bool {
 	sent := p.sent.Items()
 	turns := make(map[string]int, len(sent))
 	for i, item := range sent {
@@ -110,7 +110,7 @@ func (w walk) items(p place) bool {
 		if !isOurs {
 			continue
 		}
-		item := place{p.field.Type.Element(), p.linked.Item(), sent[turn], live, p.ours.Child(name), p.others.Child(name)}
+		item := part{p.field.Type.Element(), p.linked.Item(), sent[turn], live, p.ours.Child(name), p.others.Child(name)}
 		if turn != next || !w.item(item) {
 			return false
 		}
@@ -119,7 +119,7 @@ func (w walk) items(p place) bool {
 	return next == len(sent) && next == p.ours.Len()
 }
 
-func (w walk) item(p place) bool {
+func (w walk) item(p part) bool {
 	if w.isGranular(p) {
 		return p.ours.OwnedBy(ownership.Anyone) && w.object(p)
 	}
@@ -134,12 +134,12 @@ func nameOf(list *schema.Field, item jsondoc.Node) string {
 	}
 	w := jsondoc.Writer{Buf: append(make([]byte, 0, 64), "k:{"...)}
 	for _, key := range list.ServerSide.Keys {
-		part := item.Get(key).Or(list.Type.Item().Field(key).DefaultIn(item))
-		if isMissing(part) {
+		value := item.Get(key).Or(list.Type.Item().Field(key).DefaultIn(item))
+		if isMissing(value) {
 			return ""
 		}
 		w.Key([]byte(key))
-		w.Value(part)
+		w.Value(value)
 	}
 	w.Close('}')
 	return string(w.Buf)

@@ -52,7 +52,7 @@ func (a Apply) ChangesNothing() bool {
 	if !ok {
 		return false
 	}
-	top := place{field: &schema.Field{Type: a.Root.Type}, linked: a.Linked, sent: a.Body, live: a.Live, ours: ours, others: others}
+	top := part{field: &schema.Field{Type: a.Root.Type}, linked: a.Linked, sent: a.Body, live: a.Live, ours: ours, others: others}
 	return walk{builtIn: a.Root.BuiltIn}.members(top, a.topMember)
 }
 
@@ -88,7 +88,7 @@ func read(entries []ownership.Entry) (*ownership.FieldSet, bool) {
 }
 
 // topMember judges a member of the object itself.
-func (a Apply) topMember(w walk, parent, p place) bool {
+func (a Apply) topMember(w walk, parent, p part) bool {
 	switch key := string(p.sent.Key()); {
 	case key == "apiVersion", key == "kind":
 		return p.ours == nil
@@ -110,7 +110,7 @@ func (a Apply) topMember(w walk, parent, p place) bool {
 // neverOwned lists the metadata that the server leaves out of managedFields, and that no apply can change.
 var neverOwned = []string{"name", "namespace", "uid", "creationTimestamp"}
 
-func metadataMember(w walk, parent, p place) bool {
+func metadataMember(w walk, parent, p part) bool {
 	if slices.Contains(neverOwned, string(p.sent.Key())) {
 		mayBeMalformed := string(p.sent.Key()) == "creationTimestamp" && !isMissing(p.sent) && !p.sent.Equal(p.live)
 		return p.ours == nil && !mayBeMalformed
@@ -119,7 +119,7 @@ func metadataMember(w walk, parent, p place) bool {
 }
 
 // plainSecretValue judges an entry of stringData, which is owned there but stored under data.
-func (a Apply) plainSecretValue(_ walk, _, p place) bool {
+func (a Apply) plainSecretValue(_ walk, _, p part) bool {
 	stored := a.Live.Get("data").Get(string(p.sent.Key()))
 	isStored := stored.Exists() && stored.Text() == base64.StdEncoding.EncodeToString([]byte(p.sent.Text()))
 	return p.ours.IsWhole() && p.sent.Kind() == jsondoc.String && isStored

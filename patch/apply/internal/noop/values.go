@@ -32,9 +32,9 @@ func (w walk) stores(t *schema.Type, sent, live jsondoc.Node) bool {
 }
 
 func (w walk) storesMembers(t *schema.Type, sent, live jsondoc.Node) bool {
-	parent := place{field: &schema.Field{Type: t}, sent: sent, live: live}
+	parent := part{field: &schema.Field{Type: t}, sent: sent, live: live}
 	for j := jsondoc.NewJoin(sent, live); j.Next(); {
-		if !w.storesMember(parent, place{field: t.Member(j.Key), sent: j.A, live: j.B}) {
+		if !w.storesMember(parent, part{field: t.Member(j.Key), sent: j.A, live: j.B}) {
 			return false
 		}
 	}
@@ -42,7 +42,7 @@ func (w walk) storesMembers(t *schema.Type, sent, live jsondoc.Node) bool {
 }
 
 // storesMember is stores for a member of an object, which either side may lack.
-func (w walk) storesMember(parent, p place) bool {
+func (w walk) storesMember(parent, p part) bool {
 	f := p.field
 	switch {
 	case p.sent.Equal(p.live):

@@ -26,11 +26,11 @@ type Refusal struct {
 // Cause is one finding of validation.
 type Cause struct {
 	metav1.StatusCause
-	// place is Field as member names alone. It is empty for the whole object.
-	place string
+	// bare is the barePath of Field. It is empty for the whole object.
+	bare string
 	// detail is Message without the strings that it quotes, which may say anything.
 	detail string
-	// exempt are the places under place that the message says may change.
+	// exempt holds the bare paths inside the field that the message says may change.
 	exempt []string
 }
 
@@ -75,17 +75,17 @@ func In(err error) Refusal {
 
 func readCause(found metav1.StatusCause) Cause {
 	firstLine, _, _ := strings.Cut(found.Message, "\n") // a diff of the two objects may follow
-	c := Cause{StatusCause: found, place: placeOf(found.Field), detail: quoted.ReplaceAllString(firstLine, `"..."`)}
+	c := Cause{StatusCause: found, bare: barePath(found.Field), detail: quoted.ReplaceAllString(firstLine, `"..."`)}
 	if match := otherThan.FindStringSubmatch(c.detail); match != nil {
 		for _, name := range fieldNames.FindAllStringSubmatch(rareException.ReplaceAllString(match[1], ""), -1) {
-			c.exempt = append(c.exempt, c.place+strings.TrimPrefix(placeOf(name[1]+name[2]), c.place))
+			c.exempt = append(c.exempt, c.bare+strings.TrimPrefix(barePath(name[1]+name[2]), c.bare))
 		}
 	}
 	return c
 }
 
-// placeOf reduces a path to its member names, each with a dot after it, so that a prefix is a parent.
-func placeOf(path string) string {
+// barePath reduces a path to its member names, each with a dot after it, so that a prefix is a parent.
+func barePath(path string) string {
 	if path == "" || path == "<nil>" { // how the server names the whole object
 		return ""
 	}
@@ -110,15 +110,15 @@ func (r Refusal) Names(path string) bool {
 
 // IsAbout reports whether a path leads to the cause's field, into it, or to something around it.
 func (c Cause) IsAbout(path string) bool {
-	place := placeOf(path)
+	bare := barePath(path)
 	// Validation leaves out the spec before some fields, such as a volume's nodeAffinity.
-	related := strings.HasPrefix(place, c.place) || strings.HasPrefix(c.place, place) || strings.HasPrefix(place, "spec."+c.place)
-	return related && !slices.ContainsFunc(c.exempt, func(exempt string) bool { return strings.HasPrefix(place, exempt) })
+	related := strings.HasPrefix(bare, c.bare) || strings.HasPrefix(c.bare, bare) || strings.HasPrefix(bare, "spec."+c.bare)
+	return related && !slices.ContainsFunc(c.exempt, func(exempt string) bool { return strings.HasPrefix(bare, exempt) })
 }
 
 // IsBeside is IsAbout for the parent of the cause's field. It is false for a cause that lists exceptions.
 func (c Cause) IsBeside(path string) bool {
-	c.place = c.place[:strings.LastIndexByte(strings.TrimSuffix(c.place, "."), '.')+1]
+	c.bare = c.bare[:strings.LastIndexByte(strings.TrimSuffix(c.bare, "."), '.')+1]
 	return len(c.exempt) == 0 && c.IsAbout(path)
 }
 
@@ -132,11 +132,11 @@ func (c Cause) SaysImmutable() bool {
 func (c Cause) SaysTemporary() bool { return temporaryWording.MatchString(c.detail) }
 
 // IsWithin reports whether the cause's field is at a path, or inside what is there.
-func (c Cause) IsWithin(path string) bool { return strings.HasPrefix(c.place, placeOf(path)) }
+func (c Cause) IsWithin(path string) bool { return strings.HasPrefix(c.bare, barePath(path)) }
 
 // IsAt reports whether the cause's field is the fieldPath of a CRD's rule, which is "" for the whole object.
 func (c Cause) IsAt(fieldPath string) bool {
-	if c.place == "" {
+	if c.bare == "" {
 		return fieldPath == ""
 	}
 	// The rule's .spec['a'] is spec.a or spec[a] in a refusal.
