@@ -34,7 +34,7 @@ type owner struct {
 	isPreview, hasWritten bool
 	// previewed holds the names of the children that a preview would have created.
 	previewed []string
-	// events are recorded when the pass ends.
+	// events are emitted when the pass ends.
 	events  []event
 	applier *Applier
 }

@@ -114,7 +114,8 @@ func (p *Pass) write(ctx context.Context, desired client.Object, opts []patch.Ca
 	return result
 }
 
-// fail takes an error that a call has reported. That records an event only for a refusal.
+// fail notes an error that the reporter has been given. That emits an event only for a refusal, so any other
+// error gets its event here.
 func (p *Pass) fail(err error) {
 	if isRefusal(err) {
 		p.problems, p.progress.Erred = append(p.problems, err), true

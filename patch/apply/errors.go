@@ -32,7 +32,7 @@ type waiting struct {
 }
 
 // Waiting returns the error by which the function of a pass, Children.Health or FromLive says that it has to wait.
-// A pass then returns no error and records no event, prunes only the kinds given to PruneEarly, and puts the reason in
+// A pass then returns no error and emits no event, prunes only the kinds given to PruneEarly, and puts the reason in
 // its Ready message. So give a reason that stays the same while the cause does, and that holds no secret.
 //
 // It matches ErrPending. You may wrap it, but if you join it with another error, the two count as an error.

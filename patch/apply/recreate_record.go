@@ -79,8 +79,8 @@ func (a *Applier) replaceRecord(ctx context.Context, c *call, old *unstructured.
 		return false, err
 	}
 	if earlier != nil {
-		held := workloadIn(earlier)
-		isCurrent := held != nil && held.GetUID() == old.GetUID() && held.GetResourceVersion() == old.GetResourceVersion()
+		recorded := workloadIn(earlier)
+		isCurrent := recorded != nil && recorded.GetUID() == old.GetUID() && recorded.GetResourceVersion() == old.GetResourceVersion()
 		// There is no record between our delete and our create, so a workload that may go meanwhile keeps the one it has.
 		if isCurrent || old.GetDeletionTimestamp() != nil {
 			return isCurrent, nil

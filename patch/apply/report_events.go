@@ -66,7 +66,7 @@ func (r reporter) report(s subject, result Result, err error) {
 	}
 }
 
-// written records a write. Whoever may read events need not be allowed to read the object, so they name paths and never
+// written emits the events of a write. Whoever may read events need not be allowed to read the object, so they name paths and never
 // values. They hold no counts either, since a text that repeats is stored as one event.
 func (r reporter) written(s subject, result Result) {
 	action := string(result.Action)
@@ -120,23 +120,23 @@ func pathsOf(changes []patch.Change) string {
 	return strings.Join(paths, ", ")
 }
 
-// event records an event, or in a pass keeps it for the end.
+// event emits an event. In a pass it saves the event for endPass instead.
 func (r reporter) event(s subject, severity, reason, message string) {
 	if s.owner != nil {
 		s.owner.events = append(s.owner.events, event{severity, reason, message})
 		return
 	}
-	r.record(r.targetOf(s), event{severity, reason, message})
+	r.emit(r.targetOf(s), event{severity, reason, message})
 }
 
 type event struct{ severity, reason, message string }
 
-func (r reporter) record(target *corev1.ObjectReference, e event) {
+func (r reporter) emit(target *corev1.ObjectReference, e event) {
 	const longestMessage = 1024 // the server's limit
 	r.recorder.Event(target, e.severity, e.reason, printable.Line(e.message, longestMessage))
 }
 
-// endPass records the events of a pass: one for each reason, and then the warnings.
+// endPass emits the events of a pass: one for each reason, and then the warnings.
 // client-go lets only 25 through for one owner, and one for each child would use those up.
 func (r reporter) endPass(o *owner) {
 	if o.isPreview {
@@ -155,7 +155,7 @@ func (r reporter) endPass(o *owner) {
 		}
 	}
 	for _, e := range append(normal, warnings...) {
-		r.record(ptr.To(referenceTo(o.handle.Name, o.object)), e)
+		r.emit(ptr.To(referenceTo(o.handle.Name, o.object)), e)
 	}
 }
 

@@ -20,9 +20,9 @@ func (f *Family) isCopy(live metav1.Object) bool {
 }
 
 // namesAnother is false where either name is missing, since a client may fill in a namespace and the server may drop one.
-func namesAnother(recorded jsondoc.Node, name string) bool {
-	isUnknown := recorded.IsBlank() || name == "" || recorded.Text() == secret.Placeholder
-	return !isUnknown && !annotation.Matches(recorded, jsondoc.MustParse(jsondoc.AppendString(nil, name)))
+func namesAnother(applied jsondoc.Node, name string) bool {
+	isUnknown := applied.IsBlank() || name == "" || applied.Text() == secret.Placeholder
+	return !isUnknown && !annotation.Matches(applied, jsondoc.MustParse(jsondoc.AppendString(nil, name)))
 }
 
 // ShowsLastApplied reports whether a cached object has the annotation by which a copy is known. A cache may strip that.

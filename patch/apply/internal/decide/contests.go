@@ -41,7 +41,7 @@ type repair struct {
 func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
 	m.noteOverrides(left)
 	m.noteRival(sent, left)
-	// Two appliers that share an annotation each find the other's record there, so that cannot tell alone.
+	// Last-applied cannot show whether desired has changed, since another Applier may have overwritten it.
 	desired, now := digest.OfTexts(left.Outcome.Desired.Raw()), left.facts.Now
 	sameDesired := m.written == desired
 	m.written = desired
