@@ -74,7 +74,7 @@ type Config struct {
 	MaxWait time.Duration
 }
 
-// defaultMaxWait is how long a call may keep a controller's worker from its other objects.
+// defaultMaxWait is how long a call may hold back a controller's worker from its other objects.
 const defaultMaxWait = 5 * time.Second
 
 // New is NewWithConfig with an empty Config. It suits tests, and programs without a manager.

@@ -4,7 +4,7 @@
 // With a cached client an unchanged object costs no request, and an object that the server
 // will not store as sent still settles.
 //
-// [Children] keeps all the objects of one owner in one pass: it marks them as the owner's, works out
+// [Children] manages all the objects of one owner in one pass: it marks them as the owner's, works out
 // whether they are ready, and prunes the rest once that is safe.
 //
 // Apply never deletes. [Children] and [Applier.Recreate] do, with care.

@@ -18,7 +18,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
-// Children keeps all the children of an owner: it writes them, marks them as the owner's, works out whether they
+// Children manages all the children of an owner: it writes them, marks them as the owner's, works out whether they
 // are ready, and deletes those that are no longer wanted once that is safe. It is safe for concurrent use.
 type Children struct {
 	Applier *Applier
@@ -26,7 +26,7 @@ type Children struct {
 	// Two controllers of one owner need two. It is stored in the cluster, so it may never change.
 	Domain string
 	// Kinds has an empty object, such as &corev1.Service{}, for every kind that the operator can create.
-	// Keep a kind here after the operator has stopped creating it, or those objects are left behind.
+	// Leave a kind here after the operator has stopped creating it, or those objects are left behind.
 	// Claims, volumes, Namespaces and CRDs may be left out, since they are never deleted.
 	Kinds []client.Object
 	// Adopt, if set, says whether to take an existing object that has no controller and

@@ -11,7 +11,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// This file keeps what an owner holds for its far children: their list, a finalizer and a witness.
+// This file maintains what an owner holds for its far children: their list, a finalizer and a witness.
 
 // isListed reports whether the owner is ready to take a far child with it, as far as the operator's rights allow.
 func (o *owner) isListed(child children.Ref) bool {
@@ -115,7 +115,7 @@ func (o *owner) saveListing(ctx context.Context, listing children.Listing) error
 	return nil
 }
 
-// rememberedList is an owner's list as we saw it last. It is kept because kubectl replace wipes an owner's annotations.
+// rememberedList is an owner's list as we saw it last. It is remembered because kubectl replace wipes an owner's annotations.
 type rememberedList struct{ text, version string }
 
 // listName tells apart the lives of an owner, and the Domains that it has lists under.

@@ -13,7 +13,7 @@ import (
 )
 
 // ErrOwned means that the object is someone else's, and that nothing was written. It has another controller than
-// desired names, or was made by a stranger, or another operator keeps its last-applied under the same key.
+// desired names, or was made by a stranger, or another operator stores its last-applied under the same key.
 // An owner of the same group, kind and name under a new UID counts as the same.
 var ErrOwned = decide.ErrOwned
 

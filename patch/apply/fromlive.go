@@ -102,7 +102,7 @@ func (c *call) setFilled(desired client.Object) error {
 	return c.setDesired(desired)
 }
 
-// checkFillIsFresh is called before a write. A cache may have stripped the very value that FromLive is to keep.
+// checkFillIsFresh is called before a write. A cache may have stripped the very value that FromLive is to carry over.
 func (c *call) checkFillIsFresh() error {
 	if c.filledFromCache {
 		return store.StaleRead(errCacheMayStrip)

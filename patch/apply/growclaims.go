@@ -21,7 +21,7 @@ import (
 // scale-down left: their size, labels, annotations and volumeAttributesClassName. It returns a Result for each
 // claim that it changed. Call Recreate afterwards, since a set's claim templates cannot be changed in place.
 //
-// It removes nothing, keeps what an admin has tuned, and lowers only a request of its own that the volume has
+// It removes nothing, leaves alone what an admin has tuned, and lowers only a request of its own that the volume has
 // not reached. A claim that is not bound yet, or whose storage class cannot expand, is an error that says so;
 // the others are grown all the same. With a cached client and nothing to change there is no request.
 //

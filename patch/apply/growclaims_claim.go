@@ -86,7 +86,7 @@ func (g *growth) send(ctx context.Context, settings []claims.Setting) error {
 	if err := g.check.run(ctx); err != nil {
 		return err
 	}
-	// The resourceVersion keeps this from shrinking a claim that someone has just made larger.
+	// The resourceVersion prevents this from shrinking a claim that someone has just made larger.
 	version := jsondoc.AppendString(nil, g.claim.ResourceVersion)
 	body := jsondoc.With(jsondoc.EmptyObject, version, "metadata", "resourceVersion")
 	for _, s := range settings {

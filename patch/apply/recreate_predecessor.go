@@ -14,7 +14,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// This file keeps the object that Recreate deletes, from just before the delete until its successor is complete.
+// This file holds on to the object that Recreate deletes, from just before the delete until its successor is complete.
 
 // followUp does what an earlier Recreate has left to do about an object that exists, and returns the object as it
 // then is. It sends no request unless such a call is remembered, or has left its mark on the object.
@@ -57,18 +57,18 @@ func (a *Applier) remember(c *call, p decide.Predecessor) {
 	if p.Object == nil || c.handle.DryRun {
 		a.predecessors.Forget(c.handle.Name)
 	} else {
-		a.predecessors.Update(c.handle.Name, func(kept *decide.Predecessor) { *kept = p })
+		a.predecessors.Update(c.handle.Name, func(remembered *decide.Predecessor) { *remembered = p })
 	}
 }
 
 // recall returns what is remembered of an earlier Recreate. Live is nil if there is no object.
 func (a *Applier) recall(c *call, live client.Object) decide.Predecessor {
-	kept := a.predecessors.Get(c.handle.Name)
-	if kept.Object != nil {
-		kept = kept.AtCall(c.object, live, a.now())
-		a.remember(c, kept)
+	remembered := a.predecessors.Get(c.handle.Name)
+	if remembered.Object != nil {
+		remembered = remembered.AtCall(c.object, live, a.now())
+		a.remember(c, remembered)
 	}
-	return kept
+	return remembered
 }
 
 // predecessorOf returns the object that Recreate has deleted, from memory or from its record, and that record.

@@ -41,11 +41,11 @@ func (a *Applier) awaitGone(ctx context.Context, c *call, old client.Object) err
 // lookAtOld returns the object that is being deleted, or nil once it is gone. The successor is to have its latest spec.
 func (a *Applier) lookAtOld(ctx context.Context, c *call) (client.Object, error) {
 	now, err := c.handle.Untyped().Read(ctx, store.Server)
-	kept := a.predecessors.Get(c.handle.Name)
-	if err != nil || !kept.Is(now.Object) {
+	remembered := a.predecessors.Get(c.handle.Name)
+	if err != nil || !remembered.Is(now.Object) {
 		return nil, err
 	}
-	if kept.IsStale(now.Object) {
+	if remembered.IsStale(now.Object) {
 		a.remember(c, decide.NewPredecessor(now.Object.(*unstructured.Unstructured), false, c.object, a.now()))
 	}
 	return now.Object, nil

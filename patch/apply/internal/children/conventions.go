@@ -29,7 +29,7 @@ func conventionalHealth(child Stored, object jsondoc.Node) Health {
 }
 
 // isKnownStale reports whether a status or a condition is about an older spec. An observedGeneration
-// of 0 says nothing, since that is what a controller which does not keep one leaves there.
+// of 0 says nothing, since that is what a controller which does not set one leaves there.
 func isKnownStale(object, part jsondoc.Node) bool {
 	observed := part.Get("observedGeneration")
 	return number(observed, 0) != 0 && isStale(object, observed)

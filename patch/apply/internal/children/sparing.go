@@ -80,7 +80,7 @@ func (p *Progress) SparedFor(child Ref) (sake Ref, isSpared bool) {
 	return p.heldUserOf(child)
 }
 
-// skipsWaiting reports whether a kind is pruned whatever the health of the named children. A broken workload must keep no access open.
+// skipsWaiting reports whether a kind is pruned whatever the health of the named children. A broken workload must not hold up the revoking of a right.
 func (p *Progress) skipsWaiting(kind kinds.Kind) bool {
 	return kinds.Of(kind).GrantsAccess || slices.Contains(p.Early, kind)
 }

@@ -15,13 +15,13 @@ func Adjust(kind kinds.Kind, desired metav1.Object) {
 	if kind == kinds.Job {
 		dropTTL(desired)
 	}
-	// The server gives these kinds their template's labels if they have none. Our label would keep it from that.
+	// The server gives these kinds their template's labels if they have none. Our label would prevent that.
 	if (kind == kinds.Job || kind == kinds.ReplicationController) && len(desired.GetLabels()) == 0 {
 		desired.SetLabels(templateLabels(desired))
 	}
 }
 
-// dropTTL keeps a finished Job. A pass would find it missing, and run it again and again.
+// dropTTL prevents a finished Job from being deleted. A pass would find it missing, and run it again and again.
 func dropTTL(job metav1.Object) {
 	switch job := job.(type) {
 	case *batchv1.Job:

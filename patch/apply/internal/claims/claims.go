@@ -57,7 +57,7 @@ func (w Writes) IsEmpty() bool { return len(w.Size)+len(w.Others) == 0 && !w.Nee
 
 var sizeKeys = []string{"spec", "resources", "requests", "storage"}
 
-// WritesFor says what a claim needs. It neither changes nor keeps the claim.
+// WritesFor says what a claim needs. The claim may be the cache's own, and is not changed.
 func (c Claims) WritesFor(claim *corev1.PersistentVolumeClaim) Writes {
 	if c.HasOtherLabels(claim) && !c.isMounted(claim) {
 		return Writes{}

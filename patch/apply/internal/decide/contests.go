@@ -74,7 +74,7 @@ func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
 		}
 		m.repairs = append(m.repairs, r)
 	}
-	m.keepRepairs(earlier, now)
+	m.carryOverRepairs(earlier, now)
 	return contests
 }
 
@@ -106,8 +106,8 @@ func (m *Memory) fieldsWrittenBy(sent *Plan, now time.Time) (fields []writtenFie
 	return fields
 }
 
-// keepRepairs goes on remembering the fields that this call did not write.
-func (m *Memory) keepRepairs(earlier []repair, now time.Time) {
+// carryOverRepairs goes on remembering the fields that this call did not write.
+func (m *Memory) carryOverRepairs(earlier []repair, now time.Time) {
 	for _, r := range earlier {
 		if r.isRecent(now) && len(m.repairs) < rememberedRepairs {
 			r.inARow = 0

@@ -51,7 +51,7 @@ func (m *Memory) NoteUnchanged(p *Plan) {
 	m.noteOverrides(p)
 	earlier := m.repairs
 	m.repairs = nil
-	m.keepRepairs(earlier, p.facts.Now)
+	m.carryOverRepairs(earlier, p.facts.Now)
 }
 
 // noteOverrides remembers the differences of a plan that needs no write.

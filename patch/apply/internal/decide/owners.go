@@ -36,7 +36,8 @@ func ownedBy(ref jsondoc.Node) error {
 	return fmt.Errorf("%w: %s %s", ErrOwned, ref.Get("kind").Text(), ref.Get("name").Text())
 }
 
-// CheckController keeps one controller from taking another's object, which deleting it would then delete.
+// CheckController gives ErrOwned if desired names another controller than the live object has.
+// Otherwise one owner could take another's object, and the object would be deleted with the wrong owner.
 func CheckController(o *compare.Outcome) error {
 	if ours := controllerOf(o.Desired); ours.Exists() {
 		if theirs := controllerOf(o.Live); theirs.Exists() && !schema.SameOwner(ours, theirs) {

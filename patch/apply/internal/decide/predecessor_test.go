@@ -19,7 +19,7 @@ func TestHowLongAPredecessorIsRemembered(t *testing.T) {
 	old := new(unstructured.Unstructured)
 	old.SetUID("old")
 	old.SetResourceVersion("1")
-	kept := NewPredecessor(old, false, ownedBy("a"), start).AtCall(ownedBy("a"), nil, start.Add(time.Hour))
+	remembered := NewPredecessor(old, false, ownedBy("a"), start).AtCall(ownedBy("a"), nil, start.Add(time.Hour))
 	for _, test := range []struct {
 		reason string
 		owner  types.UID
@@ -35,6 +35,6 @@ func TestHowLongAPredecessorIsRemembered(t *testing.T) {
 		{"it no longer can", "a", &metav1.ObjectMeta{UID: "old", ResourceVersion: "2"}, time.Hour, false},
 		{"the successor has yet to be completed", "a", &metav1.ObjectMeta{UID: "new", ResourceVersion: "3"}, time.Hour, true},
 	} {
-		require.Equal(t, test.want, kept.AtCall(ownedBy(test.owner), test.live, start.Add(test.after)).Object != nil, test.reason)
+		require.Equal(t, test.want, remembered.AtCall(ownedBy(test.owner), test.live, start.Add(test.after)).Object != nil, test.reason)
 	}
 }

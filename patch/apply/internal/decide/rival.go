@@ -7,7 +7,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/digest"
 )
 
-// Two operators that keep last-applied under one key each take the other's for their own, and remove what it lists,
+// Two operators that store last-applied under one key each take the other's for their own, and remove what it lists,
 // for ever. They may have one program name, so managedFields do not show it. What does is a last-applied that
 // replaced ours although our desired object stayed the same.
 //

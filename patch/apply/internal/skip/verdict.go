@@ -51,7 +51,7 @@ func mayDifferOnlyInTimes(live, reply client.Object) bool {
 		maps.Equal(live.GetLabels(), reply.GetLabels()) && maps.Equal(live.GetAnnotations(), reply.GetAnnotations())
 }
 
-// verdictName keeps apart the managers that apply to one object. No name has a slash.
+// verdictName tells apart the managers that apply to one object. No name has a slash.
 func verdictName(k *kind, obj client.Object, manager string) store.Name {
 	return store.Name{Kind: k.gvk, Key: client.ObjectKey{Namespace: obj.GetNamespace(), Name: obj.GetName() + "/" + manager}}
 }

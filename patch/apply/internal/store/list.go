@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Matcher picks from a list. It must neither change nor keep what it is given, which may be the cache's own.
+// Matcher picks from a list. It must neither change nor hold on to what it is given, which may be the cache's own.
 type Matcher = func(client.Object) bool
 
 // ListFromServer lists past the cache. Without a Reader it misses what the cache lacks, but what it returns is fresh.

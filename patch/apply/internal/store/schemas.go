@@ -23,7 +23,7 @@ const (
 	longestFetch = 10 * time.Second
 )
 
-// Schemas fetches and keeps the OpenAPI documents of custom kinds. It is safe for concurrent use.
+// Schemas fetches and caches the OpenAPI documents of custom kinds. It is safe for concurrent use.
 type Schemas struct {
 	client openapi.Client // may be nil
 	base   *compare.Comparer

@@ -77,7 +77,7 @@ func (h *Handle) Delete(ctx context.Context, judged client.Object, policy metav1
 	return h.withoutSecrets(err)
 }
 
-// DeleteAnyVersion deletes an object that holds nothing worth keeping, without reading it first.
+// DeleteAnyVersion deletes an object that holds no data, without reading it first.
 func (h *Handle) DeleteAnyVersion(ctx context.Context) error {
 	return h.Write(func(probe *Probe) (client.Object, error) {
 		return nil, h.store.client.Delete(ctx, h.Blank(), h.unwatched, probe)
