@@ -70,7 +70,7 @@ type Report struct {
 //
 // The error joins those of all calls with that of name. The Report is valid with an error too.
 func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(*Pass) (complete bool, err error)) (Report, error) {
-	p := &Pass{children: c}
+	p := &Pass{config: c}
 	switch err := p.begin(owner); {
 	case err != nil:
 		p.reject(err)
@@ -79,7 +79,7 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 	case owner.GetDeletionTimestamp() != nil:
 		p.finalize(ctx)
 	default:
-		p.callAuthor(name)
+		p.nameChildren(name)
 		p.prune(ctx)
 		if err := p.owner.witnessErr; err != nil { // which must hold up no prune
 			p.warn(err)
@@ -96,8 +96,8 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 	return report, errors.Join(p.problems...)
 }
 
-// callAuthor runs the function that names the children.
-func (p *Pass) callAuthor(name func(*Pass) (complete bool, err error)) {
+// nameChildren runs the function that names the children.
+func (p *Pass) nameChildren(name func(*Pass) (complete bool, err error)) {
 	complete, err := name(p)
 	p.progress.Complete = complete
 	if wait := asWaiting(err); wait != nil {
@@ -130,7 +130,7 @@ type prunableKind struct {
 
 // begin checks the owner and the settings, so that nothing is written on bad input.
 func (p *Pass) begin(owner client.Object) (err error) {
-	c := p.children
+	c := p.config
 	if c.Applier == nil {
 		return errors.New("the Applier is nil")
 	}

@@ -12,7 +12,7 @@ var errSetChanged = waitingFor("it has changed, so its claims wait for the next 
 
 // growClaims is Children.GrowClaims for a StatefulSet that the pass has accepted and stored.
 func (p *Pass) growClaims(ctx context.Context, stored client.Object) ([]Result, error) {
-	a := p.children.Applier
+	a := p.config.Applier
 	set, err := asStatefulSet(stored)
 	if err != nil || set.DeletionTimestamp != nil {
 		return nil, err

@@ -13,21 +13,21 @@ import (
 
 // deleteChild deletes a child whose fate that is. It returns the version that it deleted, or nil
 // if the child turns out to be gone, or to have changed so that the rules no longer allow it.
-func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child children.Ref, listed client.Object) client.Object {
-	a := p.children.Applier
-	if p.progress.OwnerIsStale || a.store.HasDeleted(listed) {
+func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child children.Ref, seen client.Object) client.Object {
+	a := p.config.Applier
+	if p.progress.OwnerIsStale || a.store.HasDeleted(seen) {
 		return nil
 	}
 	if err := p.owner.checkIsCurrent(ctx); err != nil {
 		p.noteOwnerError(err)
 		return nil
 	}
-	handle, _ := a.store.Handle(listed) // which has a kind and a name
+	handle, _ := a.store.Handle(seen) // which has a kind and a name
 	deleted, err := store.Retry(ctx, func(from store.Source) (client.Object, error) {
-		judged := listed
+		judged := seen
 		// If the cache was behind, or may hide that the object is a copy, it is judged anew.
-		if from == store.Server || !p.owner.family.ShowsLastApplied(listed) {
-			live, err := a.store.ReadListed(ctx, listed, keyOf(child), store.Server) // in any version that is served
+		if from == store.Server || !p.owner.family.ShowsLastApplied(seen) {
+			live, err := a.store.ReadByKey(ctx, seen, keyOf(child), store.Server) // in any version that is served
 			if live == nil || rules.FateOf(p.owner.family, child, live) != children.Delete {
 				return nil, err
 			}
@@ -52,12 +52,12 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 }
 
 // releaseChild frees a kept child that is no longer named from the garbage collector.
-func (p *Pass) releaseChild(ctx context.Context, child children.Ref, listed client.Object) {
+func (p *Pass) releaseChild(ctx context.Context, child children.Ref, seen client.Object) {
 	if !p.owner.family.IsNear(child) || p.progress.OwnerIsStale {
 		return
 	}
-	a := p.children.Applier
-	handle, _ := a.store.Handle(listed) // which has a kind and a name
+	a := p.config.Applier
+	handle, _ := a.store.Handle(seen) // which has a kind and a name
 	result, err := store.Retry(ctx, func(from store.Source) (Result, error) {
 		live, err := handle.Read(ctx, from)
 		if live.Object == nil || p.progress.FateOf(p.owner.family, child, live.Object) != children.Kept {

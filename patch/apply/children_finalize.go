@@ -43,8 +43,8 @@ func (p *Pass) deleteFarChildren(ctx context.Context) (isDone bool) {
 	if !wasOrphaned {
 		rules := &children.Progress{FarChildrenGo: true}
 		far, _ := p.farLeftovers(ctx, rules, store.Server)
-		for _, child := range far {
-			p.pruneChild(ctx, rules, child.ref, child.object)
+		for _, left := range far {
+			p.pruneChild(ctx, rules, left.ref, left.object)
 		}
 	}
 	return !p.progress.Erred && !p.progress.OwnerIsStale && !p.progress.InDoubt

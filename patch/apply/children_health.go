@@ -17,7 +17,7 @@ func (p *Pass) judge(c *call, result Result, err error) (notReady error) {
 	if p.owner.isPreview && result.Action != Unchanged && err == nil {
 		return nil // it can never turn ready, and the preview is to get past the author's gates and to the prunes
 	}
-	judged := children.Stored{Kind: c.kind(), Object: result.Object, Desired: c.object, Now: p.children.Applier.now()}
+	judged := children.Stored{Kind: c.kind(), Object: result.Object, Desired: c.object, Now: p.config.Applier.now()}
 	if root := c.schema.Comparer.Kinds.RootOf(result.Object); !root.BuiltIn {
 		judged.Schema = root
 	}
@@ -29,9 +29,9 @@ func (p *Pass) judge(c *call, result Result, err error) (notReady error) {
 		return p.noteError(c.ref(), err)
 	}
 	verdict := verdictOn(health)
-	if p.children.Health != nil {
+	if p.config.Health != nil {
 		ours := verdict
-		verdict = p.children.Health(result.Object, ours)
+		verdict = p.config.Health(result.Object, ours)
 		if !isOrWraps(verdict, ours) {
 			health = p.healthFrom(verdict)
 		}
@@ -64,7 +64,7 @@ func (p *Pass) healthFrom(answer error) children.Health {
 // healthWhile returns the health of a child that is waited for, and notes what the reason means for the whole pass.
 func (p *Pass) healthWhile(wait *waiting) children.Health {
 	p.progress.OwnerIsStale = p.progress.OwnerIsStale || errors.Is(wait, errStaleOwner)
-	p.progress.AuthorWaits = p.progress.AuthorWaits || wait.byAuthor
+	p.progress.OperatorWaits = p.progress.OperatorWaits || wait.byOperator
 	return children.Health{Reason: wait.reason}
 }
 

@@ -17,8 +17,8 @@ import (
 
 // Pass takes the children that an owner wants. It is for one goroutine, until the function that it was given to returns.
 type Pass struct {
-	children Children
-	kinds    []prunableKind
+	config Children
+	kinds  []prunableKind
 
 	// owner is nil if the caller gave none that can be used.
 	owner *owner
@@ -34,12 +34,12 @@ type Pass struct {
 // A call that fails gives false and a Result without an Object, and Children.Reconcile returns its error. Later calls still run.
 // It is no error, only not ready, if the cluster does not serve the kind yet, or the cached owner is out of date.
 func (p *Pass) Apply(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (result Result, ready bool) {
-	return p.run(ctx, desired, opts, p.children.Applier.apply)
+	return p.run(ctx, desired, opts, p.config.Applier.apply)
 }
 
 // Recreate is Pass.Apply through Applier.Recreate. ErrPending is no error here, only not ready.
 func (p *Pass) Recreate(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (result Result, ready bool) {
-	return p.run(ctx, desired, opts, p.children.Applier.recreate)
+	return p.run(ctx, desired, opts, p.config.Applier.recreate)
 }
 
 // PruneEarly says that this pass names all the children that the owner wants of these kinds, which must be in
@@ -47,7 +47,7 @@ func (p *Pass) Recreate(ctx context.Context, desired client.Object, opts ...patc
 // Naming such a child afterwards is an error. It is for revoking an Ingress, or freeing quota for a successor.
 func (p *Pass) PruneEarly(kinds ...client.Object) {
 	for i, like := range kinds {
-		kind, err := p.children.Applier.kindOf(like)
+		kind, err := p.config.Applier.kindOf(like)
 		if err == nil && p.likeOf(kind.GroupKind()) == nil {
 			err = fmt.Errorf("a %s is not pruned: it is not in Children.Kinds, or it holds data", kind.Kind)
 		}
@@ -69,7 +69,7 @@ func (p *Pass) likeOf(kind kinds.Kind) client.Object {
 func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.CalculateOption, write verb) (Result, bool) {
 	result := p.write(ctx, desired, opts, write)
 	var claims []Result
-	if p.children.GrowClaims && result.Object != nil && result.Ref.GroupVersionKind().GroupKind() == kinds.StatefulSet {
+	if p.config.GrowClaims && result.Object != nil && result.Ref.GroupVersionKind().GroupKind() == kinds.StatefulSet {
 		var err error
 		if claims, err = p.growClaims(ctx, result.Object); err != nil {
 			result.NotReady = err
@@ -81,7 +81,7 @@ func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.Calc
 }
 
 func (p *Pass) write(ctx context.Context, desired client.Object, opts []patch.CalculateOption, write verb) Result {
-	child, err := p.newChild(desired)
+	child, err := p.nameChild(desired)
 	unwritten := Result{Ref: referenceTo(store.Name{Kind: child.kind, Key: keyOf(child.ref)}, nil)}
 	switch {
 	case err != nil:
@@ -96,8 +96,8 @@ func (p *Pass) write(ctx context.Context, desired client.Object, opts []patch.Ca
 		return unwritten
 	}
 
-	a, r := p.children.Applier, request{verb: write, desired: child.object, options: opts, owner: p.owner}
-	c, _ := a.newCall(ctx, r) // newChild has checked the object
+	a, r := p.config.Applier, request{verb: write, desired: child.object, options: opts, owner: p.owner}
+	c, _ := a.newCall(ctx, r) // nameChild has checked the object
 	result, err := a.carryOut(ctx, c, r)
 	if result.Object == nil {
 		result.NotReady = p.noteError(child.ref, err)
@@ -127,8 +127,8 @@ func (p *Pass) fail(err error) {
 // warn takes an error that has no event yet. The Report holds no error's text, so the event is how the owner's user learns it.
 func (p *Pass) warn(err error) {
 	p.problems, p.progress.Erred = append(p.problems, err), true
-	if p.owner != nil && p.children.Applier.reporter.recorder != nil {
-		p.children.Applier.reporter.event(subject{owner: p.owner}, corev1.EventTypeWarning, "Failed", refusal.WithoutValues(err))
+	if p.owner != nil && p.config.Applier.reporter.recorder != nil {
+		p.config.Applier.reporter.event(subject{owner: p.owner}, corev1.EventTypeWarning, "Failed", refusal.WithoutValues(err))
 	}
 }
 

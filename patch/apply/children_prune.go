@@ -30,15 +30,15 @@ func (p *Pass) prune(ctx context.Context) {
 	if p.progress.Erred && !rules.Erred {
 		rules.NoteUnseenLeftovers()
 	}
-	for _, child := range slices.Concat(near, far) {
-		rules.NoteLeftover(child.ref, child.object)
+	for _, left := range slices.Concat(near, far) {
+		rules.NoteLeftover(left.ref, left.object)
 	}
-	for _, child := range near {
-		p.pruneChild(ctx, &rules, child.ref, child.object)
+	for _, left := range near {
+		p.pruneChild(ctx, &rules, left.ref, left.object)
 	}
-	for _, child := range far {
-		if remains := p.pruneChild(ctx, &rules, child.ref, child.object); remains {
-			staying[child.ref] = true
+	for _, left := range far {
+		if remains := p.pruneChild(ctx, &rules, left.ref, left.object); remains {
+			staying[left.ref] = true
 		}
 	}
 	if !p.progress.OwnerIsStale {
@@ -52,19 +52,19 @@ func (p *Pass) nearLeftovers(ctx context.Context, rules *children.Progress) (fou
 			fate := rules.FateOf(p.owner.family, children.RefOf(kind.GroupKind(), obj), obj)
 			return fate != children.Wanted && fate != children.NotOurs
 		}
-		listed, err := p.children.Applier.store.ChildrenOf(ctx, p.owner.object, kind.like, p.owner.family.Label, isLeftOver)
+		objects, err := p.config.Applier.store.ChildrenOf(ctx, p.owner.object, kind.like, p.owner.family.Label, isLeftOver)
 		if err != nil {
 			p.warn(fmt.Errorf("listing %s: %w", kind.Kind, err))
 		}
-		slices.SortFunc(listed, func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) })
-		for _, obj := range listed {
+		slices.SortFunc(objects, func(a, b client.Object) int { return strings.Compare(a.GetName(), b.GetName()) })
+		for _, obj := range objects {
 			found = append(found, leftover{children.RefOf(kind.GroupKind(), obj), obj})
 		}
 	}
 	return found
 }
 
-// farLeftovers reads the listed children that were not named. It also returns the entries that stay on the list anyway.
+// farLeftovers reads the far children that were not named. It also returns the entries that stay on the list anyway.
 func (p *Pass) farLeftovers(ctx context.Context, rules *children.Progress, from store.Source) (found []leftover, staying children.FarList) {
 	staying = children.FarList{}
 	unnamed := children.FarList{}
@@ -84,7 +84,7 @@ func (p *Pass) farLeftovers(ctx context.Context, rules *children.Progress, from 
 			p.warn(fmt.Errorf("far child %s: %w", child, err))
 			p.progress.Note(child, children.Health{Reason: reasonFor(err)})
 			staying[child] = true
-		case p.children.Applier.store.MayStillWrite(child.Kind, keyOf(child)):
+		case p.config.Applier.store.MayStillWrite(child.Kind, keyOf(child)):
 			p.progress.NoteInDoubt(child)
 			staying[child] = true
 		}
@@ -92,9 +92,9 @@ func (p *Pass) farLeftovers(ctx context.Context, rules *children.Progress, from 
 	return found, staying
 }
 
-// readFar returns a listed child, or nil if there is no such child any more. Only the server can say that.
+// readFar returns a far child, or nil if there is no such child any more. Only the server can say that.
 func (p *Pass) readFar(ctx context.Context, rules *children.Progress, child children.Ref, from store.Source) (client.Object, error) {
-	live, err := p.children.Applier.store.ReadListed(ctx, p.likeOf(child.Kind), keyOf(child), from)
+	live, err := p.config.Applier.store.ReadByKey(ctx, p.likeOf(child.Kind), keyOf(child), from)
 	if live != nil && rules.FateOf(p.owner.family, child, live) != children.NotOurs {
 		return live, nil
 	}

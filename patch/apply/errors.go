@@ -27,8 +27,8 @@ var ErrPending = errors.New("it is pending")
 // waiting is an ErrPending with its reason. The reason stays the same while the cause does, so it may go in a status.
 type waiting struct {
 	reason string
-	// byAuthor is true if it came from Waiting.
-	byAuthor bool
+	// byOperator is true if it came from Waiting.
+	byOperator bool
 }
 
 // Waiting returns the error by which the function of a pass, Children.Health or FromLive says that it has to wait.
@@ -36,7 +36,9 @@ type waiting struct {
 // its Ready message. So give a reason that stays the same while the cause does, and that holds no secret.
 //
 // It matches ErrPending. You may wrap it, but if you join it with another error, the two count as an error.
-func Waiting(reason string) error { return &waiting{reason: cmp.Or(reason, "waiting"), byAuthor: true} }
+func Waiting(reason string) error {
+	return &waiting{reason: cmp.Or(reason, "waiting"), byOperator: true}
+}
 
 func (w *waiting) Error() string { return w.reason }
 

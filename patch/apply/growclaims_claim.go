@@ -48,7 +48,7 @@ type growth struct {
 // run takes one step, resize or carry, with the writes that a fresh version of the claim needs.
 func (g *growth) run(ctx context.Context, write func(context.Context, claims.Writes) error) error {
 	_, err := store.Retry(ctx, func(from store.Source) (done bool, _ error) {
-		mayBeStripped := !g.fromServer && g.rules.WritesFor(g.claim).NeedsOwners
+		mayBeStripped := !g.fromServer && g.rules.WritesFor(g.claim).NeedsManagedFields
 		if from == store.Server || mayBeStripped || !g.handle.Trusts(g.claim) {
 			live, err := g.handle.Read(ctx, store.Server)
 			if live.Object == nil {

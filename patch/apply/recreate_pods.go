@@ -64,8 +64,8 @@ func asStatefulSet(obj client.Object) (*appsv1.StatefulSet, error) {
 
 // findStuckPod returns the pod to evict, or nil.
 func (a *Applier) findStuckPod(ctx context.Context, set *appsv1.StatefulSet) (*corev1.Pod, error) {
-	listed, err := a.store.PodsOf(ctx, set)
-	if err != nil || pods.Stuck(set, listed) == nil {
+	selected, err := a.store.PodsOf(ctx, set)
+	if err != nil || pods.Stuck(set, selected) == nil {
 		return nil, err
 	}
 	// The pods may be newer than a cached set, which would take the newest template for an old one.
@@ -73,7 +73,7 @@ func (a *Applier) findStuckPod(ctx context.Context, set *appsv1.StatefulSet) (*c
 	if err != nil || live == nil || live.Generation != set.Generation {
 		return nil, err
 	}
-	pod := pods.Stuck(live, listed)
+	pod := pods.Stuck(live, selected)
 	if pod == nil {
 		return nil, nil
 	}

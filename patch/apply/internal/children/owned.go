@@ -56,14 +56,14 @@ func (f *Family) isControlledByOwner(live metav1.Object) bool {
 func (f *Family) marksOfOthers(live metav1.Object) (keys []string) {
 	annotations := live.GetAnnotations()
 	isControlled := f.isControlledByOwner(live)
-	if parent := annotations[f.ChildKey]; parent == f.name || (parent != "" && isControlled) {
+	if owner := annotations[f.ChildKey]; owner == f.name || (owner != "" && isControlled) {
 		return nil
 	}
-	for key, parent := range annotations {
-		_, isRef := ParseRef(parent)
+	for key, owner := range annotations {
+		_, isRef := ParseRef(owner)
 		isMark := key == f.ChildKey || (isRef && strings.HasSuffix(key, ChildKey("")))
 		// On what the owner controls, the mark of any other owner is one that the operator has copied from this owner.
-		if isMark && parent != "" && (parent == f.name || !isControlled) {
+		if isMark && owner != "" && (owner == f.name || !isControlled) {
 			keys = append(keys, key)
 		}
 	}

@@ -22,8 +22,8 @@ type Progress struct {
 	OwnerIsStale bool
 	// IsPreview is true for a pass that stores nothing, and HasWritten if it has made or would make a write.
 	IsPreview, HasWritten bool
-	// AuthorWaits is true if the operator's own code has said that it waits for something.
-	AuthorWaits bool
+	// OperatorWaits is true if the operator's own code has said that it waits for something.
+	OperatorWaits bool
 	// InDoubt is true after NoteInDoubt. No event will tell when that doubt ends.
 	InDoubt bool
 	// FarChildrenGo is true if the owner is being deleted, and takes its far children with it.
@@ -71,7 +71,7 @@ func (p *Progress) Note(child Ref, health Health) (ready bool) {
 
 // NoteWait takes the reason for which the function that names the children waits.
 func (p *Progress) NoteWait(reason string) {
-	p.AuthorWaits = true
+	p.OperatorWaits = true
 	p.waits = append(p.waits, reason)
 }
 
@@ -99,7 +99,7 @@ func (p *Progress) NoteSpared(child, sake Ref) {
 func (p *Progress) MayLook() bool { return !p.BadInput && !p.OwnerIsStale }
 
 // isWhole reports whether the operator has named all that it wants, and nothing has gone wrong.
-func (p *Progress) isWhole() bool { return p.Complete && !p.Erred && !p.AuthorWaits }
+func (p *Progress) isWhole() bool { return p.Complete && !p.Erred && !p.OperatorWaits }
 
 func (p *Progress) isReady() bool {
 	return p.MayLook() && p.isWhole() && len(p.unready) == 0

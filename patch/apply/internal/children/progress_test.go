@@ -21,7 +21,7 @@ func TestWhenAPassPrunes(t *testing.T) {
 	}{
 		{"all is well", Progress{Complete: true}, Health{}, []kinds.Kind{settings, role, ingress}, "Ready"},
 		{"a child on hold keeps nobody waiting", Progress{Complete: true}, Health{Reason: "suspended", OnHold: true}, []kinds.Kind{settings, role, ingress}, "Ready"},
-		{"the operator waits", Progress{Complete: true, AuthorWaits: true}, Health{}, []kinds.Kind{ingress}, "Progressing"},
+		{"the operator waits", Progress{Complete: true, OperatorWaits: true}, Health{}, []kinds.Kind{ingress}, "Progressing"},
 		{"an early return", Progress{}, Health{}, []kinds.Kind{ingress}, "Progressing"},
 		{"old pods may still mount it", Progress{Complete: true}, Health{Reason: "pods"}, []kinds.Kind{role, ingress}, "Progressing"},
 		{"a broken workload keeps no access open", Progress{Complete: true}, Health{Reason: "Evicted", Failed: true}, []kinds.Kind{role, ingress}, "Failed"},

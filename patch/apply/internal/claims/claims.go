@@ -48,12 +48,12 @@ type Setting struct {
 // alone, so that a refusal of the others stops no growth.
 type Writes struct {
 	Size, Others []Setting
-	// NeedsOwners is true if managedFields have decided anything, and the claim has none. A cache may have stripped them.
-	NeedsOwners bool
+	// NeedsManagedFields is true if managedFields have decided anything, and the claim has none. A cache may have stripped them.
+	NeedsManagedFields bool
 }
 
 // IsEmpty reports whether the claim is sure to need nothing.
-func (w Writes) IsEmpty() bool { return len(w.Size)+len(w.Others) == 0 && !w.NeedsOwners }
+func (w Writes) IsEmpty() bool { return len(w.Size)+len(w.Others) == 0 && !w.NeedsManagedFields }
 
 var sizeKeys = []string{"spec", "resources", "requests", "storage"}
 
@@ -75,10 +75,10 @@ func (c Claims) writesByName(claim *corev1.PersistentVolumeClaim) (writes Writes
 	if template == nil {
 		return writes
 	}
-	owners := sync.OnceValue(func() *ownership.FieldSet {
+	managedFields := sync.OnceValue(func() *ownership.FieldSet {
 		tree := ownership.Read(ownership.EntriesOf(claim))
 		if tree == nil {
-			writes.NeedsOwners = true
+			writes.NeedsManagedFields = true
 			return nil
 		}
 		return tree.FieldSet
@@ -86,7 +86,7 @@ func (c Claims) writesByName(claim *corev1.PersistentVolumeClaim) (writes Writes
 	size, request := template.Spec.Resources.Requests.Storage(), claim.Spec.Resources.Requests.Storage()
 	// Lowering any other request would undo an admin's expansion.
 	isOurMistake := func() bool {
-		us, fields := ownership.Named(c.Manager), memberAt(owners(), sizeKeys...)
+		us, fields := ownership.Named(c.Manager), memberAt(managedFields(), sizeKeys...)
 		return fields.OwnedBy(us) && !fields.OwnedBy(func(w *ownership.Writer) bool { return !us(w) })
 	}
 	capacity := claim.Status.Capacity.Storage()
@@ -96,7 +96,7 @@ func (c Claims) writesByName(claim *corev1.PersistentVolumeClaim) (writes Writes
 		writes.Size = []Setting{{sizeKeys, ptr.To(request.String()), size.String()}}
 	}
 	for _, s := range c.differences(template, claim) {
-		if s.Old == nil || !c.isTuned(owners(), s.Keys) {
+		if s.Old == nil || !c.isTuned(managedFields(), s.Keys) {
 			writes.Others = append(writes.Others, s)
 		}
 	}
@@ -111,9 +111,9 @@ func memberAt(fields *ownership.FieldSet, keys ...string) *ownership.FieldSet {
 }
 
 // isTuned reports whether a value belongs to anyone but us and the claim's creator, who took it from an earlier template.
-func (c Claims) isTuned(owners *ownership.FieldSet, keys []string) bool {
-	accessModes := memberAt(owners, "spec", "accessModes")
-	return memberAt(owners, keys...).OwnedBy(func(w *ownership.Writer) bool {
+func (c Claims) isTuned(managedFields *ownership.FieldSet, keys []string) bool {
+	accessModes := memberAt(managedFields, "spec", "accessModes")
+	return memberAt(managedFields, keys...).OwnedBy(func(w *ownership.Writer) bool {
 		return w.Name != c.Manager && !accessModes.OwnedBy(ownership.Named(w.Name))
 	})
 }

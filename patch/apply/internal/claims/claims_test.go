@@ -100,7 +100,7 @@ func TestWhatAClaimNeeds(t *testing.T) {
 		for _, s := range slices.Concat(plan.Size, plan.Others) {
 			needs = append(needs, s.Keys[len(s.Keys)-1]+"="+s.New)
 		}
-		if plan.NeedsOwners {
+		if plan.NeedsManagedFields {
 			needs = append(needs, "owners")
 		}
 		require.Equal(t, test.needs, strings.Join(needs, " "), test.reason)

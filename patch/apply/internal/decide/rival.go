@@ -25,8 +25,8 @@ func (p *Plan) erasesRival(m Memory) bool {
 	}
 	intent := o.Intent()
 	return slices.ContainsFunc(p.differences, func(d difference) bool {
-		listed, _ := intent(d.Path)
-		return d.fate == toSend && !d.New.Exists() && listed.Exists()
+		applied, _ := intent(d.Path)
+		return d.fate == toSend && !d.New.Exists() && applied.Exists()
 	})
 }
 

@@ -48,7 +48,7 @@ func (a Apply) ChangesNothing() bool {
 	if a.MustBeSent() || !a.Root.KnowsDefaults || throughGoType || a.rewritesKubectlAnnotation() {
 		return false
 	}
-	ours, others, ok := a.owners()
+	ours, others, ok := a.managedFields()
 	if !ok {
 		return false
 	}
@@ -61,8 +61,8 @@ func (a Apply) rewritesKubectlAnnotation() bool {
 	return a.Manager == "kubectl" && a.Live.At("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration").Exists()
 }
 
-// owners reads the fields of the manager's Apply entry, and those of all other entries. Either may be nil.
-func (a Apply) owners() (ours, others *ownership.FieldSet, ok bool) {
+// managedFields reads the fields of the manager's Apply entry, and those of all other entries. Either may be nil.
+func (a Apply) managedFields() (ours, others *ownership.FieldSet, ok bool) {
 	var own, foreign []ownership.Entry
 	for _, e := range a.Entries {
 		switch {

@@ -101,12 +101,12 @@ func mayHide(t, linked *schema.Type, live jsondoc.Node) bool {
 	if t.Kind == schema.Struct && len(linked.Fields) < len(t.Fields) {
 		return true
 	}
-	for child := range live.Children {
+	for inner := range live.Children {
 		f, linkedField := t.Element(), linked.Element()
 		if live.Kind() == jsondoc.Object {
-			f, linkedField = t.Member(child.Key()), linked.Member(child.Key())
+			f, linkedField = t.Member(inner.Key()), linked.Member(inner.Key())
 		}
-		if mayHide(f.Type, linkedField.Type, child) {
+		if mayHide(f.Type, linkedField.Type, inner) {
 			return true
 		}
 	}

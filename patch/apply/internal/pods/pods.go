@@ -31,9 +31,9 @@ func MayBeStuck(set *appsv1.StatefulSet) bool {
 	return isObserved && isRolling && hasOldPods && hasUnreadyPods
 }
 
-// Stuck returns the pod to evict, or nil. Listed may hold pods that are not the set's.
-func Stuck(set *appsv1.StatefulSet, listed []corev1.Pod) *corev1.Pod {
-	m := membersOf(set, listed)
+// Stuck returns the pod to evict, or nil. Selected may hold pods that are not the set's.
+func Stuck(set *appsv1.StatefulSet, selected []corev1.Pod) *corev1.Pod {
+	m := membersOf(set, selected)
 	if !MayBeStuck(set) || m.has(isTerminating) || m.has(m.isUnreadyOnNewestTemplate) {
 		return nil
 	}
@@ -56,14 +56,14 @@ type members struct {
 	first, end int
 }
 
-func membersOf(set *appsv1.StatefulSet, listed []corev1.Pod) members {
+func membersOf(set *appsv1.StatefulSet, selected []corev1.Pod) members {
 	m := members{set: set, byOrdinal: map[int]*corev1.Pod{}}
 	if set.Spec.Ordinals != nil {
 		m.first = int(set.Spec.Ordinals.Start)
 	}
 	m.end = m.first + int(ptr.Deref(set.Spec.Replicas, 1))
-	for i := range listed {
-		pod := &listed[i]
+	for i := range selected {
+		pod := &selected[i]
 		ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-"))
 		if err == nil && metav1.IsControlledBy(pod, set) {
 			m.byOrdinal[ordinal] = pod

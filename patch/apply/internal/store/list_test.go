@@ -106,7 +106,7 @@ func TestAVersionThatIsNotServedGivesWayToOneThatIs(t *testing.T) {
 		near, err := New(c, c, "us", time.Now).ChildrenOf(t.Context(), settings("shop", ""), older, nil, anyObject)
 		require.NoError(t, err)
 		require.Len(t, near, 1)
-		far, err := New(c, c, "us", time.Now).ReadListed(t.Context(), older, client.ObjectKeyFromObject(near[0]), Server)
+		far, err := New(c, c, "us", time.Now).ReadByKey(t.Context(), older, client.ObjectKeyFromObject(near[0]), Server)
 		require.NoError(t, err)
 		require.NotNil(t, far)
 	}
@@ -144,7 +144,7 @@ func TestAVersionThatCameAfterTheStartIsFoundToo(t *testing.T) {
 		mapper := lateMapper{meta.NewDefaultRESTMapper(versions), discoveryErr}
 		mapper.Add(older.GroupVersionKind(), meta.RESTScopeNamespace)
 		c := fake.NewClientBuilder().WithRESTMapper(mapper).WithObjects(stored).WithInterceptorFuncs(onlyV1).Build()
-		found, err := New(c, c, "us", time.Now).ReadListed(t.Context(), older, client.ObjectKeyFromObject(stored), Server)
+		found, err := New(c, c, "us", time.Now).ReadByKey(t.Context(), older, client.ObjectKeyFromObject(stored), Server)
 		require.ErrorIs(t, err, discoveryErr, "a failure must not pass for an object that is gone")
 		require.Equal(t, discoveryErr == nil, found != nil)
 	}

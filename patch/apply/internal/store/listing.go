@@ -10,9 +10,9 @@ import (
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 )
 
-// ReadListed returns the object with this key, and with the kind and Go type of like, or nil. A key that does not fit the
+// ReadByKey returns the object with this key, and with the kind and Go type of like, or nil. A key that does not fit the
 // kind's scope names no object. A client would refuse it on every pass, or read another.
-func (s *Store) ReadListed(ctx context.Context, like client.Object, key client.ObjectKey, from Source) (found client.Object, err error) {
+func (s *Store) ReadByKey(ctx context.Context, like client.Object, key client.ObjectKey, from Source) (found client.Object, err error) {
 	err = s.inServedVersion(like, func(kind schema.GroupVersionKind, like client.Object) error {
 		hasNamespace := key.Namespace != ""
 		if namespaced, err := s.IsNamespaced(kind, hasNamespace); err != nil || namespaced != hasNamespace {

@@ -22,8 +22,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// child is a desired object as a pass writes it.
-type child struct {
+// desiredChild is a desired object as a pass writes it.
+type desiredChild struct {
 	// object is a copy of the caller's, with its namespace.
 	object client.Object
 	kind   schema.GroupVersionKind
@@ -32,12 +32,12 @@ type child struct {
 	scopeErr error
 }
 
-// newChild names a desired object in this pass. Its errors are faults of the operator.
-func (p *Pass) newChild(desired client.Object) (c child, err error) {
+// nameChild names a desired object in this pass. Its errors are faults of the operator.
+func (p *Pass) nameChild(desired client.Object) (c desiredChild, err error) {
 	if gotype.IsNil(desired) {
 		return c, fmt.Errorf("desired %w", patch.ErrNilObject)
 	}
-	a := p.children.Applier
+	a := p.config.Applier
 	handle, err := a.store.Handle(desired)
 	if err != nil {
 		c.ref.Namespace, c.ref.Name = desired.GetNamespace(), desired.GetName()
