@@ -9,20 +9,24 @@ type Kind = schema.GroupKind
 
 // The kinds that some rule names.
 var (
-	Claim          = Kind{Kind: "PersistentVolumeClaim"}
-	ConfigMap      = Kind{Kind: "ConfigMap"}
-	Namespace      = Kind{Kind: "Namespace"}
-	Pod            = Kind{Kind: "Pod"}
-	Secret         = Kind{Kind: "Secret"}
-	Service        = Kind{Kind: "Service"}
-	ServiceAccount = Kind{Kind: "ServiceAccount"}
-	Volume         = Kind{Kind: "PersistentVolume"}
-	DaemonSet      = Kind{Group: "apps", Kind: "DaemonSet"}
-	Deployment     = Kind{Group: "apps", Kind: "Deployment"}
-	ReplicaSet     = Kind{Group: "apps", Kind: "ReplicaSet"}
-	StatefulSet    = Kind{Group: "apps", Kind: "StatefulSet"}
-	Job            = Kind{Group: "batch", Kind: "Job"}
-	CRD            = Kind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	Claim                 = Kind{Kind: "PersistentVolumeClaim"}
+	ConfigMap             = Kind{Kind: "ConfigMap"}
+	Namespace             = Kind{Kind: "Namespace"}
+	Pod                   = Kind{Kind: "Pod"}
+	ReplicationController = Kind{Kind: "ReplicationController"}
+	Secret                = Kind{Kind: "Secret"}
+	Service               = Kind{Kind: "Service"}
+	ServiceAccount        = Kind{Kind: "ServiceAccount"}
+	Volume                = Kind{Kind: "PersistentVolume"}
+	DaemonSet             = Kind{Group: "apps", Kind: "DaemonSet"}
+	Deployment            = Kind{Group: "apps", Kind: "Deployment"}
+	ReplicaSet            = Kind{Group: "apps", Kind: "ReplicaSet"}
+	StatefulSet           = Kind{Group: "apps", Kind: "StatefulSet"}
+	CronJob               = Kind{Group: "batch", Kind: "CronJob"}
+	Job                   = Kind{Group: "batch", Kind: "Job"}
+	Ingress               = Kind{Group: "networking.k8s.io", Kind: "Ingress"}
+	APIService            = Kind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+	CRD                   = Kind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
 // Facts are what is true of every object of one kind.
@@ -36,7 +40,8 @@ type Facts struct {
 	// UsedByPods is true if a pod that names the object cannot start without it.
 	UsedByPods bool
 	// MadeFromDesired is true if Recreate must not make the new object from the old one, as it does for other built-in
-	// kinds. What desired does not name may be true of the old object alone, such as a Pod's sidecar or a Job's selector.
+	// kinds. What desired does not name may be true of the old object alone, such as a Pod's sidecar or a Job's
+	// selector.
 	MadeFromDesired bool
 	// Record is zero unless Recreate saves the old object in the cluster until the new one exists.
 	Record RecordFormat
