@@ -19,7 +19,7 @@ func (p *Pass) growClaims(ctx context.Context, stored client.Object) ([]Result, 
 	}
 	// Growth cannot be undone, so it must not rest on a cached set or owner that has since been corrected.
 	return a.growClaims(ctx, set, p.owner, func(ctx context.Context) error {
-		live, err := a.readSet(ctx, set)
+		live, err := a.store.ReadSet(ctx, set)
 		if err != nil {
 			return err
 		}

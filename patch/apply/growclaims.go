@@ -34,7 +34,7 @@ func (a *Applier) GrowClaims(ctx context.Context, desired *appsv1.StatefulSet) (
 		return nil, errors.New("grow claims: the StatefulSet needs a name and a namespace")
 	}
 	checkIsOurs := func(ctx context.Context) error {
-		live, err := a.readSet(ctx, desired)
+		live, err := a.store.ReadSet(ctx, desired)
 		if err != nil {
 			return err
 		}
@@ -90,17 +90,6 @@ func (a *Applier) growClaims(
 	return work.results, errors.Join(work.problems...)
 }
 
-// readSet reads a set past the cache. It returns nil if there is none.
-func (a *Applier) readSet(ctx context.Context, like *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
-	handle, err := a.store.Handle(like)
-	if err != nil {
-		return nil, err
-	}
-	live, err := handle.Read(ctx, store.Server)
-	set, _ := live.Object.(*appsv1.StatefulSet)
-	return set, err
-}
-
 // claimWork is one call's work on the claims of a set.
 type claimWork struct {
 	applier *Applier
@@ -128,7 +117,7 @@ func (w *claimWork) listPastCache(ctx context.Context) {
 
 func (w *claimWork) growAll(ctx context.Context) {
 	if slices.ContainsFunc(w.due, func(claim client.Object) bool { return w.rules.HasOtherLabels(claim) }) {
-		live, err := w.applier.readSet(ctx, w.rules.Set)
+		live, err := w.applier.store.ReadSet(ctx, w.rules.Set)
 		if err != nil {
 			w.problems = append(w.problems, fmt.Errorf("grow claims: the set: %w", err))
 		}

@@ -69,7 +69,7 @@ func (a *Applier) findStuckPod(ctx context.Context, set *appsv1.StatefulSet) (*c
 		return nil, err
 	}
 	// The pods may be newer than a cached set, which would take the newest template for an old one.
-	live, err := a.readSet(ctx, set)
+	live, err := a.store.ReadSet(ctx, set)
 	if err != nil || live == nil || live.Generation != set.Generation {
 		return nil, err
 	}

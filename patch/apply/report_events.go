@@ -170,7 +170,8 @@ func (r reporter) targetOf(s subject) *corev1.ObjectReference {
 		return ptr.To(referenceTo(s.handle.Name, s.object))
 	}
 	target := &corev1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name, UID: ref.UID}
-	if namespaced, err := r.store.IsNamespaced(target.GroupVersionKind(), true); err != nil || namespaced {
+	namespaced, err := r.store.IsNamespaced(target.GroupVersionKind(), store.AssumeNamespaced)
+	if err != nil || namespaced {
 		target.Namespace = controlled.GetNamespace()
 	}
 	return target

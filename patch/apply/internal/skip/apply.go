@@ -159,7 +159,7 @@ func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Obje
 func (s *Skipper) fromServer(ctx context.Context, k *kind, subject client.Object) client.Object {
 	named := k.named(client.ObjectKeyFromObject(subject))
 	if handle, err := s.store.Handle(named); err == nil {
-		if stored, _ := handle.Read(ctx, true); stored.Object != nil {
+		if stored, _ := handle.Read(ctx, store.Server); stored.Object != nil {
 			return stored.Object
 		}
 	}

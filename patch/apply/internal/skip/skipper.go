@@ -77,11 +77,7 @@ func newKind(c client.Client, obj client.Object) (*kind, error) {
 
 // named returns an object of the cache's Go type that holds only a name.
 func (k *kind) named(key client.ObjectKey) client.Object {
-	obj := reflect.New(k.goType).Interface().(client.Object)
-	obj.GetObjectKind().SetGroupVersionKind(k.gvk)
-	obj.SetNamespace(key.Namespace)
-	obj.SetName(key.Name)
-	return obj
+	return store.Blank(k.goType, store.Name{Kind: k.gvk, Key: key})
 }
 
 // rootOf returns what is known of a kind. It fetches a custom kind's schema only where that can be used.

@@ -16,9 +16,11 @@ const (
 	slowCachePause = time.Minute
 )
 
-// tryCache runs a read of the client's cache, and reports whether its answer stands. If not, the Reader is to be
+// tryCache runs a read of the client's cache, and reports whether the cache has answered. If not, the Reader is to be
 // asked. A cache fails for a namespace that it does not watch, and blocks for a kind that it cannot list.
-func (s *Store) tryCache(ctx context.Context, kind schema.GroupVersionKind, read func(context.Context) error) (stands bool, _ error) {
+func (s *Store) tryCache(
+	ctx context.Context, kind schema.GroupVersionKind, read func(context.Context) error,
+) (answered bool, _ error) {
 	if s.reader == nil {
 		return true, read(ctx)
 	}
@@ -60,7 +62,7 @@ func (c *lazyTimeout) Done() <-chan struct{} { return c.started().Done() }
 
 func (c *lazyTimeout) Err() error { return c.started().Err() }
 
-// end stops the timer, and reports whether it had run out.
+// end stops the timer, and reports whether it had run out. If none was started, none can be afterwards.
 func (c *lazyTimeout) end() (timedOut bool) {
 	c.once.Do(func() { c.limited = c.Context })
 	if c.cancel == nil {

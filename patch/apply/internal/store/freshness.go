@@ -7,6 +7,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // longestRequest is how long the server may go on with a write whose caller has given up. Its own timeout is a minute.
@@ -18,7 +20,8 @@ type freshness struct {
 	floor string
 	// begun counts our writes, and open those that have not returned.
 	begun, open int32
-	// inDoubt is true after a write that failed, deleted, or overlapped another. Only the server can then say what it holds.
+	// inDoubt is true after a write that failed, deleted, or overlapped another. Only the server can then say what it
+	// holds.
 	inDoubt bool
 	// doubtUntil is the Unix time until which a write that got no answer may still land.
 	doubtUntil int64
@@ -46,11 +49,12 @@ func IsAtLeast(version, floor string) bool {
 	return a >= b
 }
 
-// endRead notes what the server holds. That settles nothing if a write of ours overlapped
-// the read, which before, the state at its start, tells.
+// endRead notes what the server holds. Before is the state at the start of the read.
+// If a write of ours overlapped the read, the read settles nothing.
 func (f *freshness) endRead(before freshness, stored client.Object, now time.Time) {
 	if before.open == 0 && before.begun == f.begun {
-		f.floor, f.inDoubt = stored.GetResourceVersion(), f.inDoubt && now.Unix() < f.doubtUntil
+		f.floor = stored.GetResourceVersion()
+		f.inDoubt = f.inDoubt && now.Unix() < f.doubtUntil
 	}
 }
 
@@ -70,7 +74,27 @@ func (f *freshness) endWrite(before freshness, stored client.Object, err error, 
 	}
 }
 
-// wasAnswered reports whether a write that failed is over.
+// wasAnswered reports whether the server has finished with a write that failed, so that it cannot land later.
 func wasAnswered(err error) bool {
 	return errors.As(err, new(apierrors.APIStatus)) && !apierrors.IsTimeout(err) && !apierrors.IsServerTimeout(err)
+}
+
+// Trusts reports whether a cached object, or nil for none, shows all our writes.
+func (h *Handle) Trusts(cached client.Object) bool {
+	if cached != nil && cached.GetDeletionTimestamp() == nil && h.store.HasDeleted(cached) {
+		return false
+	}
+	return h.store.freshness.Get(h.Name).trusts(cached)
+}
+
+// MayStillWrite reports whether a write of ours to an object has had no answer, and may land yet.
+func (s *Store) MayStillWrite(kind kinds.Kind, key client.ObjectKey) bool {
+	f := s.freshness.Get(Name{kind.WithVersion(""), key})
+	return f.open > 0 || s.now().Unix() < f.doubtUntil
+}
+
+// HasDeleted reports whether the server has accepted a delete of ours for this very object.
+func (s *Store) HasDeleted(obj client.Object) bool {
+	_, deleted := s.deleted.Get(obj.GetUID())
+	return deleted
 }

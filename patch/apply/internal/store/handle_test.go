@@ -40,7 +40,7 @@ func (h history) write(reply client.Object, err error, meanwhile ...func()) {
 }
 
 func (h history) readServer() {
-	_, err := h.object.Read(h.Context(), true)
+	_, err := h.object.Read(h.Context(), Server)
 	require.NoError(h, err)
 }
 

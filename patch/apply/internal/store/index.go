@@ -17,7 +17,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
-// indexName is our index in a cache. It files a claim under its name less the ordinal, and all else under its controller's UID.
+// indexName is our index in a cache. It files a claim under its name less the ordinal, and all else under its
+// controller's UID.
 const indexName = "objectmatcher/owner"
 
 // informer stands for one of a cache's informers. A kind has one for each of its Go types.
@@ -45,7 +46,7 @@ func (s *Store) Index(ctx context.Context, indexer client.FieldIndexer, like cli
 	switch {
 	case meta.IsNoMatchError(err):
 		return nil
-	case err != nil && !strings.Contains(err.Error(), "indexer conflict"): // which means that another Applier has added it
+	case err != nil && !strings.Contains(err.Error(), "indexer conflict"): // another Applier has added the index
 		return err
 	}
 	s.indexed.Store(id, true)
@@ -68,9 +69,11 @@ func claimKey(claim client.Object) []string {
 
 // ChildrenOf returns copies of the cached objects that could have a reference to an owner, and that match. It may leave
 // out what the owner does not control, and what lacks the labels, which may be nil. Like must not be a claim.
-func (s *Store) ChildrenOf(ctx context.Context, owner metav1.Object, like client.Object, labels map[string]string, matches Matcher) (found []client.Object, err error) {
+func (s *Store) ChildrenOf(
+	ctx context.Context, owner metav1.Object, like client.Object, labels map[string]string, matches Matcher,
+) (found []client.Object, err error) {
 	err = s.inServedVersion(like, func(kind schema.GroupVersionKind, like client.Object) error {
-		namespaced, err := s.IsNamespaced(kind, true)
+		namespaced, err := s.IsNamespaced(kind, AssumeNamespaced)
 		if err == nil && (namespaced || owner.GetNamespace() == "") {
 			found, err = s.lookUp(ctx, like, owner.GetNamespace(), []string{string(owner.GetUID())}, labels, matches)
 		}
@@ -79,7 +82,8 @@ func (s *Store) ChildrenOf(ctx context.Context, owner metav1.Object, like client
 	return found, err
 }
 
-// ClaimsOf is ChildrenOf for the claims in a set's namespace. It may leave out those that are not named TEMPLATE-SET-ORDINAL.
+// ClaimsOf is ChildrenOf for the claims in a set's namespace. It may leave out those that are not named
+// TEMPLATE-SET-ORDINAL.
 func (s *Store) ClaimsOf(ctx context.Context, set *appsv1.StatefulSet, matches Matcher) ([]client.Object, error) {
 	var keys []string
 	for _, template := range set.Spec.VolumeClaimTemplates {
@@ -89,33 +93,41 @@ func (s *Store) ClaimsOf(ctx context.Context, set *appsv1.StatefulSet, matches M
 	return s.lookUp(ctx, new(corev1.PersistentVolumeClaim), set.Namespace, slices.Compact(keys), nil, matches)
 }
 
-// lookUp lists what the cache's index has under keys. Without the index, or from the server, it lists all that has the labels.
-func (s *Store) lookUp(ctx context.Context, like client.Object, namespace string, keys []string, labels map[string]string, matches Matcher) (found []client.Object, _ error) {
+// lookUp lists what the cache's index has under keys. Without the index, or from the server, it lists all that has
+// the labels.
+func (s *Store) lookUp(
+	ctx context.Context, like client.Object, namespace string, keys []string, labels map[string]string, matches Matcher,
+) (found []client.Object, _ error) {
 	id, err := s.informerOf(like)
 	if err != nil || s.IsUnserved(id.kind) {
 		return nil, err
 	}
 	labelled := []client.ListOption{client.InNamespace(namespace), client.MatchingLabels(labels)}
-	stands, err := s.tryCache(ctx, id.kind, func(ctx context.Context) (err error) {
+	answered, err := s.tryCache(ctx, id.kind, func(ctx context.Context) (err error) {
 		_, isIndexed := s.indexed.Load(id)
 		if isIndexed {
-			if found, err = s.listByIndex(ctx, id.kind, like, namespace, keys, matches); err == nil {
+			found, err = s.listByIndex(ctx, id.kind, like, namespace, keys, matches)
+			if err == nil {
 				return nil
 			}
 		}
 		found, err = s.list(ctx, s.client, id.kind, like, matches, labelled)
-		if isIndexed && err == nil { // the client does not read this kind from that cache, and the server knows no such field
+		// If only the lookup by index has failed, the client reads this kind from the server, which has no such field.
+		if isIndexed && err == nil {
 			s.indexed.Delete(id)
 		}
 		return err
 	})
-	if !stands {
+	if !answered {
 		return s.list(ctx, s.reader, id.kind, like, matches, labelled)
 	}
 	return found, err
 }
 
-func (s *Store) listByIndex(ctx context.Context, kind schema.GroupVersionKind, like client.Object, namespace string, keys []string, matches Matcher) (all []client.Object, _ error) {
+func (s *Store) listByIndex(
+	ctx context.Context, kind schema.GroupVersionKind, like client.Object,
+	namespace string, keys []string, matches Matcher,
+) (all []client.Object, _ error) {
 	for _, key := range keys {
 		byKey := &client.ListOptions{Namespace: namespace, FieldSelector: fields.OneTermEqualSelector(indexName, key)}
 		found, err := s.list(ctx, s.client, kind, like, matches, []client.ListOption{byKey})

@@ -16,7 +16,9 @@ import (
 type Matcher = func(client.Object) bool
 
 // ListFromServer lists past the cache. Without a Reader it misses what the cache lacks, but what it returns is fresh.
-func (s *Store) ListFromServer(ctx context.Context, like client.Object, matches Matcher, opts ...client.ListOption) ([]client.Object, error) {
+func (s *Store) ListFromServer(
+	ctx context.Context, like client.Object, matches Matcher, opts ...client.ListOption,
+) ([]client.Object, error) {
 	kind, err := s.client.GroupVersionKindFor(like)
 	if err != nil {
 		return nil, err
@@ -39,9 +41,12 @@ func (s *Store) ListFromServer(ctx context.Context, like client.Object, matches 
 	return fresh, err
 }
 
-// list returns copies of the objects of a kind that match. It lists them in like's Go type, so that they come from the cache
-// that the caller's own reads fill. A kind that the cluster does not serve has no objects.
-func (s *Store) list(ctx context.Context, from client.Reader, kind schema.GroupVersionKind, like client.Object, matches Matcher, opts []client.ListOption) ([]client.Object, error) {
+// list returns copies of the objects of a kind that match. It lists them in like's Go type, so that they come from
+// the cache that the caller's own reads fill. A kind that the cluster does not serve has no objects.
+func (s *Store) list(
+	ctx context.Context, from client.Reader, kind schema.GroupVersionKind, like client.Object,
+	matches Matcher, opts []client.ListOption,
+) ([]client.Object, error) {
 	list, err := s.listOf(kind, like)
 	if err != nil {
 		return nil, err
@@ -65,7 +70,8 @@ func (s *Store) listOf(kind schema.GroupVersionKind, like client.Object) (_ clie
 	case *metav1.PartialObjectMetadata:
 		list = new(metav1.PartialObjectMetadataList)
 	default:
-		if list, err = s.client.Scheme().New(listKind); err != nil {
+		list, err = s.client.Scheme().New(listKind)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -73,7 +79,9 @@ func (s *Store) listOf(kind schema.GroupVersionKind, like client.Object) (_ clie
 	return list.(client.ObjectList), nil
 }
 
-func copyMatches(list client.ObjectList, kind schema.GroupVersionKind, matches Matcher) (objects []client.Object, err error) {
+func copyMatches(
+	list client.ObjectList, kind schema.GroupVersionKind, matches Matcher,
+) (objects []client.Object, err error) {
 	err = meta.EachListItem(list, func(item runtime.Object) error {
 		if matches(item.(client.Object)) {
 			item = item.DeepCopyObject()

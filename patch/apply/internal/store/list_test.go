@@ -87,7 +87,7 @@ func TestAListSharesNothingWithTheCache(t *testing.T) {
 func TestAVersionThatIsNotServedGivesWayToOneThatIs(t *testing.T) {
 	mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{corev1.SchemeGroupVersion})
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
-	older := blank(schema.GroupVersionKind{Version: "v0", Kind: "ConfigMap"}, client.ObjectKey{})
+	older := blankUntyped(schema.GroupVersionKind{Version: "v0", Kind: "ConfigMap"}, client.ObjectKey{})
 	for _, answer := range []error{new(meta.NoKindMatchError), apierrors.NewNotFound(corev1.Resource("configmaps"), "")} {
 		c := fake.NewClientBuilder().WithRESTMapper(mapper).WithObjects(settings("shop", "1")).WithInterceptorFuncs(interceptor.Funcs{
 			Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
@@ -129,7 +129,7 @@ func (m lateMapper) RESTMappings(kind schema.GroupKind, versions ...string) ([]*
 }
 
 func TestAVersionThatCameAfterTheStartIsFoundToo(t *testing.T) {
-	older := blank(schema.GroupVersionKind{Version: "v0", Kind: "ConfigMap"}, client.ObjectKey{})
+	older := blankUntyped(schema.GroupVersionKind{Version: "v0", Kind: "ConfigMap"}, client.ObjectKey{})
 	stored := settings("shop", "1")
 	onlyV1 := interceptor.Funcs{Get: func(
 		ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption,

@@ -31,7 +31,7 @@ func (s *Store) Observe(w Observed) (err error) {
 	given, nameErr := s.Handle(w.Subject())
 	if nameErr != nil {
 		given = new(Handle)
-		_, _ = send(new(Probe)) // its results are kept above
+		_, _ = send(new(Probe)) // send has set stored and err
 	} else {
 		_ = given.Write(send)
 	}
@@ -39,7 +39,9 @@ func (s *Store) Observe(w Observed) (err error) {
 	if nameErr != nil || given.DryRun {
 		return err
 	}
-	if actual.Name = s.StoredName(w.Subject(), actual.Name); actual.Name != given.Name {
+	actual.Name = s.StoredName(w.Subject(), actual.Name)
+	if actual.Name != given.Name {
+		// This sends nothing. It notes the same outcome under the other name.
 		_ = actual.Write(func(*Probe) (client.Object, error) { return stored, err })
 	}
 	return err

@@ -66,3 +66,8 @@ func (p ProbeForApply[ApplyOptions]) ApplyToApply(o *ApplyOptions) {
 		p.Probe.watchPatch(options)
 	}
 }
+
+// ApplyToSubResourceCreate implements client.SubResourceCreateOption.
+func (p *Probe) ApplyToSubResourceCreate(o *client.SubResourceCreateOptions) {
+	p.ApplyToCreate(&o.CreateOptions)
+}

@@ -94,6 +94,8 @@ func (s *Schemas) Doubt(ctx context.Context, gvk schema.GroupVersionKind, used S
 	})
 }
 
+// get returns the schema of a group and version. It starts a fetch if isOld says so, and waits for one that is
+// under way. IsOld runs under the lock, and may change the document.
 func (s *Schemas) get(ctx context.Context, gv schema.GroupVersion, isOld func(*document, time.Time) bool) Schema {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -106,7 +108,8 @@ func (s *Schemas) get(ctx context.Context, gv schema.GroupVersion, isOld func(*d
 		d.fetching, d.fetchedAt = make(chan struct{}), now
 		go s.refresh(gv, d) // client-go's fetch takes no context, so it cannot be ended, only left behind
 	}
-	if done, patience := d.fetching, longestFetch-s.now().Sub(d.fetchedAt); done != nil {
+	if done := d.fetching; done != nil {
+		patience := longestFetch - s.now().Sub(d.fetchedAt)
 		s.mu.Unlock()
 		select {
 		case <-done:

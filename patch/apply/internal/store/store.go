@@ -3,17 +3,11 @@
 package store
 
 import (
-	"context"
-	"errors"
 	"path"
 	"reflect"
-	"strings"
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/lru"
@@ -29,7 +23,8 @@ type Store struct {
 	manager string
 	now     func() time.Time
 
-	// IsDryRun is true if the client is known to store nothing. One that hides that in a wrapper shows it at its first write.
+	// IsDryRun is true if the client is known to store nothing.
+	// A dry-run client inside another wrapper is recognised only at a write, by a Probe.
 	IsDryRun bool
 
 	freshness *Memories[freshness]
@@ -65,44 +60,4 @@ func (n Name) String() string { return n.Kind.Kind + " " + path.Join(n.Key.Names
 func (n Name) Digest() digest.Digest {
 	n.Kind.Version = ""
 	return digest.Of(n)
-}
-
-// getFromServer fills an object that holds only its name.
-func (s *Store) getFromServer(ctx context.Context, obj client.Object) error {
-	if s.reader != nil {
-		return s.reader.Get(ctx, client.ObjectKeyFromObject(obj), obj)
-	}
-	if metadata, ok := obj.(*metav1.PartialObjectMetadata); ok { // for which a client reads no subresource
-		whole := blank(metadata.GroupVersionKind(), client.ObjectKeyFromObject(obj))
-		if err := s.getFromServer(ctx, whole); err != nil {
-			return err
-		}
-		return runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, metadata)
-	}
-	err := s.getAsSubresource(ctx, obj)
-	if errors.Is(err, errors.ErrUnsupported) { // a fake client, which has no cache to read past
-		return s.client.Get(ctx, client.ObjectKeyFromObject(obj), obj)
-	}
-	return err
-}
-
-// getAsSubresource reads the subresource with no name, which is the object itself.
-// Subresources are the only reads of a client.Client that never use its cache.
-func (s *Store) getAsSubresource(ctx context.Context, obj client.Object) (err error) {
-	// Depending on its version, controller-runtime's fake client panics or says so in words.
-	defer func() {
-		saysFake := err != nil && strings.Contains(err.Error(), "fakeSubResourceClient")
-		if recover() != nil || saysFake {
-			err = errors.ErrUnsupported
-		}
-	}()
-	return s.client.SubResource("").Get(ctx, obj.DeepCopyObject().(client.Object), obj)
-}
-
-func blank(kind schema.GroupVersionKind, key client.ObjectKey) *unstructured.Unstructured {
-	obj := new(unstructured.Unstructured)
-	obj.SetGroupVersionKind(kind)
-	obj.SetNamespace(key.Namespace)
-	obj.SetName(key.Name)
-	return obj
 }

@@ -6,9 +6,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Unwatched returns a handle of the same object for a kind that the operator need not watch, such as ControllerRevision.
-// Under controller-runtime's EnableReadYourWritesConsistency, a write would otherwise wait for an informer of that kind,
-// which the operator may have no right to start. Read such an object from the Server only.
+// Unwatched returns a handle of the same object for a kind that the operator need not watch, such as
+// ControllerRevision.
+// Under controller-runtime's EnableReadYourWritesConsistency, a write would otherwise wait for an informer of that
+// kind, which the operator may have no right to start. Read such an object from the Server only.
 func (h *Handle) Unwatched() *Handle {
 	unwatched := *h
 	unwatched.unwatched = true

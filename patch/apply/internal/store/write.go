@@ -22,7 +22,8 @@ func (h *Handle) Create(ctx context.Context, obj client.Object) error {
 	}))
 }
 
-// TryCreate asks the server whether it would create obj. AlreadyExists is its very last check, and so means yes.
+// TryCreate asks the server whether it would create obj. The server checks
+// the name last of all, so AlreadyExists means yes.
 func (h *Handle) TryCreate(ctx context.Context, obj client.Object) error {
 	err := h.store.client.Create(ctx, asNew(obj), client.FieldOwner(h.store.manager), client.DryRunAll)
 	return h.withoutSecrets(client.IgnoreAlreadyExists(err))
@@ -40,11 +41,13 @@ func asNew(obj client.Object) client.Object {
 func (h *Handle) Patch(ctx context.Context, patchType types.PatchType, body []byte) (client.Object, error) {
 	reply := h.Blank()
 	err := h.withoutSecrets(h.Write(func(probe *Probe) (client.Object, error) {
-		return reply, h.store.client.Patch(ctx, reply, client.RawPatch(patchType, body), client.FieldOwner(h.store.manager), probe)
+		patch := client.RawPatch(patchType, body)
+		return reply, h.store.client.Patch(ctx, reply, patch, client.FieldOwner(h.store.manager), probe)
 	}))
 	// The server runs a JSON patch before it looks at the resourceVersion, and names no cause if a path is gone.
 	answer := refusal.In(err)
-	pathIsGone := patchType == types.JSONPatchType && apierrors.IsInvalid(err) && len(answer.Causes) == 0 && !answer.ByAdmission
+	hasNoCause := apierrors.IsInvalid(err) && len(answer.Causes) == 0 && !answer.ByAdmission
+	pathIsGone := patchType == types.JSONPatchType && hasNoCause
 	if apierrors.IsNotFound(err) || pathIsGone {
 		err = StaleRead(err)
 	}

@@ -12,6 +12,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// ReadSet reads a StatefulSet past the cache. It returns nil if there is none.
+func (s *Store) ReadSet(ctx context.Context, like *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
+	handle, err := s.Handle(like)
+	if err != nil {
+		return nil, err
+	}
+	live, err := handle.Read(ctx, Server)
+	set, _ := live.Object.(*appsv1.StatefulSet)
+	return set, err
+}
+
 // PodsOf lists the pods that a set selects, past the cache. It needs no right but list.
 func (s *Store) PodsOf(ctx context.Context, set *appsv1.StatefulSet) ([]corev1.Pod, error) {
 	selector, err := metav1.LabelSelectorAsSelector(set.Spec.Selector)
@@ -44,9 +55,4 @@ func (s *Store) Evict(ctx context.Context, judged *corev1.Pod) (dryRun bool, err
 	probe := new(Probe)
 	err = s.client.SubResource("eviction").Create(ctx, judged.DeepCopy(), eviction, probe)
 	return probe.Sent().DryRun, err
-}
-
-// ApplyToSubResourceCreate implements client.SubResourceCreateOption.
-func (p *Probe) ApplyToSubResourceCreate(o *client.SubResourceCreateOptions) {
-	p.ApplyToCreate(&o.CreateOptions)
 }

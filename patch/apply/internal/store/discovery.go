@@ -12,14 +12,16 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
+// This file knows which kinds the cluster serves, in which versions, and whether they have namespaces.
+
 // IsUnserved reports whether a request has found, within the last minute, that the cluster does not serve a kind.
 func (s *Store) IsUnserved(kind schema.GroupVersionKind) bool {
 	_, unserved := s.unserved.Get(kind)
 	return unserved
 }
 
-// noteUnserved starts that minute, since finding out costs requests. It also looks up
-// the other versions of the kind. If that fails, nothing is known about its objects.
+// noteUnserved remembers for a minute that a kind is not served, since finding that out costs requests. It also looks
+// up the kind's other versions. An error means that objects of the kind may exist in a version that we do not know.
 func (s *Store) noteUnserved(kind schema.GroupVersionKind) error {
 	mappings, err := s.currentMappings(kind.GroupKind())
 	if err != nil && !meta.IsNoMatchError(err) {
@@ -49,14 +51,16 @@ func (s *Store) currentMappings(kind schema.GroupKind) ([]*meta.RESTMapping, err
 var unknownKind = schema.GroupKind{Group: "objectmatcher.invalid", Kind: "Unknown"}
 
 // inServedVersion calls read with like. If the cluster does not serve that version of the kind, it tries
-// the others, or the objects of the kind would never be found again. Read must call noteUnserved.
+// the others, or the objects of the kind would never be found again. Read must call noteUnserved if it finds
+// that its version is not served.
 func (s *Store) inServedVersion(like client.Object, read func(schema.GroupVersionKind, client.Object) error) error {
 	given, err := s.client.GroupVersionKindFor(like)
 	if err != nil {
 		return err
 	}
 	if !s.IsUnserved(given) {
-		if err := read(given, like); !s.IsUnserved(given) {
+		err := read(given, like)
+		if !s.IsUnserved(given) {
 			return err
 		}
 	}
@@ -66,7 +70,8 @@ func (s *Store) inServedVersion(like client.Object, read func(schema.GroupVersio
 		if s.IsUnserved(kind) {
 			continue
 		}
-		if err := read(kind, s.blankOf(kind)); !s.IsUnserved(kind) {
+		err := read(kind, s.blankOf(kind))
+		if !s.IsUnserved(kind) {
 			return err
 		}
 	}
@@ -80,10 +85,10 @@ func (s *Store) blankOf(kind schema.GroupVersionKind) client.Object {
 		obj.GetObjectKind().SetGroupVersionKind(kind)
 		return obj
 	}
-	return blank(kind, client.ObjectKey{})
+	return blankUntyped(kind, client.ObjectKey{})
 }
 
-// NoteServed ends that minute.
+// NoteServed forgets that a kind was not served.
 func (s *Store) NoteServed(kind schema.GroupVersionKind) {
 	if s.IsUnserved(kind) {
 		s.unserved.Delete(kind)
@@ -95,6 +100,9 @@ func SaysUnserved(err error) bool {
 	// The mapper never forgets a CRD that was removed. A missing object or namespace, unlike a missing kind, is named.
 	return meta.IsNoMatchError(err) || (apierrors.IsNotFound(err) && !refusal.NamesObject(err))
 }
+
+// AssumeNamespaced is the answer that most callers of IsNamespaced want for an unknown kind.
+const AssumeNamespaced = true
 
 // IsNamespaced gives the scope of a kind, or assumed if the mapper does not know the kind, as on a fake client.
 func (s *Store) IsNamespaced(kind schema.GroupVersionKind, assumed bool) (bool, error) {
