@@ -31,14 +31,14 @@ type request struct {
 func (s *Skipper) apply(ctx context.Context, r request) error {
 	k := s.kinds[s.kindOf(r.subject)]
 	if k == nil {
-		return s.write(r.value, true, r.send)
+		return s.write(r.value, getsReply, r.send)
 	}
-	// This is read first, so that a sweep which overlaps the request counts as a later one.
+	// This is read first, so that a DeleteAllOf which overlaps the request counts as a later one.
 	next := verdict{sweeps: s.sweeps[k.gvk.GroupKind()].Load()}
 	manager := s.habits.managerFor(r.options)
 	live := s.cached(ctx, k, r.subject)
 	if manager != "" && live != nil {
-		skips, inputs := s.decide(ctx, k, r, manager, live, next.sweeps)
+		skips, inputs := s.judge(ctx, k, r, manager, live, next.sweeps)
 		if skips {
 			return fill(r.value, live, k.gvk)
 		}
@@ -68,9 +68,11 @@ func (s *Skipper) cached(ctx context.Context, k *kind, subject client.Object) cl
 	return live
 }
 
-// decide reports whether a request can be left out. If not, it returns the inputs to remember
+// judge reports whether a request can be left out. If not, it returns the inputs to remember
 // should the request turn out to change nothing, or none if its reply would prove nothing.
-func (s *Skipper) decide(ctx context.Context, k *kind, r request, manager string, live client.Object, sweeps uint64) (bool, digest.Digest) {
+func (s *Skipper) judge(
+	ctx context.Context, k *kind, r request, manager string, live client.Object, sweeps uint64,
+) (bool, digest.Digest) {
 	name := verdictName(k, live, manager)
 	last := s.verdicts.Get(name)
 	body, err := r.body()
@@ -101,7 +103,8 @@ func (s *Skipper) decide(ctx context.Context, k *kind, r request, manager string
 	if !question.ChangesNothing() {
 		return false, inputs
 	}
-	s.verdicts.Update(name, func(v *verdict) { *v = verdict{inputs: inputs, until: s.now().Add(verdictLife), sweeps: sweeps} })
+	foreseen := verdict{inputs: inputs, until: s.now().Add(verdictLife), sweeps: sweeps}
+	s.verdicts.Update(name, func(v *verdict) { *v = foreseen })
 	return true, inputs
 }
 
@@ -114,7 +117,7 @@ func parse(arena *jsondoc.Arena, text []byte) jsondoc.Node {
 // send passes a request on, and remembers what its reply can prove. Live is the trusted object from before, or nil.
 func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Object, next verdict) error {
 	sent := r.options
-	err := s.write(r.value, true, func(probe *store.Probe) error {
+	err := s.write(r.value, getsReply, func(probe *store.Probe) error {
 		err := r.send(probe)
 		if probe.WasSent() {
 			sent = probe.Sent()
@@ -134,7 +137,7 @@ func (s *Skipper) send(ctx context.Context, k *kind, r request, live client.Obje
 	}
 	next.until, next.onlyAt = s.now().Add(verdictLife), version
 	switch {
-	case live != nil && live.GetResourceVersion() == version:
+	case live != nil && live.GetResourceVersion() == version: // the server has changed nothing
 		next.confirm(live)
 	case reply.GetResourceVersion() == "": // what was read may be a later version than the reply's, and proves nothing
 		next.inputs = 0

@@ -23,12 +23,18 @@ type wrapper struct {
 // Client returns the wrapped client. If the inner one has an Apply method, this has one that always sends.
 func (s *Skipper) Client() client.Client { return wrapper{s.intercepted(), s} }
 
-// sweepsOf returns the count of DeleteAllOf for obj's kind, or nil if no version of that kind is listed.
+// sweepsOf returns the count of DeleteAllOf for obj's kind, or nil if SkipConfig.Kinds lacks that kind.
 func (s *Skipper) sweepsOf(obj client.Object) *atomic.Uint64 {
 	return s.sweeps[s.kindOf(obj).GroupKind()]
 }
 
-// write passes a write on. Fills says whether value is given the stored object's resourceVersion.
+// These say whether the client fills the caller's value with the stored object, and so with its resourceVersion.
+const (
+	getsReply   = true
+	getsNoReply = false
+)
+
+// write passes a write on, and notes it if its kind is one of SkipConfig.Kinds. Fills is getsReply or getsNoReply.
 func (s *Skipper) write(value any, fills bool, send func(*store.Probe) error) error {
 	if gotype.IsNil(value) {
 		return send(new(store.Probe))
@@ -40,26 +46,27 @@ func (s *Skipper) write(value any, fills bool, send func(*store.Probe) error) er
 	if _, isObject := value.(client.Object); !isObject && given.GetResourceVersion() != "" {
 		fills = false // not every client fills a configuration, and its own version must not pass for the reply's
 	}
-	return s.store.Observe(store.Observed{Subject: func() client.Object { return subjectOf(value) }, Fills: fills, Send: send})
+	subject := func() client.Object { return subjectOf(value) }
+	return s.store.Observe(store.Observed{Subject: subject, Fills: fills, Send: send})
 }
 
 // with adds an option without writing to the caller's slice.
 func with[Option any](opts []Option, last Option) []Option { return append(slices.Clip(opts), last) }
 
 func (w wrapper) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
-	return w.skipper.write(obj, true, func(probe *store.Probe) error {
+	return w.skipper.write(obj, getsReply, func(probe *store.Probe) error {
 		return w.Client.Create(ctx, obj, with[client.CreateOption](opts, probe)...)
 	})
 }
 
 func (w wrapper) Update(ctx context.Context, obj client.Object, opts ...client.UpdateOption) error {
-	return w.skipper.write(obj, true, func(probe *store.Probe) error {
+	return w.skipper.write(obj, getsReply, func(probe *store.Probe) error {
 		return w.Client.Update(ctx, obj, with[client.UpdateOption](opts, probe)...)
 	})
 }
 
 func (w wrapper) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
-	return w.skipper.write(obj, false, func(probe *store.Probe) error {
+	return w.skipper.write(obj, getsNoReply, func(probe *store.Probe) error {
 		return w.Client.Delete(ctx, obj, with[client.DeleteOption](opts, probe)...)
 	})
 }
@@ -74,7 +81,7 @@ func (w wrapper) DeleteAllOf(ctx context.Context, obj client.Object, opts ...cli
 
 func (w wrapper) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
 	if gotype.IsNil(patch) || patch.Type() != types.ApplyPatchType {
-		return w.skipper.write(obj, true, func(probe *store.Probe) error {
+		return w.skipper.write(obj, getsReply, func(probe *store.Probe) error {
 			return w.Client.Patch(ctx, obj, patch, with[client.PatchOption](opts, probe)...)
 		})
 	}
@@ -103,7 +110,9 @@ func WithApply[Configuration any, Option interface{ ApplyToApply(*Options) }, Op
 }
 
 // Apply is the method of client.Client.
-func (a Applying[Configuration, Option, Options]) Apply(ctx context.Context, configuration Configuration, opts ...Option) error {
+func (a Applying[Configuration, Option, Options]) Apply(
+	ctx context.Context, configuration Configuration, opts ...Option,
+) error {
 	options := new(Options)
 	for _, opt := range opts {
 		opt.ApplyToApply(options)
@@ -113,7 +122,8 @@ func (a Applying[Configuration, Option, Options]) Apply(ctx context.Context, con
 		r.options = store.OptionsOf(given)
 	}
 	r.body = sync.OnceValues(func() ([]byte, error) { return json.Marshal(configuration) })
-	if r.subject, _ = r.value.(client.Object); r.subject == nil {
+	r.subject, _ = r.value.(client.Object)
+	if r.subject == nil {
 		body, _ := r.body() // without it the subject has no kind, and the inner client reports the error
 		r.subject = subjectIn(body)
 	}

@@ -17,10 +17,12 @@ import (
 
 // intercepted returns the inner client, with its writes to subresources and its Apply noted.
 func (s *Skipper) intercepted() client.Client {
-	funcs := interceptor.Funcs{SubResourceCreate: s.createPart, SubResourceUpdate: s.updatePart, SubResourcePatch: s.patchPart}
+	funcs := interceptor.Funcs{
+		SubResourceCreate: s.createPart, SubResourceUpdate: s.updatePart, SubResourcePatch: s.patchPart,
+	}
 	hook(&funcs, "Apply", s.noteApply)
 	hook(&funcs, "SubResourceApply", s.noteSubResourceApply)
-	return interceptor.NewClient(unwatched{s.inner}, funcs)
+	return interceptor.NewClient(withWatch{s.inner}, funcs)
 }
 
 func (s *Skipper) writerOf(subresource string) client.SubResourceWriter {
@@ -34,18 +36,22 @@ func (s *Skipper) writerOf(subresource string) client.SubResourceWriter {
 func (s *Skipper) createPart(
 	ctx context.Context, _ client.Client, name string, obj, body client.Object, opts ...client.SubResourceCreateOption,
 ) error {
-	return s.write(obj, false, func(*store.Probe) error { return s.writerOf(name).Create(ctx, obj, body, opts...) })
+	return s.write(obj, getsNoReply, func(*store.Probe) error {
+		return s.writerOf(name).Create(ctx, obj, body, opts...)
+	})
 }
 
 func (s *Skipper) updatePart(
 	ctx context.Context, _ client.Client, name string, obj client.Object, opts ...client.SubResourceUpdateOption,
 ) error {
-	fills := new(client.SubResourceUpdateOptions).ApplyOptions(opts).SubResourceBody == nil // or else that gets the reply
+	// If the caller gives a SubResourceBody, the reply goes there and not into obj.
+	fills := new(client.SubResourceUpdateOptions).ApplyOptions(opts).SubResourceBody == nil
 	return s.write(obj, fills, func(*store.Probe) error { return s.writerOf(name).Update(ctx, obj, opts...) })
 }
 
 func (s *Skipper) patchPart(
-	ctx context.Context, _ client.Client, name string, obj client.Object, patch client.Patch, opts ...client.SubResourcePatchOption,
+	ctx context.Context, _ client.Client, name string,
+	obj client.Object, patch client.Patch, opts ...client.SubResourcePatchOption,
 ) error {
 	fills := new(client.SubResourcePatchOptions).ApplyOptions(opts).SubResourceBody == nil
 	return s.write(obj, fills, func(*store.Probe) error { return s.writerOf(name).Patch(ctx, obj, patch, opts...) })
@@ -65,7 +71,9 @@ func hook(funcs any, name string, handle func(args []reflect.Value) error) {
 
 // noteApply takes a context, a client, a configuration and options.
 func (s *Skipper) noteApply(args []reflect.Value) error {
-	return s.write(args[2].Interface(), true, func(*store.Probe) error { return callApply(s.inner, args[0], args[2], args[3]) })
+	return s.write(args[2].Interface(), getsReply, func(*store.Probe) error {
+		return callApply(s.inner, args[0], args[2], args[3])
+	})
 }
 
 // noteSubResourceApply takes a context, a client, a subresource, a configuration and options.
@@ -81,9 +89,9 @@ func callApply(receiver any, args ...reflect.Value) error {
 	return err
 }
 
-// unwatched gives a client the Watch method that the interceptor asks for. Wrapper hides it again.
-type unwatched struct{ client.Client }
+// withWatch gives a client the Watch method that the interceptor asks for. Wrapper hides it again.
+type withWatch struct{ client.Client }
 
-func (unwatched) Watch(context.Context, client.ObjectList, ...client.ListOption) (watch.Interface, error) {
+func (withWatch) Watch(context.Context, client.ObjectList, ...client.ListOption) (watch.Interface, error) {
 	return nil, errors.ErrUnsupported
 }

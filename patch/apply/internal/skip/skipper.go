@@ -47,8 +47,9 @@ type kind struct {
 // New returns a Skipper for these kinds. Documents may be nil.
 func New(inner client.Client, kinds []client.Object, documents openapi.Client) (*Skipper, error) {
 	s := &Skipper{
-		inner: inner, kinds: map[runtimeschema.GroupVersionKind]*kind{}, sweeps: map[runtimeschema.GroupKind]*atomic.Uint64{},
-		store: store.New(inner, nil, "", time.Now), verdicts: store.NewMemories[verdict](), now: time.Now,
+		inner: inner, kinds: map[runtimeschema.GroupVersionKind]*kind{},
+		sweeps: map[runtimeschema.GroupKind]*atomic.Uint64{},
+		store:  store.New(inner, nil, "", time.Now), verdicts: store.NewMemories[verdict](), now: time.Now,
 		// This resolver is given no scheme, so that no schema comes from a Go type.
 		schemas: store.NewSchemas(documents, &compare.Comparer{Kinds: new(schema.Resolver)}, time.Now),
 	}
@@ -64,7 +65,8 @@ func New(inner client.Client, kinds []client.Object, documents openapi.Client) (
 
 func newKind(c client.Client, obj client.Object) (*kind, error) {
 	if _, partial := obj.(*metav1.PartialObjectMetadata); partial || gotype.IsNil(obj) {
-		return nil, fmt.Errorf("got %T, but need a whole object such as &appsv1.Deployment{}, neither nil nor metadata alone", obj)
+		const need = "a whole object such as &appsv1.Deployment{}, neither nil nor metadata alone"
+		return nil, fmt.Errorf("got %T, but need %s", obj, need)
 	}
 	gvk, err := c.GroupVersionKindFor(obj)
 	k := &kind{gvk: gvk, goType: gotype.Indirect(reflect.TypeOf(obj))}

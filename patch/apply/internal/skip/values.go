@@ -36,7 +36,8 @@ func fill(value any, live client.Object, gvk schema.GroupVersionKind) (err error
 	switch target := value.(type) {
 	case runtime.Unstructured:
 		var content map[string]any
-		if content, err = runtime.DefaultUnstructuredConverter.ToUnstructured(reply); err == nil {
+		content, err = runtime.DefaultUnstructuredConverter.ToUnstructured(reply)
+		if err == nil {
 			target.SetUnstructuredContent(content)
 		}
 	case client.Object:

@@ -22,9 +22,10 @@ const verdictLife = 10 * time.Minute
 type verdict struct {
 	inputs digest.Digest
 	until  time.Time
-	// onlyAt is the resourceVersion of the reply, for as long as the verdict holds at no other.
-	// A new version does not show that the request changed anything: the server may have touched only a time in
-	// managedFields. The proof is that very version with the state from before. A later one may be someone's undoing.
+	// onlyAt, unless it is empty, is the one resourceVersion at which the verdict holds: that of the reply.
+	// A reply with a new version does not show that the request changed anything, since the server may have touched
+	// only a time in managedFields. The request is proven harmless if that very version has the inputs from before.
+	// A later version with those inputs proves nothing, since someone may have undone the request.
 	onlyAt string
 	// sweeps is the kind's count of DeleteAllOf when the object was last known to exist.
 	sweeps uint64
@@ -53,10 +54,12 @@ func mayDifferOnlyInTimes(live, reply client.Object) bool {
 
 // verdictName tells apart the managers that apply to one object. No name has a slash.
 func verdictName(k *kind, obj client.Object, manager string) store.Name {
-	return store.Name{Kind: k.gvk, Key: client.ObjectKey{Namespace: obj.GetNamespace(), Name: obj.GetName() + "/" + manager}}
+	key := client.ObjectKey{Namespace: obj.GetNamespace(), Name: obj.GetName() + "/" + manager}
+	return store.Name{Kind: k.gvk, Key: key}
 }
 
-// inputsOf stands for a request and all in an object that its outcome depends on, which a write to the status leaves alone.
+// inputsOf stands for a request and for all in the object that its outcome depends on.
+// A write to the status does not change it.
 func inputsOf(body []byte, live client.Object, entries []ownership.Entry) digest.Digest {
 	arena := jsondoc.NewArena()
 	defer arena.Release()
@@ -80,7 +83,9 @@ func inputsOf(body []byte, live client.Object, entries []ownership.Entry) digest
 	sum := digest.OfTexts(texts...)
 	for _, e := range entries { // added up, since the server sorts them by time
 		if e.Subresource != "status" {
-			sum += digest.OfTexts([]byte(e.Manager), []byte(e.Operation), []byte(e.Subresource), []byte(e.APIVersion), e.Fields)
+			sum += digest.OfTexts(
+				[]byte(e.Manager), []byte(e.Operation), []byte(e.Subresource), []byte(e.APIVersion), e.Fields,
+			)
 		}
 	}
 	return sum
