@@ -16,7 +16,8 @@ type part struct {
 	field      *schema.Field
 	linked     *schema.Type
 	sent, live jsondoc.Node
-	// ours is what our Apply entry lists for it, and others what all other entries do. Each is nil if they do not mention it.
+	// ours is what our Apply entry lists for it, and others what all other entries do. Each is nil if they do not
+	// mention it.
 	ours, others *ownership.FieldSet
 }
 
@@ -49,7 +50,8 @@ func (w walk) member(parent, p part) bool {
 	if hides(parent.linked, key) {
 		return false
 	}
-	// A struct's member is owned only through what it holds, if it holds anything. An entry of a map is owned itself too.
+	// A struct's member is owned only through what it holds, if it holds anything. An entry of a map is owned itself
+	// too.
 	isEntry := t.Kind != schema.Struct || !p.field.Known()
 	switch {
 	case w.isGranular(p):
@@ -72,7 +74,8 @@ func (w walk) isGranular(p part) bool {
 
 // isEntangled reports whether a member's default involves its siblings, as that of a strategy's type does.
 func isEntangled(parent *schema.Type, f *schema.Field) bool {
-	return f.ServerSide.Entangled || slices.ContainsFunc(parent.Switches, func(s schema.Switch) bool { return s.Field == f.Key })
+	isThisField := func(s schema.Switch) bool { return s.Field == f.Key }
+	return f.ServerSide.Entangled || slices.ContainsFunc(parent.Switches, isThisField)
 }
 
 func (w walk) object(p part) bool { return w.exists(p) && w.members(p, walk.member) }
@@ -110,7 +113,10 @@ func (w walk) items(p part) bool {
 		if !isOurs {
 			continue
 		}
-		item := part{p.field.Type.Element(), p.linked.Item(), sent[turn], live, p.ours.Child(name), p.others.Child(name)}
+		item := part{
+			field: p.field.Type.Element(), linked: p.linked.Item(),
+			sent: sent[turn], live: live, ours: p.ours.Child(name), others: p.others.Child(name),
+		}
 		if turn != next || !w.item(item) {
 			return false
 		}

@@ -37,7 +37,8 @@ func (a Apply) namesLive() bool {
 	sent, stored := a.Body.Get("metadata"), a.Live.Get("metadata")
 	agrees := func(key string) bool { return sent.Get(key).IsBlank() || sent.Get(key).Equal(stored.Get(key)) }
 	sameKind := a.Body.Get("apiVersion").Text() == a.Root.APIVersion && a.Body.Get("kind").Text() == a.Root.Kind
-	sameNamespace := agrees("namespace") || stored.Get("namespace").IsBlank() // the server clears it where the kind has none
+	// The server clears the namespace of a kind that has none.
+	sameNamespace := agrees("namespace") || stored.Get("namespace").IsBlank()
 	return sameKind && sameNamespace && sent.Get("name").Equal(stored.Get("name")) && agrees("uid")
 }
 
@@ -52,13 +53,18 @@ func (a Apply) ChangesNothing() bool {
 	if !ok {
 		return false
 	}
-	top := part{field: &schema.Field{Type: a.Root.Type}, linked: a.Linked, sent: a.Body, live: a.Live, ours: ours, others: others}
+	top := part{
+		field: &schema.Field{Type: a.Root.Type}, linked: a.Linked,
+		sent: a.Body, live: a.Live, ours: ours, others: others,
+	}
 	return walk{builtIn: a.Root.BuiltIn}.members(top, a.topMember)
 }
 
-// rewritesKubectlAnnotation holds because the server keeps that annotation up to date for this one manager.
+// rewritesKubectlAnnotation reports whether the server will bring kubectl's last-applied up to date.
+// It does that for the manager named kubectl alone.
 func (a Apply) rewritesKubectlAnnotation() bool {
-	return a.Manager == "kubectl" && a.Live.At("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration").Exists()
+	const key = "kubectl.kubernetes.io/last-applied-configuration"
+	return a.Manager == "kubectl" && a.Live.At("metadata", "annotations", key).Exists()
 }
 
 // managedFields reads the fields of the manager's Apply entry, and those of all other entries. Either may be nil.
