@@ -39,7 +39,8 @@ type Cause struct {
 var (
 	immutableWording = regexp.MustCompile(`(?i)\bimmutable\b|(may not|can ?not|must not)( be)? (change|modif|update)|` +
 		`(can ?not be (cleared|set|unset|added|removed)|is required) once|updates to .* are forbidden|` +
-		`may not (add|remove|be (added|removed))|can ?not be (decreased|less than (previous|status))|or equal to previous value|` +
+		`may not (add|remove|be (added|removed))|can ?not be (decreased|less than (previous|status))|` +
+		`or equal to previous value|` +
 		`must not update from|can only be modified in tandem|update from non-nil value to nil|` +
 		`only (deletion is|additions( to \S+)? are) allowed|no additions/deletions|` +
 		`failed rule: (self\S* ?== ?oldSelf\S*|oldSelf\S* ?== ?self\S*)$`)
@@ -47,7 +48,8 @@ var (
 	admissionWording = regexp.MustCompile(`admission webhook "|AdmissionPolicy '`)
 	// otherThan finds the fields that a refusal of a whole spec exempts.
 	otherThan = regexp.MustCompile(`(?:other than|except) (.*)`)
-	// rareException finds an exemption that holds only for a value which no valid object has, such as a negative grace period.
+	// rareException finds an exemption that holds only for a value which no valid object has, such as a negative
+	// grace period.
 	rareException = regexp.MustCompile("`[^`]+` \\(allow it to be set to [^)]*\\)")
 	fieldNames    = regexp.MustCompile("['`]([^'`]+)['`]|([\\w.]+)")
 	selectors     = regexp.MustCompile(`\[[^]]*\]`)
@@ -111,9 +113,10 @@ func (r Refusal) Names(path string) bool {
 // IsAbout reports whether a path leads to the cause's field, into it, or to something around it.
 func (c Cause) IsAbout(path string) bool {
 	bare := barePath(path)
+	isWithin := func(outer string) bool { return strings.HasPrefix(bare, outer) }
 	// Validation leaves out the spec before some fields, such as a volume's nodeAffinity.
-	related := strings.HasPrefix(bare, c.bare) || strings.HasPrefix(c.bare, bare) || strings.HasPrefix(bare, "spec."+c.bare)
-	return related && !slices.ContainsFunc(c.exempt, func(exempt string) bool { return strings.HasPrefix(bare, exempt) })
+	isRelated := isWithin(c.bare) || isWithin("spec."+c.bare) || strings.HasPrefix(c.bare, bare)
+	return isRelated && !slices.ContainsFunc(c.exempt, isWithin)
 }
 
 // IsBeside is IsAbout for the parent of the cause's field. It is false for a cause that lists exceptions.
@@ -124,7 +127,9 @@ func (c Cause) IsBeside(path string) bool {
 
 // SaysImmutable reports whether the cause is worded as one about a field that cannot change.
 func (c Cause) SaysImmutable() bool {
-	types := []metav1.CauseType{metav1.CauseTypeFieldValueInvalid, metav1.CauseTypeForbidden, metav1.CauseTypeFieldValueRequired}
+	types := []metav1.CauseType{
+		metav1.CauseTypeFieldValueInvalid, metav1.CauseTypeForbidden, metav1.CauseTypeFieldValueRequired,
+	}
 	return slices.Contains(types, c.Type) && immutableWording.MatchString(c.detail)
 }
 
@@ -147,5 +152,9 @@ func (c Cause) IsAt(fieldPath string) bool {
 // NamesObject reports whether an answer is about one object, rather than about a path that the server does not serve.
 func NamesObject(err error) bool {
 	var answer apierrors.APIStatus
-	return errors.As(err, &answer) && answer.Status().Details != nil && answer.Status().Details.Name != "" && !apierrors.IsUnexpectedServerError(err)
+	if !errors.As(err, &answer) || apierrors.IsUnexpectedServerError(err) {
+		return false
+	}
+	details := answer.Status().Details
+	return details != nil && details.Name != ""
 }

@@ -15,11 +15,13 @@ import (
 var (
 	// harmlessWording matches the answers that the server gives without looking at a Secret's values.
 	harmlessWording = regexp.MustCompile(`^(namespaces "[^"]*" not found|Unauthorized|` +
-		`secrets ("[^"]*" )?(not found|already exists|is forbidden: (User "|exceeded quota|unable to create new content in namespace)).*|` +
+		`secrets ("[^"]*" )?(not found|already exists|` +
+		`is forbidden: (User "|exceeded quota|unable to create new content in namespace)).*|` +
 		`Operation cannot be fulfilled on secrets .*)$`)
 	// A value that validation shows is in quotes, or else a number, a list or an object before the next colon.
 	quotedCharacter = regexp.MustCompile(`'(?:[^'\\]|\\.+?)'`)
-	shownValue      = regexp.MustCompile(`^((?:Invalid|Unsupported|Duplicate) value|Not found): (?:"\.\.\."|.*[]}]|[^:]*)`)
+	shownValue      = regexp.MustCompile(
+		`^((?:Invalid|Unsupported|Duplicate) value|Not found): (?:"\.\.\."|.*[]}]|[^:]*)`)
 )
 
 // WithoutSecrets returns the server's answer to a write of a Secret in a form that quotes none of it.
@@ -30,8 +32,9 @@ func WithoutSecrets(err error) error {
 		return err
 	}
 	r, status := In(err), answer.Status()
-	harmless := harmlessWording.MatchString(status.Message) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
-	if harmless && !r.ByAdmission {
+	isTerminating := apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+	isHarmless := isTerminating || harmlessWording.MatchString(status.Message)
+	if isHarmless && !r.ByAdmission {
 		return err
 	}
 	summary := fmt.Sprintf("the server answered %d %s", status.Code, status.Reason)
