@@ -37,7 +37,7 @@ type repair struct {
 }
 
 // NoteWrite remembers a write, and returns the fields that are contested.
-// Sent is nil after a create, and left is the plan from AfterWrite.
+// Sent is the plan that was written, or nil after a create. Left is the plan from AfterWrite: what still differs.
 func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
 	m.noteOverrides(left)
 	m.noteRival(sent, left)
@@ -65,7 +65,8 @@ func (m *Memory) NoteWrite(sent, left *Plan) (contests []Contest) {
 		if !sameValue && before.isRecent(now) {
 			r.inARow += before.inARow
 		}
-		// A default that follows another field, as imagePullPolicy does the tag, is written because that one has changed.
+		// A write is a repair only if we want nothing new there. A default that follows another field,
+		// as imagePullPolicy follows the tag, is not repaired: it is written because that field has changed.
 		isRepair := sameDesired || (field.isDesired && (field.asApplied || sameValue))
 		if isRepair && r.count(now) {
 			contests = append(contests, Contest{Path: field.path, Manager: field.otherWriter, Writes: r.writes})

@@ -58,7 +58,8 @@ func (p *Plan) stillOwns(d *difference) bool {
 	if !d.asApplied || !hasBothValues || o.Owners() == nil {
 		return false
 	}
-	// Reordering a keyed list, or adding to it, leaves its owner as it was. So only a value that is owned whole will do.
+	// Reordering a keyed list, or adding to it, leaves its owner as it was. So only a value that is owned whole will
+	// do.
 	fields := o.Owners().Covering(d.Path)
 	return fields.IsWhole() && fields.OwnedBy(func(w *ownership.Writer) bool {
 		return p.isUs(w) && (p.mayRestartPods(d) || !p.isOutOfStep(w))
@@ -69,21 +70,24 @@ func (p *Plan) stillOwns(d *difference) bool {
 const longestAdmission = time.Minute
 
 // isOutOfStep reports whether our entry in managedFields and the annotation may stem from different writes.
-// That we own the annotation cannot be required, since a write that leaves it as it is does not take it over.
+// Owning the annotation is no test of that, since a write that leaves the annotation as it is does not take it over.
 func (p *Plan) isOutOfStep(ours *ownership.Writer) bool {
 	if ours.Time.IsZero() {
 		return false
 	}
 	// A backup tool restores the saved managedFields along with values of its own, such as 0 replicas.
-	createdAt, _ := time.Parse(time.RFC3339, p.Outcome.Live.At("metadata", "creationTimestamp").Text()) // zero if it is missing
+	created := p.Outcome.Live.At("metadata", "creationTimestamp").Text()
+	createdAt, _ := time.Parse(time.RFC3339, created) // zero if it is missing
 	wasRestored := createdAt.Sub(ours.Time) > longestAdmission
 	// kubectl rollout undo brings back an old annotation.
 	fields := p.Outcome.AnnotationOwners()
-	wasReplaced := !fields.OwnedBy(p.isUs) && fields.OwnedBy(func(w *ownership.Writer) bool { return w.Time.After(ours.Time) })
+	wroteLater := func(w *ownership.Writer) bool { return w.Time.After(ours.Time) }
+	wasReplaced := !fields.OwnedBy(p.isUs) && fields.OwnedBy(wroteLater)
 	return wasRestored || wasReplaced
 }
 
-// mayRestartPods reports whether sending a value again on a mere doubt could do harm. Of a custom kind nothing is known.
+// mayRestartPods reports whether sending a value again could restart pods, which a mere doubt does not justify.
+// Any field of a custom kind may do that.
 func (p *Plan) mayRestartPods(d *difference) bool {
 	return !p.Outcome.Root.BuiltIn || p.facts.Kind == kinds.Pod || slices.Contains(d.Path.Keys(), "template")
 }
@@ -116,8 +120,9 @@ func AfterWrite(reply *compare.Outcome, facts Facts) *Plan {
 	return p
 }
 
-// wasTakenByAdmission reports whether a missing field would only be taken again. Pruning comes
-// before managedFields are worked out, and admission after, so we own what admission took.
+// wasTakenByAdmission reports whether admission removed a missing field, and so would remove it again. The server
+// prunes before it works out managedFields, and runs admission after. So we own what admission took, and not
+// what was pruned.
 func (p *Plan) wasTakenByAdmission(d *difference) bool {
 	owners := p.Outcome.Owners()
 	return owners != nil && owners.At(d.Path).TouchedBy(p.isUs)
@@ -141,8 +146,8 @@ func (p *Plan) undone(sent *Plan) (undone []compare.Change) {
 		stillDiffer[d.Path.String()] = true
 	}
 	for _, d := range sent.differences {
-		now := stored.At(d.Path)
-		if d.fate != toSend || d.New.Exists() || !now.Exists() || stillDiffer[d.Path.String()] {
+		inReply := stored.At(d.Path)
+		if d.fate != toSend || d.New.Exists() || !inReply.Exists() || stillDiffer[d.Path.String()] {
 			continue
 		}
 		parent := d.Path[:len(d.Path)-1]
@@ -150,8 +155,8 @@ func (p *Plan) undone(sent *Plan) (undone []compare.Change) {
 		// A default is filled in before managedFields are worked out, so unlike what admission adds it has an owner.
 		hasOwner := reply.Owners() != nil && reply.Owners().At(d.Path).TouchedBy(ownership.Anyone)
 		isDefault := hasOwner || d.Field.DefaultIn(desiredParent.Or(merged.At(parent))).Exists()
-		if !isDefault && (now.Equal(d.Old) || now.Kind() == jsondoc.Object) {
-			d.Old, d.Owner = now, nil
+		if !isDefault && (inReply.Equal(d.Old) || inReply.Kind() == jsondoc.Object) {
+			d.Old, d.Owner = inReply, nil
 			undone = append(undone, d.Change)
 		}
 	}

@@ -17,7 +17,8 @@ const incompleteAnnotation = "objectmatcher/recreating"
 func IsIncomplete(obj metav1.Object) bool { return obj.GetAnnotations()[incompleteAnnotation] != "" }
 
 // GiveBackPatch returns the merge patch that gives the fields of a successor back to the managers that they had in old,
-// or nil if none is needed. Otherwise their server-side apply would meet a conflict, and we would take their values for overrides.
+// or nil if none is needed. Our create has made all fields ours. If they stayed so, another manager's
+// server-side apply would meet a conflict, and we would take its values for overrides.
 func GiveBackPatch(manager string, old, successor *unstructured.Unstructured) ([]byte, error) {
 	metadata := map[string]any{}
 	if old != nil {

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/refusal"
 )
 
 // ImmutableFields returns the refused changes that can never be made to this object, if there are any.
+//
+// A change to a Pod's resources counts as one. The resize subresource needs a right of its own, and
+// accepts sizes that no node has.
 func (p *Plan) ImmutableFields() []string {
 	r := *p.refused
 	if fields := p.sentPaths(p.immutableBy(r)); len(fields) > 0 || p.mayBeTemporary(r) {
@@ -20,7 +21,8 @@ func (p *Plan) ImmutableFields() []string {
 	// Validation names some fields otherwise than their JSON does, such as a volume's source.
 	// The changes beside such a name then stand for it.
 	return p.sentPaths(func(d *difference) bool {
-		return slices.ContainsFunc(r.Causes, func(c refusal.Cause) bool { return c.SaysImmutable() && c.IsBeside(d.Path.String()) })
+		isBeside := func(c refusal.Cause) bool { return c.SaysImmutable() && c.IsBeside(d.Path.String()) }
+		return slices.ContainsFunc(r.Causes, isBeside)
 	})
 }
 
@@ -57,7 +59,8 @@ func (p *Plan) immutableBy(r refusal.Refusal) func(*difference) bool {
 			return true
 		}
 		path, bySchema := d.Path.String(), p.Outcome.Root.Type.ImmutablePart(d.Path) != nil
-		return isForGood && slices.ContainsFunc(r.Causes, func(c refusal.Cause) bool { return c.IsAbout(path) && (bySchema || c.SaysImmutable()) })
+		showsIt := func(c refusal.Cause) bool { return c.IsAbout(path) && (bySchema || c.SaysImmutable()) }
+		return isForGood && slices.ContainsFunc(r.Causes, showsIt)
 	}
 }
 
@@ -88,7 +91,7 @@ func (p *Plan) changesDeclaredPath() func(*difference) bool {
 	}
 }
 
-// mayBeTemporary reports whether the object may be in a state that will pass, such as an upgrade.
+// mayBeTemporary reports whether the object may be in a temporary state, such as an upgrade.
 // That is the worst time to delete it, so one such cause is enough.
 func (p *Plan) mayBeTemporary(r refusal.Refusal) bool {
 	root := p.Outcome.Root
@@ -96,7 +99,7 @@ func (p *Plan) mayBeTemporary(r refusal.Refusal) bool {
 		switch {
 		case slices.ContainsFunc(root.StatusRules, c.IsAt):
 			return true
-		case c.IsAt("") && !root.BuiltIn && !root.FromCRD: // it may be such a rule
+		case c.IsAt("") && !root.BuiltIn && !root.FromCRD: // without its CRD, this may be a rule on the status
 			return true
 		default:
 			return c.SaysTemporary() && !p.isOfImmutableField(c)
@@ -104,39 +107,11 @@ func (p *Plan) mayBeTemporary(r refusal.Refusal) bool {
 	})
 }
 
-// isOfImmutableField reports whether a cause comes from the rule self == oldSelf, whatever message its author gave that.
+// isOfImmutableField reports whether a cause comes from the rule self == oldSelf, whatever message its author gave
+// that.
 func (p *Plan) isOfImmutableField(c refusal.Cause) bool {
 	return slices.ContainsFunc(p.differences, func(d difference) bool {
 		part := p.Outcome.Root.Type.ImmutablePart(d.Path)
 		return part != nil && c.IsWithin(part.String())
 	})
-}
-
-// Trial is what the answer to a trial create shows.
-type Trial uint8
-
-// The values of Trial.
-const (
-	// Accepted means that the server would create the object.
-	Accepted Trial = iota
-	// ObjectRefused means that validation or admission has found a fault in the object.
-	ObjectRefused
-	// CallerRefused means a full quota or a missing right, which says nothing against the object.
-	CallerRefused
-	// Unanswered means that the server, or a webhook, has not judged the object.
-	Unanswered
-)
-
-// TrialOf reads the answer to a trial create.
-func TrialOf(answer error) Trial {
-	switch {
-	case answer == nil:
-		return Accepted
-	case refusal.In(answer).IsVerdict(), apierrors.IsBadRequest(answer), apierrors.IsRequestEntityTooLargeError(answer):
-		return ObjectRefused
-	case apierrors.IsForbidden(answer):
-		return CallerRefused
-	default:
-		return Unanswered
-	}
 }

@@ -38,7 +38,8 @@ func (m Memory) about(o *compare.Outcome) Memory {
 
 // recall finds a remembered override, unless it is due to be sent again.
 func (m Memory) recall(fingerprint digest.Digest, now time.Time) (override, bool) {
-	i, found := slices.BinarySearchFunc(m.overrides, fingerprint, func(o override, f digest.Digest) int { return cmp.Compare(o.fingerprint, f) })
+	byFingerprint := func(o override, f digest.Digest) int { return cmp.Compare(o.fingerprint, f) }
+	i, found := slices.BinarySearchFunc(m.overrides, fingerprint, byFingerprint)
 	if !found {
 		return override{}, false
 	}

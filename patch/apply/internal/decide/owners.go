@@ -58,8 +58,9 @@ func checkSoleOwner(o *compare.Outcome) error {
 	return nil
 }
 
-// ownerToRead returns a reference that the write would put back, and whose owner has not been read yet. The garbage
-// collector removes one when its owner is deleted with its dependents orphaned, and would take the object if it came back.
+// ownerToRead returns a reference that the write would put back, and whose owner has not been read yet.
+// The garbage collector removes a reference when its owner is deleted with --cascade=orphan. If we put
+// that back, the collector would delete the object.
 func (p *Plan) ownerToRead() jsondoc.Node {
 	o := p.Outcome
 	if !o.Live.At("metadata", "uid").Exists() { // a fake client's, whose owners are often not stored
@@ -67,9 +68,9 @@ func (p *Plan) ownerToRead() jsondoc.Node {
 	}
 	for ref := range ownerReferences(o.Desired).Children {
 		uid := ref.Get("uid")
-		stored, applied := ownerReferences(o.Live), ownerReferences(o.LastApplied())
+		live, applied := ownerReferences(o.Live), ownerReferences(o.LastApplied())
 		// On a shared object last-applied may list only another owner's reference, which was removed along with ours.
-		wasRemoved := !refersTo(stored, uid) && (refersTo(applied, uid) || (stored.Len() == 0 && applied.Len() > 0))
+		wasRemoved := !refersTo(live, uid) && (refersTo(applied, uid) || (live.Len() == 0 && applied.Len() > 0))
 		if wasRemoved && !slices.Contains(p.ownersRead, uid.Text()) {
 			return ref
 		}
@@ -85,11 +86,16 @@ func refersTo(refs, uid jsondoc.Node) bool {
 // OwnerToRead names the owner that the step ReadOwner is about.
 func (p *Plan) OwnerToRead() metav1.OwnerReference {
 	ref := p.ownerToRead()
-	return metav1.OwnerReference{APIVersion: ref.Get("apiVersion").Text(), Kind: ref.Get("kind").Text(), Name: ref.Get("name").Text()}
+	return metav1.OwnerReference{
+		APIVersion: ref.Get("apiVersion").Text(), Kind: ref.Get("kind").Text(), Name: ref.Get("name").Text(),
+	}
 }
 
-// OwnerIs takes the answer to ReadOwner: the owner, or the error of reading it. The reference to one that is dead is left
-// out of the write, since an error would block the operator's own finalizer. It returns an error that tells nothing.
+// OwnerIs takes the answer to ReadOwner: the owner, or the error of reading it. If the owner is gone or being deleted,
+// its reference is left out of the write. Failing instead would prevent the operator from removing its own finalizer.
+//
+// An owner that we may not read, or whose kind is not served, is taken to exist. Any other failure
+// leaves open whether it does, and that error is returned.
 func (p *Plan) OwnerIs(owner metav1.Object, err error) error {
 	uid := p.ownerToRead().Get("uid")
 	var isGone bool

@@ -97,7 +97,7 @@ type difference struct {
 	retryAt int64
 }
 
-// NewPlan parts the differences that a write can mend from the overrides.
+// NewPlan lists the differences, and separates those that a write can mend from the overrides.
 func NewPlan(o *compare.Outcome, facts Facts) *Plan {
 	p := listDifferences(o, facts)
 	p.weighEvidence()
@@ -133,8 +133,9 @@ func (p *Plan) each(yield func(*difference) bool) {
 	}
 }
 
-// chooseWhatGoesAlong picks the overrides to send again. That may change one, as when a tag has moved to
-// another digest. It is harmless where pods restart anyway, and it is how an override ends when its cause has.
+// chooseWhatGoesAlong picks the overrides to send again. Sending one again is how it ends once its cause is gone.
+// But it may also change the stored value, as when a tag has moved to another digest. So an override goes along
+// only with a real change to the same part of the object, where pods restart anyway. A missing field goes with any.
 func (p *Plan) chooseWhatGoesAlong() {
 	changedParts := map[string]bool{}
 	for d := range p.each {

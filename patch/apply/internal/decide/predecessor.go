@@ -16,7 +16,7 @@ const longestGap = time.Hour
 type Predecessor struct {
 	// Object is never changed.
 	Object *unstructured.Unstructured
-	// Recorded is true if the cluster holds it too, in a record. That one then counts.
+	// Recorded is true if the cluster holds it too, in a record. The record is then read in place of Object.
 	Recorded bool
 
 	owner    types.UID
@@ -40,7 +40,7 @@ func (p Predecessor) AtCall(desired, live metav1.Object, now time.Time) Predeces
 	if p.Object == nil || now.Sub(p.lastCall) > longestGap || p.owner != controllerUID(desired) {
 		return Predecessor{}
 	}
-	// Our delete names a resourceVersion, so it can no longer land.
+	// The old object has changed and is not being deleted. Our delete named the earlier version, so it cannot land.
 	if p.Is(live) && live.GetDeletionTimestamp() == nil && live.GetResourceVersion() != p.Object.GetResourceVersion() {
 		return Predecessor{}
 	}

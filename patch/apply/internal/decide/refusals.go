@@ -41,7 +41,8 @@ func (p *Plan) SuspectBlocks() []string {
 		return nil
 	}
 	blocks := p.Outcome.KeptBlocks
-	if named := slices.DeleteFunc(slices.Clone(blocks), func(path string) bool { return !p.refused.Names(path) }); len(named) > 0 {
+	isUnnamed := func(path string) bool { return !p.refused.Names(path) }
+	if named := slices.DeleteFunc(slices.Clone(blocks), isUnnamed); len(named) > 0 {
 		return named
 	}
 	return blocks
@@ -55,7 +56,8 @@ func (p *Plan) checkRemovals() error {
 	for d := range p.each {
 		isRemoved := d.fate != held && !d.New.Exists()
 		if isRemoved && d.Field.Irremovable != nil && d.Field.Irremovable(d.Old, merged.At(d.Path[:len(d.Path)-1])) {
-			problems = append(problems, field.Forbidden(field.NewPath(d.Path.String()), "may not change once set: the server keeps "+d.Old.Text()))
+			detail := "may not change once set: the server keeps " + d.Old.Text()
+			problems = append(problems, field.Forbidden(field.NewPath(d.Path.String()), detail))
 		}
 	}
 	if problems == nil {

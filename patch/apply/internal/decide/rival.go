@@ -20,7 +20,8 @@ const rivalWindow = 60
 // erasesRival reports whether the write removes something that a rival's last-applied lists.
 func (p *Plan) erasesRival(m Memory) bool {
 	o := p.Outcome
-	if o.Original == nil || m.lastApplied == digest.OfTexts(o.Original) || m.written != digest.OfTexts(o.Desired.Raw()) {
+	wasReplaced := o.Original != nil && m.lastApplied != digest.OfTexts(o.Original)
+	if !wasReplaced || m.written != digest.OfTexts(o.Desired.Raw()) {
 		return false
 	}
 	intent := o.Intent()
@@ -30,13 +31,14 @@ func (p *Plan) erasesRival(m Memory) bool {
 	})
 }
 
-// CheckNoRival gives ErrOwned for the third such write.
+// CheckNoRival gives ErrOwned for the third write within rivalWindow that would erase a rival's fields.
 func (p *Plan) CheckNoRival() error {
 	m := p.facts.Memory.about(p.Outcome)
 	if p.facts.Now.Unix()-m.erased[1] >= rivalWindow || !p.erasesRival(m) {
 		return nil
 	}
-	return fmt.Errorf("%w: another operator keeps its last-applied under the same key; give one of the two its own with patch.WithAnnotator", ErrOwned)
+	const cure = "give one of the two its own with patch.WithAnnotator"
+	return fmt.Errorf("%w: another operator keeps its last-applied under the same key; %s", ErrOwned, cure)
 }
 
 // noteRival remembers a write. It must come before m.written is brought up to date.

@@ -17,12 +17,14 @@ func CheckNotAStrangers(o *compare.Outcome, ourNames []string) error {
 		return nil
 	}
 	isUs := func(w *ownership.Writer) bool {
-		return !w.BySubresource && (slices.Contains(ourNames, w.Name) || ownership.IsManagerName(w.Name, string(o.AnnotationKey())))
+		hasOurName := slices.Contains(ourNames, w.Name) || ownership.IsManagerName(w.Name, string(o.AnnotationKey()))
+		return hasOurName && !w.BySubresource
 	}
 	if owners := o.Owners(); owners != nil && owners.TouchedBy(isUs) {
 		return nil
 	}
-	return fmt.Errorf("%w: this program did not make it; to take it, name its field manager in patch.WithTakeover", ErrOwned)
+	const cure = "to take it, name its field manager in patch.WithTakeover"
+	return fmt.Errorf("%w: this program did not make it; %s", ErrOwned, cure)
 }
 
 // GivesAnOwner reports whether desired has an owner reference, with which the garbage collector may delete the object.

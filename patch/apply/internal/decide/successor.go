@@ -53,13 +53,15 @@ func (p *Plan) Successor() (*Successor, error) {
 	if kinds.Of(s.kind).HasRecord() && s.GivesBack {
 		merged = jsondoc.With(merged, []byte(`"true"`), "metadata", "annotations", incompleteAnnotation)
 	}
-	if s.Object, err = o.AnnotatedAnew(merged); err != nil {
+	s.Object, err = o.AnnotatedAnew(merged)
+	if err != nil {
 		return nil, err
 	}
 	if s.kind == kinds.Service {
 		s.fallbacks = withFewerAllocations(s.Object, o.Wanted())
 	}
-	if !mayHaveOtherWriters(o) { // a webhook that adds its sidecar on each create would refuse the merged object for good
+	// A webhook that adds its sidecar on each create would refuse the merged object for good.
+	if !mayHaveOtherWriters(o) {
 		s.fallbacks = append(s.fallbacks, withPinnedValues(fromDesired, o))
 	}
 	return s, nil
@@ -81,7 +83,8 @@ func mayHaveOtherWriters(o *compare.Outcome) bool {
 }
 
 // withPinnedValues gives an object that is made from desired the scalars that the merge keeps in the pod template: a
-// pinned tag, and the defaults that came with it. Anything larger may be the very item that a webhook adds on each create.
+// pinned tag, and the defaults that came with it. Anything larger may be the very item that a webhook adds on each
+// create.
 func withPinnedValues(object jsondoc.Node, o *compare.Outcome) jsondoc.Node {
 	anew, merged := *o, schema.NewFinder(o.Merged)
 	anew.Merged = object
@@ -111,11 +114,12 @@ func (s *Successor) fromMerged() jsondoc.Node {
 	for member := range merged.Get("metadata").Children {
 		leftOut[member] = schema.ServerOwned(member.Key())
 	}
-	object := jsondoc.With(without(merged, leftOut), wanted.At("metadata", "finalizers").Raw(), "metadata", "finalizers")
+	object := without(merged, leftOut)
+	object = jsondoc.With(object, wanted.At("metadata", "finalizers").Raw(), "metadata", "finalizers")
 	if kinds.Of(s.kind).GrantsAccess { // whoever added a subject to a binding meant the old role
 		object = jsondoc.With(object, wanted.Get("subjects").Raw(), "subjects")
 	}
-	// Nobody else can have added a key to it, other than by putting a copy in its place.
+	// Nobody can add a key to an immutable ConfigMap or Secret, so it has no keys of other writers to carry over.
 	if s.merge.Live.Get("immutable").Is("true") && wanted.Get("immutable").Is("true") {
 		for _, key := range []string{"data", "binaryData"} {
 			object = jsondoc.With(object, wanted.Get(key).Raw(), key)

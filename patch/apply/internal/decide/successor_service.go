@@ -70,12 +70,12 @@ func checkAddresses(old, spec jsondoc.Node) error {
 
 // WithoutNodePortsOf leaves out of a new Service the node ports that the old one still holds.
 func WithoutNodePortsOf(old, service jsondoc.Node) jsondoc.Node {
-	held := []jsondoc.Node{old.At("spec", "healthCheckNodePort")}
+	taken := []jsondoc.Node{old.At("spec", "healthCheckNodePort")}
 	for port := range old.At("spec", "ports").Children {
-		held = append(held, port.Get("nodePort"))
+		taken = append(taken, port.Get("nodePort"))
 	}
 	var paths []fieldpath.Path
-	for _, port := range held {
+	for _, port := range taken {
 		if port.Kind() != jsondoc.Number {
 			continue
 		}

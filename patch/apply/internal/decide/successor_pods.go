@@ -48,7 +48,8 @@ func (s *Successor) needsPodsGone() bool {
 	case kinds.Job:
 		return s.countsAny("active", "terminating")
 	case kinds.Deployment:
-		return s.Object.At("spec", "strategy", "type").Is(`"Recreate"`) && s.countsAny("replicas", "terminatingReplicas")
+		stopsPodsFirst := s.Object.At("spec", "strategy", "type").Is(`"Recreate"`)
+		return stopsPodsFirst && s.countsAny("replicas", "terminatingReplicas")
 	default:
 		return false
 	}
@@ -66,7 +67,7 @@ func (s *Successor) adoptsPods() bool {
 }
 
 // RestartsPods reports whether running pods are replaced along with the old object, or by its successor.
-// Stored is that as the server has created it, and is missing in a preview.
+// Stored is the successor as the server has created it, and is missing in a preview.
 func (s *Successor) RestartsPods(stored jsondoc.Node) bool {
 	if s.Propagation() == metav1.DeletePropagationOrphan {
 		return compare.Between(s.merge.Root, s.merge.Live, stored.Or(s.merge.Merged)).RestartsPods()
@@ -131,8 +132,9 @@ func wantedOrRunning(set *appsv1.StatefulSet) int32 {
 	return max(ptr.Deref(set.Spec.Replicas, 1), set.Status.Replicas)
 }
 
-// selectsPodsOf reports whether a selector is sure to select every pod of a workload that has so many. Only the count
-// of updated pods shows that they all have the template's labels. Equal revisions do not: every new set has those.
+// selectsPodsOf reports whether a selector is sure to select every pod of a workload, given their number. Only the
+// count of updated pods shows that they all have the template's labels. Equal revisions do not: every new set has
+// those.
 func selectsPodsOf(workload *appsv1.StatefulSet, pods int32, selector *metav1.LabelSelector) bool {
 	before, errBefore := metav1.LabelSelectorAsSelector(workload.Spec.Selector)
 	after, errAfter := metav1.LabelSelectorAsSelector(selector)
@@ -142,7 +144,8 @@ func selectsPodsOf(workload *appsv1.StatefulSet, pods int32, selector *metav1.La
 	if workload.Status.UpdatedReplicas >= pods && !isUnobserved(workload) {
 		return after.Matches(labels.Set(workload.Spec.Template.Labels))
 	}
-	// In the middle of an update some pods lack the template's labels, and all that is known of them is the old selector.
+	// In the middle of an update some pods lack the template's labels, and all that is known of them is the old
+	// selector.
 	known, _ := before.Requirements()
 	asked, _ := after.Requirements()
 	return !slices.ContainsFunc(asked, func(r labels.Requirement) bool { return !slices.ContainsFunc(known, r.Equal) })
