@@ -16,10 +16,12 @@ func (f *Family) isCopy(live metav1.Object) bool {
 		return false
 	}
 	metadata := last.Get("metadata")
-	return namesAnother(metadata.Get("name"), live.GetName()) || namesAnother(metadata.Get("namespace"), live.GetNamespace())
+	return namesAnother(metadata.Get("name"), live.GetName()) ||
+		namesAnother(metadata.Get("namespace"), live.GetNamespace())
 }
 
-// namesAnother is false where either name is missing, since a client may fill in a namespace and the server may drop one.
+// namesAnother is false where either name is missing, since a client may fill in a namespace and the server may drop
+// one.
 func namesAnother(applied jsondoc.Node, name string) bool {
 	isUnknown := applied.IsBlank() || name == "" || applied.Text() == secret.Placeholder
 	return !isUnknown && !annotation.Matches(applied, jsondoc.MustParse(jsondoc.AppendString(nil, name)))

@@ -18,11 +18,13 @@ type Family struct {
 	Owner metav1.Object
 	// Reference is the controller reference to the owner.
 	Reference metav1.OwnerReference
-	// ChildKey is on the children. ListKey is on the owner, as a finalizer and as the annotation that lists its far children.
+	// ChildKey is the key of a child's label and annotation. ListKey is the owner's finalizer, and the key
+	// of the annotation that lists its far children.
 	ChildKey, ListKey string
 	// witnessKey is the annotation that says that the owner has a witness.
 	witnessKey string
-	// Label, like childOf, holds one entry and must not be changed. All children that have no others share it.
+	// Label and childOf are the label and the annotation that a child gets. They must not be changed, since
+	// every child that has no other labels or annotations shares these very maps.
 	Label map[string]string
 
 	childOf     map[string]string
@@ -34,8 +36,9 @@ type Family struct {
 // NewFamily returns the rules for an owner of a kind, under a controller's domain and its key for last-applied.
 func NewFamily(domain string, lastApplied annotation.Key, kind schema.GroupVersionKind, owner metav1.Object) *Family {
 	f := &Family{
-		Owner: owner, Reference: *metav1.NewControllerRef(owner, kind), ChildKey: ChildKey(domain), ListKey: domain + "/children",
-		witnessKey: domain + "/witness", lastApplied: lastApplied, kind: kind.GroupKind(), name: RefOf(kind.GroupKind(), owner).String(),
+		Owner: owner, Reference: *metav1.NewControllerRef(owner, kind),
+		ChildKey: ChildKey(domain), ListKey: domain + "/children", witnessKey: domain + "/witness",
+		lastApplied: lastApplied, kind: kind.GroupKind(), name: RefOf(kind.GroupKind(), owner).String(),
 	}
 	f.Label, f.childOf = map[string]string{f.ChildKey: string(owner.GetUID())}, map[string]string{f.ChildKey: f.name}
 	return f

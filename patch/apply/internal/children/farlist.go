@@ -19,7 +19,8 @@ type FarList map[Ref]bool
 // With returns the list with one more child.
 func (l FarList) With(child Ref) (FarList, error) {
 	if !l[child] && len(l) >= MostFarChildren {
-		return nil, fmt.Errorf("an owner can have %d far children, counting those that wait to be pruned", MostFarChildren)
+		const limit = "an owner can have %d far children, counting those that wait to be pruned"
+		return nil, fmt.Errorf(limit, MostFarChildren)
 	}
 	longer := FarList{child: true}
 	maps.Copy(longer, l)
@@ -62,7 +63,8 @@ type Listing struct {
 // Listing returns what the caller's copy of the owner holds.
 func (f *Family) Listing() Listing {
 	annotations := f.Owner.GetAnnotations()
-	return Listing{annotations[f.ListKey], slices.Contains(f.Owner.GetFinalizers(), f.ListKey), annotations[f.witnessKey]}
+	hasFinalizer := slices.Contains(f.Owner.GetFinalizers(), f.ListKey)
+	return Listing{List: annotations[f.ListKey], HasFinalizer: hasFinalizer, Witness: annotations[f.witnessKey]}
 }
 
 // For returns the listing that names these children instead.

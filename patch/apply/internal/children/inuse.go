@@ -23,23 +23,24 @@ func (p *Progress) NoteOptions(child Ref, desired, stored metav1.Object) {
 	p.withOptions = append(p.withOptions, withOptions{child, desired, stored})
 }
 
-// heldUserOf returns a named child that still uses one that was not named, though it was meant to give that up.
-func (p *Progress) heldUserOf(child Ref) (user Ref, isInUse bool) {
+// lingeringUserOf returns a named child whose stored spec still refers to a leftover, although its desired spec does
+// not.
+func (p *Progress) lingeringUserOf(child Ref) (user Ref, isInUse bool) {
 	if !kinds.Of(child.Kind).UsedByPods {
 		return Ref{}, false
 	}
-	if p.heldUsers == nil { // once a pass, or its time would grow with the square of the number of children
-		p.heldUsers = map[Ref]Ref{}
-		for _, held := range p.withOptions {
-			desired := namesIn(held.desired)
-			for used := range namesIn(held.stored) {
+	if p.lingeringUsers == nil { // once a pass, or its time would grow with the square of the number of children
+		p.lingeringUsers = map[Ref]Ref{}
+		for _, named := range p.withOptions {
+			desired := namesIn(named.desired)
+			for used := range namesIn(named.stored) {
 				if !desired[used] {
-					p.heldUsers[used] = held.ref
+					p.lingeringUsers[used] = named.ref
 				}
 			}
 		}
 	}
-	user, isInUse = p.heldUsers[child]
+	user, isInUse = p.lingeringUsers[child]
 	return user, isInUse
 }
 
@@ -75,4 +76,6 @@ func kindsNamedBy(key []byte) (named []kinds.Kind) {
 	return named
 }
 
-var kindsInKeys = map[string]kinds.Kind{"configmap": kinds.ConfigMap, "secret": kinds.Secret, "serviceaccount": kinds.ServiceAccount}
+var kindsInKeys = map[string]kinds.Kind{
+	"configmap": kinds.ConfigMap, "secret": kinds.Secret, "serviceaccount": kinds.ServiceAccount,
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/objectmatcher/objectmatcher/internal/change"
 	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
@@ -59,13 +60,15 @@ func (f *Family) Release(live metav1.Object) (metadata map[string]any, changes [
 	metadata = map[string]any{"annotations": f.childOf}
 	if label := live.GetLabels()[f.ChildKey]; label != "" {
 		metadata["labels"] = map[string]any{f.ChildKey: nil}
-		changes = append(changes, change.Change{Path: "metadata.labels" + jsondoc.MemberStep(f.ChildKey), Op: change.Removed, Old: label})
+		path := "metadata.labels" + jsondoc.MemberStep(f.ChildKey)
+		changes = append(changes, change.Change{Path: path, Op: change.Removed, Old: label})
 	}
 	if f.isControlledByOwner(live) {
 		uid := metav1.GetControllerOfNoCopy(live).UID
 		isController := func(ref metav1.OwnerReference) bool { return ref.UID == uid }
-		metadata["ownerReferences"] = nilIfEmpty(slices.DeleteFunc(slices.Clone(live.GetOwnerReferences()), isController))
-		changes = append(changes, change.Change{Path: "metadata.ownerReferences[uid=" + string(uid) + "]", Op: change.Removed, Old: string(uid)})
+		others := slices.DeleteFunc(slices.Clone(live.GetOwnerReferences()), isController)
+		metadata["ownerReferences"] = nilIfEmpty(others)
+		changes = append(changes, change.Change{Path: referencePath(uid), Op: change.Removed, Old: string(uid)})
 	}
 	return metadata, changes
 }
@@ -101,7 +104,8 @@ func withEntry(entries map[string]string, key, value string) map[string]string {
 // IsAboutMarks reports whether a change is to the label, the annotation or the reference that Mark gives.
 func (f *Family) IsAboutMarks(c change.Change) bool {
 	key := jsondoc.MemberStep(f.ChildKey)
-	return slices.Contains([]string{
-		"metadata.labels" + key, "metadata.annotations" + key, "metadata.ownerReferences[uid=" + string(f.Owner.GetUID()) + "]",
-	}, c.Path)
+	marks := []string{"metadata.labels" + key, "metadata.annotations" + key, referencePath(f.Owner.GetUID())}
+	return slices.Contains(marks, c.Path)
 }
+
+func referencePath(uid types.UID) string { return "metadata.ownerReferences[uid=" + string(uid) + "]" }

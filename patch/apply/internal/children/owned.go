@@ -48,7 +48,8 @@ func (f *Family) isControlledByOwner(live metav1.Object) bool {
 	if controller == nil {
 		return false
 	}
-	hasOwnersName := f.namesOwner(*controller) && f.mayRefer(live.GetNamespace()) // in another namespace it is a namesake's
+	// In another namespace the same name is that of another owner.
+	hasOwnersName := f.namesOwner(*controller) && f.mayRefer(live.GetNamespace())
 	return controller.UID == f.Owner.GetUID() || hasOwnersName
 }
 
@@ -62,7 +63,8 @@ func (f *Family) marksOfOthers(live metav1.Object) (keys []string) {
 	for key, owner := range annotations {
 		_, isRef := ParseRef(owner)
 		isMark := key == f.ChildKey || (isRef && strings.HasSuffix(key, ChildKey("")))
-		// On what the owner controls, the mark of any other owner is one that the operator has copied from this owner.
+		// If our owner controls the object, a mark that names another owner is no claim. The operator has copied it
+		// along with our owner's own annotations.
 		if isMark && owner != "" && (owner == f.name || !isControlled) {
 			keys = append(keys, key)
 		}
@@ -71,8 +73,9 @@ func (f *Family) marksOfOthers(live metav1.Object) (keys []string) {
 	return keys
 }
 
-// checkIsVoid gives ErrOwned for a mark that still counts. Asking Adopt about every marked object would take
-// a living owner's password, and never asking would keep a backup from being restored into another namespace.
+// checkIsVoid gives ErrOwned for another's mark, unless the object is a copy or the owner that the mark names is gone.
+// If every mark were void, Adopt could take a living owner's password. If none were, a backup
+// could not be restored into another namespace.
 func (f *Family) checkIsVoid(live metav1.Object, key string, ask Questions) error {
 	mark := live.GetAnnotations()[key]
 	if f.isCopy(live) {

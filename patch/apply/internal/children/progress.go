@@ -24,16 +24,18 @@ type Progress struct {
 	IsPreview, HasWritten bool
 	// OperatorWaits is true if the operator's own code has said that it waits for something.
 	OperatorWaits bool
-	// InDoubt is true after NoteInDoubt. No event will tell when that doubt ends.
+	// InDoubt is true after NoteInDoubt. No watch fires when that doubt ends.
 	InDoubt bool
 	// FarChildrenGo is true if the owner is being deleted, and takes its far children with it.
 	FarChildrenGo bool
 
-	named                                     map[Ref]bool
-	withOptions                               []withOptions
-	heldUsers                                 map[Ref]Ref
-	sparers                                   []sparer
-	hasFailedChild                            bool
+	named       map[Ref]bool
+	withOptions []withOptions
+	// lingeringUsers is filled by the first call of lingeringUserOf.
+	lingeringUsers map[Ref]Ref
+	sparers        []sparer
+	hasFailedChild bool
+	// These hold the items of the Ready message.
 	waits, unready, onHold, going, superseded []string
 }
 
@@ -42,7 +44,8 @@ func (p *Progress) Name(child Ref) (first bool) {
 	if p.named == nil {
 		p.named = map[Ref]bool{}
 	}
-	first, p.named[child] = !p.named[child], true
+	first = !p.named[child]
+	p.named[child] = true
 	return first
 }
 
@@ -78,13 +81,15 @@ func (p *Progress) NoteWait(reason string) {
 // NoteGoing takes a child that was not named, and is being deleted.
 func (p *Progress) NoteGoing(child Ref) { p.going = append(p.going, describe(child)) }
 
-// NoteInDoubt takes a far child that was not named and does not exist, but that a write without an answer may yet create.
+// NoteInDoubt takes a far child that was not named and does not exist, but that a write without an answer may yet
+// create.
 func (p *Progress) NoteInDoubt(child Ref) {
 	p.InDoubt = true
 	p.superseded = append(p.superseded, describe(child)+" (a write to it has had no answer)")
 }
 
-// NoteSpared takes a child that was not named, and cannot be pruned yet. Sake is zero unless it stays for one child's sake.
+// NoteSpared takes a child that was not named, and cannot be pruned yet. Sake is zero unless it stays for one child's
+// sake.
 func (p *Progress) NoteSpared(child, sake Ref) {
 	text := describe(child)
 	if sake != (Ref{}) {
@@ -95,14 +100,15 @@ func (p *Progress) NoteSpared(child, sake Ref) {
 	}
 }
 
-// MayLook reports whether what was named says anything about what the owner wants.
-func (p *Progress) MayLook() bool { return !p.BadInput && !p.OwnerIsStale }
+// MayPrune reports whether the pass may look for children to prune. After bad input, or for
+// a stale owner, the named children say nothing about what the owner wants.
+func (p *Progress) MayPrune() bool { return !p.BadInput && !p.OwnerIsStale }
 
 // isWhole reports whether the operator has named all that it wants, and nothing has gone wrong.
 func (p *Progress) isWhole() bool { return p.Complete && !p.Erred && !p.OperatorWaits }
 
 func (p *Progress) isReady() bool {
-	return p.MayLook() && p.isWhole() && len(p.unready) == 0
+	return p.MayPrune() && p.isWhole() && len(p.unready) == 0
 }
 
 // Condition returns the Ready condition of an owner, which may be nil.
@@ -136,7 +142,8 @@ func (p *Progress) Condition(owner metav1.Object) metav1.Condition {
 	return c
 }
 
-// sentence sorts its items, since a message that differs causes a write of the status, and that another pass.
+// sentence sorts its items, since a message that differs causes a write of the status, and that write causes another
+// pass.
 func sentence(title string, items []string) string {
 	if len(items) == 0 {
 		return ""

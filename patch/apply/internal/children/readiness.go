@@ -11,8 +11,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
-// Health gives three answers about a child, since one cannot serve: whether its call says
-// that it is ready, whether its owner is Ready, and what must not be pruned meanwhile.
+// Health answers three questions about a child: whether its call says that it is ready, whether
+// its owner is Ready, and what must not be pruned meanwhile.
 // The zero Health is that of a child that works.
 type Health struct {
 	// Reason says why the child is not ready. It holds nothing that varies while the cause stays the same.
@@ -97,7 +97,7 @@ func daemonSetHealth(_ Stored, set jsondoc.Node) Health {
 }
 
 // updateHealth is podsHealth for a workload that may have the strategy OnDelete. Its old pods then stay until
-// someone deletes them, which must not keep the owner from being Ready. But they still mount the old configuration.
+// someone deletes them, which must not prevent the owner from being Ready. But they still mount the old configuration.
 func updateHealth(workload jsondoc.Node, wanted int64, updated string, counts ...string) Health {
 	available, update := podsHealth(workload, wanted, counts...), podsHealth(workload, wanted, updated)
 	isOnDelete := workload.At("spec", "updateStrategy", "type").Is(`"OnDelete"`)

@@ -20,7 +20,8 @@ type Spares uint8
 const (
 	// All is every child.
 	All Spares = iota + 1
-	// OlderServing is the serving children that are clearly older. One of the same age came with it, and is no predecessor.
+	// OlderServing is the serving children that are clearly older. One of the same age came with it, and is no
+	// predecessor.
 	OlderServing
 	// Addressed is the children that have an address.
 	Addressed
@@ -42,18 +43,22 @@ func (p *Progress) NoteSparer(child Ref, stored metav1.Object, spares Spares) {
 	}
 }
 
-// NoteLeftover takes a child that was not named, and must be given all of them before any is deleted. While one that
-// serves is spared, all are: it needs the others, as a load balancer needs the Deployment behind it.
+// NoteLeftover takes a child that was not named. Call it for all of them before any is deleted. If one that serves is
+// spared, all are, since it may need the others, as a load balancer needs the Deployment behind it.
 func (p *Progress) NoteLeftover(child Ref, live metav1.Object) {
-	if p.skipsWaiting(child.Kind) || len(p.sparers) == 0 || live.GetDeletionTimestamp() != nil || kinds.IsAnnotatedKeep(live) {
+	if len(p.sparers) == 0 || p.skipsWaiting(child.Kind) {
+		return
+	}
+	if live.GetDeletionTimestamp() != nil || kinds.IsAnnotatedKeep(live) {
 		return
 	}
 	_, showsNoStatus := live.(*metav1.PartialObjectMetadata) // and so may be serving
 	read(live, func(object jsondoc.Node) {
 		for i, s := range p.sparers {
 			isOlder := s.created.Sub(live.GetCreationTimestamp().Time) > firstStatus
-			if (s.spares == OlderServing && isOlder && (isServing(object) || showsNoStatus)) ||
-				(s.spares == Addressed && (hasAddress(object) || showsNoStatus)) {
+			asOlderServing := s.spares == OlderServing && isOlder && (isServing(object) || showsNoStatus)
+			asAddressed := s.spares == Addressed && (hasAddress(object) || showsNoStatus)
+			if asOlderServing || asAddressed {
 				p.sparers[i].spares = All
 			}
 		}
@@ -77,10 +82,11 @@ func (p *Progress) SparedFor(child Ref) (sake Ref, isSpared bool) {
 			return s.ref, true
 		}
 	}
-	return p.heldUserOf(child)
+	return p.lingeringUserOf(child)
 }
 
-// skipsWaiting reports whether a kind is pruned whatever the health of the named children. A broken workload must not hold up the revoking of a right.
+// skipsWaiting reports whether a kind is pruned whatever the health of the named children. A broken workload must not
+// hold up the revoking of a right.
 func (p *Progress) skipsWaiting(kind kinds.Kind) bool {
 	return kinds.Of(kind).GrantsAccess || slices.Contains(p.Early, kind)
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
-// Adjust changes in the copy of a desired object what would go wrong once that is a child. It changes none of a typed object's maps.
+// Adjust changes the fields of a desired object that would do harm in a child. Desired must be a copy. A typed one
+// may share its maps with the caller's, since Adjust changes none of them.
 func Adjust(kind kinds.Kind, desired metav1.Object) {
 	if kind == kinds.Job {
 		dropTTL(desired)
