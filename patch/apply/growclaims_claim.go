@@ -98,6 +98,6 @@ func (g *growth) send(ctx context.Context, settings []claims.Setting) error {
 	}
 	g.before = cmp.Or(g.before, g.claim)
 	g.claim, g.fromServer = reply.(*corev1.PersistentVolumeClaim), true
-	g.changes = append(g.changes, claims.Stored(settings, g.claim)...)
+	g.changes = append(g.changes, claims.ChangesIn(settings, g.claim)...)
 	return nil
 }

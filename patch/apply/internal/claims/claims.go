@@ -48,7 +48,8 @@ type Setting struct {
 // alone, so that a refusal of the others stops no growth.
 type Writes struct {
 	Size, Others []Setting
-	// NeedsManagedFields is true if managedFields have decided anything, and the claim has none. A cache may have stripped them.
+	// NeedsManagedFields is true if the writes depend on managedFields, and the claim has none.
+	// A cache may have stripped them.
 	NeedsManagedFields bool
 }
 
@@ -110,7 +111,8 @@ func memberAt(fields *ownership.FieldSet, keys ...string) *ownership.FieldSet {
 	return fields
 }
 
-// isTuned reports whether a value belongs to anyone but us and the claim's creator, who took it from an earlier template.
+// isTuned reports whether a value belongs to anyone but us and the claim's creator, who took it from an earlier
+// template.
 func (c Claims) isTuned(managedFields *ownership.FieldSet, keys []string) bool {
 	accessModes := memberAt(managedFields, "spec", "accessModes")
 	return memberAt(managedFields, keys...).OwnedBy(func(w *ownership.Writer) bool {
@@ -120,9 +122,9 @@ func (c Claims) isTuned(managedFields *ownership.FieldSet, keys []string) bool {
 
 // differences lists the values of a template, other than its size, that a claim could have and does not.
 func (c Claims) differences(template, claim *corev1.PersistentVolumeClaim) (settings []Setting) {
-	carry := func(field string, wanted, stored, skipped map[string]string) {
+	carry := func(field string, wanted, live, skipped map[string]string) {
 		for key, value := range wanted {
-			old, exists := stored[key]
+			old, exists := live[key]
 			if _, isSkipped := skipped[key]; isSkipped || (exists && old == value) {
 				continue
 			}
@@ -144,11 +146,12 @@ func (c Claims) differences(template, claim *corev1.PersistentVolumeClaim) (sett
 	return settings
 }
 
-// classAnnotation is the old way to give a storage class, and as immutable.
+// classAnnotation is the old way to give a storage class, and cannot be changed either.
 var classAnnotation = map[string]string{corev1.BetaStorageClassAnnotation: ""}
 
-// Stored returns what the reply to a patch of these settings shows to have changed. A feature gate or a webhook may drop some.
-func Stored(settings []Setting, reply *corev1.PersistentVolumeClaim) (changes []change.Change) {
+// ChangesIn returns the settings that the reply to their patch shows as changed.
+// A feature gate or a webhook may drop some.
+func ChangesIn(settings []Setting, reply *corev1.PersistentVolumeClaim) (changes []change.Change) {
 	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(reply) // which takes any claim
 	for _, s := range settings {
 		value, exists, _ := unstructured.NestedString(content, s.Keys...)

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/pods"
 )
 
 // This file says whether a set is the caller's, and whether a claim is the set's. Growing a volume cannot be undone.
@@ -74,13 +74,13 @@ func (c Claims) isMounted(claim *corev1.PersistentVolumeClaim) bool {
 		return false
 	}
 	template, ordinal := parseName(c.Live, claim.Name)
-	first, end := ordinalsOf(c.Live)
+	first, end := pods.OrdinalsOf(c.Live)
 	return template != nil && first <= ordinal && ordinal < end
 }
 
 // LacksAny reports whether a replica has a claim that is not among those found, which are keyed by name.
 func (c Claims) LacksAny(found map[string]string) bool {
-	first, end := ordinalsOf(c.Set)
+	first, end := pods.OrdinalsOf(c.Set)
 	for ordinal := first; ordinal < end; ordinal++ {
 		for i := range c.Set.Spec.VolumeClaimTemplates {
 			name := namePrefix(c.Set, &c.Set.Spec.VolumeClaimTemplates[i]) + strconv.Itoa(ordinal)
@@ -109,12 +109,4 @@ func parseName(set *appsv1.StatefulSet, name string) (*corev1.PersistentVolumeCl
 
 func namePrefix(set *appsv1.StatefulSet, template *corev1.PersistentVolumeClaim) string {
 	return template.Name + "-" + set.Name + "-"
-}
-
-// ordinalsOf returns the first ordinal of a set's replicas, and the one after the last.
-func ordinalsOf(set *appsv1.StatefulSet) (first, end int) {
-	if set.Spec.Ordinals != nil {
-		first = int(set.Spec.Ordinals.Start)
-	}
-	return first, first + int(ptr.Deref(set.Spec.Replicas, 1))
 }

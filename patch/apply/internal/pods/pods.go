@@ -58,10 +58,7 @@ type members struct {
 
 func membersOf(set *appsv1.StatefulSet, selected []corev1.Pod) members {
 	m := members{set: set, byOrdinal: map[int]*corev1.Pod{}}
-	if set.Spec.Ordinals != nil {
-		m.first = int(set.Spec.Ordinals.Start)
-	}
-	m.end = m.first + int(ptr.Deref(set.Spec.Replicas, 1))
+	m.first, m.end = OrdinalsOf(set)
 	for i := range selected {
 		pod := &selected[i]
 		ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-"))
@@ -70,6 +67,14 @@ func membersOf(set *appsv1.StatefulSet, selected []corev1.Pod) members {
 		}
 	}
 	return m
+}
+
+// OrdinalsOf returns the first ordinal of a set's replicas, and the one after the last.
+func OrdinalsOf(set *appsv1.StatefulSet) (first, end int) {
+	if set.Spec.Ordinals != nil {
+		first = int(set.Spec.Ordinals.Start)
+	}
+	return first, first + int(ptr.Deref(set.Spec.Replicas, 1))
 }
 
 func (m members) has(matches func(*corev1.Pod) bool) bool {
