@@ -70,7 +70,7 @@ func (o *owner) addWitness(ctx context.Context) error {
 func (o *owner) unlistAll(ctx context.Context) error {
 	if o.listing == (children.Listing{}) {
 		if len(o.far) > 0 && !o.isPreview { // a wiped list, of which nothing is left
-			o.applier.farLists.Forget(o.listName())
+			o.farLists.Forget(o.listName())
 		}
 		return nil
 	}
@@ -109,7 +109,7 @@ func (o *owner) saveListing(ctx context.Context, listing children.Listing) error
 	o.noteWrite(o.handle)
 	if !o.isPreview {
 		o.family.NoteListing(reply)
-		o.applier.farLists.Forget(o.listName())
+		o.farLists.Forget(o.listName())
 		o.rememberList()
 	}
 	return nil
@@ -123,14 +123,14 @@ func (o *owner) listName() store.Name {
 	return store.Name{Key: client.ObjectKey{Namespace: o.family.ListKey, Name: string(o.object.GetUID())}}
 }
 
-func (o *owner) recallList() string { return o.applier.farLists.Get(o.listName()).text }
+func (o *owner) recallList() string { return o.farLists.Get(o.listName()).text }
 
 func (o *owner) rememberList() {
 	if o.listing.List == "" || o.isPreview {
 		return
 	}
 	seen := rememberedList{o.listing.List, o.object.GetResourceVersion()}
-	o.applier.farLists.Update(o.listName(), func(known *rememberedList) {
+	o.farLists.Update(o.listName(), func(known *rememberedList) {
 		if known.version == "" || store.IsAtLeast(seen.version, known.version) { // a cache may show an older owner
 			*known = seen
 		}
@@ -138,7 +138,7 @@ func (o *owner) rememberList() {
 }
 
 func (o *owner) witnessHandle() *store.Handle {
-	handle, _ := o.applier.store.Handle(o.family.Witness()) // which has a kind and a name
+	handle, _ := o.store.Handle(o.family.Witness()) // which has a kind and a name
 	return handle.Unwatched()
 }
 

@@ -35,8 +35,10 @@ type owner struct {
 	// previewed holds the names of the children that a preview would have created.
 	previewed []string
 	// events are emitted when the pass ends.
-	events  []event
-	applier *Applier
+	events []event
+
+	store    *store.Store
+	farLists *store.Memories[rememberedList]
 }
 
 // errStaleOwner means that the server holds another version of the owner than the caller gave us, or none.
@@ -54,8 +56,10 @@ func (c Children) newOwner(obj client.Object) (*owner, error) {
 		return nil, fmt.Errorf("owner: %w", err)
 	}
 	family := children.NewFamily(c.Domain, c.Applier.key, handle.Name.Kind, obj)
-	o := &owner{object: obj, handle: handle, family: family, adopt: c.Adopt, listing: family.Listing(), applier: c.Applier}
-	o.isPreview = handle.DryRun
+	o := &owner{
+		object: obj, handle: handle, family: family, adopt: c.Adopt, listing: family.Listing(),
+		isPreview: handle.DryRun, store: c.Applier.store, farLists: c.Applier.farLists,
+	}
 	o.far = family.ParseFarList(cmp.Or(o.listing.List, o.recallList()))
 	o.rememberList()
 	return o, nil

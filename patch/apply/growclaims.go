@@ -73,7 +73,10 @@ func (a *Applier) growClaims(
 		return nil, last.Err
 	}
 
-	work := claimWork{applier: a, rules: rules, owner: owner, due: due, check: writeCheck{pending: beforeWrite}}
+	work := claimWork{
+		store: a.store, reporter: a.reporter,
+		rules: rules, owner: owner, due: due, check: writeCheck{pending: beforeWrite},
+	}
 	if mayBeHidden {
 		work.listPastCache(ctx)
 	}
@@ -92,10 +95,11 @@ func (a *Applier) growClaims(
 
 // claimWork is one call's work on the claims of a set.
 type claimWork struct {
-	applier *Applier
-	rules   claims.Claims
-	owner   *owner
-	check   writeCheck
+	store    *store.Store
+	reporter reporter
+	rules    claims.Claims
+	owner    *owner
+	check    writeCheck
 	// due holds the claims that may need a write.
 	due []client.Object
 
@@ -107,7 +111,7 @@ type claimWork struct {
 func (w *claimWork) listPastCache(ctx context.Context) {
 	isDue := func(obj client.Object) bool { return w.rules.MayNeedWrite(obj.(*corev1.PersistentVolumeClaim)) }
 	inNamespace := client.InNamespace(w.rules.Set.Namespace)
-	due, err := w.applier.store.ListFromServer(ctx, new(corev1.PersistentVolumeClaim), isDue, inNamespace)
+	due, err := w.store.ListFromServer(ctx, new(corev1.PersistentVolumeClaim), isDue, inNamespace)
 	if err != nil {
 		w.problems = append(w.problems, fmt.Errorf("grow claims: listing past the cache: %w", err))
 		return
@@ -117,7 +121,7 @@ func (w *claimWork) listPastCache(ctx context.Context) {
 
 func (w *claimWork) growAll(ctx context.Context) {
 	if slices.ContainsFunc(w.due, func(claim client.Object) bool { return w.rules.HasOtherLabels(claim) }) {
-		live, err := w.applier.store.ReadSet(ctx, w.rules.Set)
+		live, err := w.store.ReadSet(ctx, w.rules.Set)
 		if err != nil {
 			w.problems = append(w.problems, fmt.Errorf("grow claims: the set: %w", err))
 		}
@@ -133,19 +137,19 @@ func (w *claimWork) growAll(ctx context.Context) {
 }
 
 func (w *claimWork) grow(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
-	handle, _ := w.applier.store.Handle(claim) // which has a kind and a name
+	handle, _ := w.store.Handle(claim) // which has a kind and a name
 	about := subject{handle: handle, object: claim, owner: w.owner, set: w.rules.Set}
 	g := growth{rules: w.rules, handle: handle, check: &w.check, claim: claim}
 	for _, step := range []func(context.Context, claims.Writes) error{g.resize, g.carry} {
 		if err := g.run(ctx, step); err != nil && w.check.err == nil {
 			err = fmt.Errorf("grow %s: %w", handle.Name, err)
 			w.problems = append(w.problems, err)
-			w.applier.reporter.report(about, Result{}, err)
+			w.reporter.report(about, Result{}, err)
 		}
 	}
 	if len(g.changes) > 0 {
 		result := Result{Ref: referenceTo(handle.Name, g.claim), Action: Patched, Object: g.claim, Before: g.before, Changes: g.changes}
 		w.results = append(w.results, result)
-		w.applier.reporter.report(about, result, nil)
+		w.reporter.report(about, result, nil)
 	}
 }
