@@ -127,8 +127,9 @@ func (p *Pass) fail(err error) {
 // warn takes an error that has no event yet. The Report holds no error's text, so the event is how the owner's user learns it.
 func (p *Pass) warn(err error) {
 	p.problems, p.progress.Erred = append(p.problems, err), true
-	if p.owner != nil && p.config.Applier.reporter.recorder != nil {
-		p.config.Applier.reporter.event(subject{owner: p.owner}, corev1.EventTypeWarning, "Failed", refusal.WithoutValues(err))
+	if p.owner != nil {
+		message := refusal.WithoutValues(err)
+		p.config.Applier.reporter.event(subject{owner: p.owner}, corev1.EventTypeWarning, "Failed", message)
 	}
 }
 

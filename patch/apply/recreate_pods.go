@@ -122,13 +122,6 @@ func (a *Applier) evict(ctx context.Context, c *call, pod *corev1.Pod) error {
 	return waitingFor("pod %s is stuck on an old template, and is being replaced", pod.Name)
 }
 
-func (r reporter) evicted(s subject, pod *corev1.Pod) {
-	if r.recorder != nil {
-		message := fmt.Sprintf("Evicted Pod %s: it was stuck on an old template of %s", pod.Name, s.handle.Name)
-		r.event(s, corev1.EventTypeNormal, "Evicted", message)
-	}
-}
-
 // namingPodRights adds the cure to the error of a request of ReplacePods, if a right is missing.
 func namingPodRights(err error) error {
 	if !apierrors.IsForbidden(err) {

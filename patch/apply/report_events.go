@@ -86,10 +86,15 @@ func (r reporter) written(s subject, result Result) {
 }
 
 func (r reporter) claimsDiffer(s subject, differences []string) {
-	if len(differences) > 0 && r.recorder != nil && !s.handle.DryRun {
+	if len(differences) > 0 && !s.handle.DryRun {
 		message := fmt.Sprintf("%s: %s. The claims that exist may differ from that.", s.handle.Name, strings.Join(differences, "; "))
 		r.event(s, corev1.EventTypeWarning, "ClaimsDiffer", message)
 	}
+}
+
+func (r reporter) evicted(s subject, pod *corev1.Pod) {
+	message := fmt.Sprintf("Evicted Pod %s: it was stuck on an old template of %s", pod.Name, s.handle.Name)
+	r.event(s, corev1.EventTypeNormal, "Evicted", message)
 }
 
 func isRefusal(err error) bool {
@@ -122,11 +127,14 @@ func pathsOf(changes []patch.Change) string {
 
 // event emits an event. In a pass it saves the event for endPass instead.
 func (r reporter) event(s subject, severity, reason, message string) {
-	if s.owner != nil {
-		s.owner.events = append(s.owner.events, event{severity, reason, message})
-		return
+	e := event{severity, reason, message}
+	switch {
+	case r.recorder == nil:
+	case s.owner != nil:
+		s.owner.events = append(s.owner.events, e)
+	default:
+		r.emit(r.targetOf(s), e)
 	}
-	r.emit(r.targetOf(s), event{severity, reason, message})
 }
 
 type event struct{ severity, reason, message string }
