@@ -3,19 +3,14 @@ package apply
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/objectmatcher/objectmatcher/internal/gotype"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
-	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
 // Children manages all the children of an owner: it writes them, marks them as the owner's, works out whether they
@@ -61,15 +56,19 @@ type Report struct {
 // RBAC objects do not wait for readiness. Claims, volumes, Namespaces, CRDs, a Secret applied with patch.SetOnce
 // or FromLive, and an object annotated objectmatcher/keep: "true" are never pruned.
 //
-// A child that cannot have an owner reference, such as a ClusterRole, is listed in an annotation of the owner, which
-// also gets a finalizer and a witness. Reconcile patches those and updates them, with the resourceVersion, in owner. Call it for
-// an owner that is being deleted too: it then deletes those children and removes the finalizer, without calling name.
+// A child that cannot have an owner reference, such as a ClusterRole, is far. The owner lists its far children in an
+// annotation, and gets a finalizer and a witness: an empty ControllerRevision that shows how the owner was deleted.
+// Reconcile patches the owner for that, and updates the annotations, finalizers and resourceVersion of the one that
+// you passed. Call it for an owner that is being deleted too: it then deletes the far children and removes the
+// finalizer, without calling name.
 //
 // On an Applier with a dry-run client the pass is a preview. Report.Results then lists what would be written,
 // and Report.Ready is true if that is nothing.
 //
 // The error joins those of all calls with that of name. The Report is valid with an error too.
-func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(*Pass) (complete bool, err error)) (Report, error) {
+func (c Children) Reconcile(
+	ctx context.Context, owner client.Object, name func(*Pass) (complete bool, err error),
+) (Report, error) {
 	p := &Pass{config: c}
 	switch err := p.begin(owner); {
 	case err != nil:
@@ -81,7 +80,7 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 	default:
 		p.nameChildren(name)
 		p.prune(ctx)
-		if err := p.owner.witnessErr; err != nil { // which must hold up no prune
+		if err := p.owner.witnessErr; err != nil { // only now, since an earlier error would stop the pruning
 			p.warn(err)
 		}
 	}
@@ -91,20 +90,9 @@ func (c Children) Reconcile(ctx context.Context, owner client.Object, name func(
 	}
 	report := Report{Ready: p.progress.Condition(orNil(owner)), Results: p.results}
 	if report.Ready.Status != metav1.ConditionTrue && len(p.problems) == 0 {
-		report.RequeueAfter = 10 * time.Second // not all that is waited for can be watched
+		report.RequeueAfter = 10 * time.Second // some of what is waited for cannot be watched
 	}
 	return report, errors.Join(p.problems...)
-}
-
-// nameChildren runs the function that names the children.
-func (p *Pass) nameChildren(name func(*Pass) (complete bool, err error)) {
-	complete, err := name(p)
-	p.progress.Complete = complete
-	if wait := asWaiting(err); wait != nil {
-		p.progress.NoteWait(wait.reason)
-	} else if err != nil {
-		p.warn(err)
-	}
 }
 
 // Owner returns the request for a child's owner, or none. Unlike Owns, it also
@@ -120,34 +108,4 @@ func (c Children) Owner(_ context.Context, child client.Object) []reconcile.Requ
 		return nil
 	}
 	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}}}
-}
-
-// prunableKind is one of Children.Kinds that may be listed and deleted.
-type prunableKind struct {
-	schema.GroupVersionKind
-	like client.Object
-}
-
-// begin checks the owner and the settings, so that nothing is written on bad input.
-func (p *Pass) begin(owner client.Object) (err error) {
-	c := p.config
-	if c.Applier == nil {
-		return errors.New("the Applier is nil")
-	}
-	if p.owner, err = c.newOwner(owner); err != nil {
-		return err
-	}
-	if problems := validation.IsDNS1123Subdomain(c.Domain); len(problems) > 0 {
-		return fmt.Errorf("the Domain %q is not like sites.example.com: %s", c.Domain, strings.Join(problems, "; "))
-	}
-	for i, like := range c.Kinds {
-		kind, err := c.Applier.kindOf(like)
-		if err != nil {
-			return fmt.Errorf("in Kinds[%d]: %w", i, err)
-		}
-		if !kinds.Of(kind.GroupKind()).HoldsData {
-			p.kinds = append(p.kinds, prunableKind{kind, like})
-		}
-	}
-	return nil
 }

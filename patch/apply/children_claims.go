@@ -23,8 +23,9 @@ func (p *Pass) growClaims(ctx context.Context, stored client.Object) ([]Result, 
 		if err != nil {
 			return err
 		}
-		isCurrent := live != nil && live.UID == set.UID && live.DeletionTimestamp == nil // so it has the same claim templates
-		if !isCurrent && !p.owner.isPreview {                                            // a preview has not stored its set
+		// The same UID means the same claim templates, since those are immutable.
+		isCurrent := live != nil && live.UID == set.UID && live.DeletionTimestamp == nil
+		if !isCurrent && !p.owner.isPreview { // a preview has not stored its set
 			return errSetChanged
 		}
 		return p.owner.checkIsCurrent(ctx)

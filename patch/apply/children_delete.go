@@ -11,9 +11,11 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// deleteChild deletes a child whose fate that is. It returns the version that it deleted, or nil
+// deleteChild deletes a child whose fate is Delete. It returns the version that it deleted, or nil
 // if the child turns out to be gone, or to have changed so that the rules no longer allow it.
-func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child children.Ref, seen client.Object) client.Object {
+func (p *Pass) deleteChild(
+	ctx context.Context, rules *children.Progress, child children.Ref, seen client.Object,
+) client.Object {
 	a := p.config.Applier
 	if p.progress.OwnerIsStale || a.store.HasDeleted(seen) {
 		return nil
@@ -25,7 +27,7 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 	handle, _ := a.store.Handle(seen) // which has a kind and a name
 	deleted, err := store.Retry(ctx, func(from store.Source) (client.Object, error) {
 		judged := seen
-		// If the cache was behind, or may hide that the object is a copy, it is judged anew.
+		// If the cached object was stale, or may hide that the object is a copy, it is judged anew.
 		if from == store.Server || !p.owner.family.ShowsLastApplied(seen) {
 			live, err := a.store.ReadByKey(ctx, seen, keyOf(child), store.Server) // in any version that is served
 			if live == nil || rules.FateOf(p.owner.family, child, live) != children.Delete {
@@ -39,14 +41,10 @@ func (p *Pass) deleteChild(ctx context.Context, rules *children.Progress, child 
 		return judged, nil
 	})
 	if err != nil {
-		err = fmt.Errorf("prune %s: %w", handle.Name, err)
-		a.reporter.report(subject{handle: handle, owner: p.owner}, Result{}, err)
-		p.fail(err)
+		p.reportFailure(handle, fmt.Errorf("prune %s: %w", handle.Name, err))
 		p.progress.Note(child, children.Health{Reason: "not deleted: " + reasonFor(err)})
 	} else if deleted != nil {
-		result := Result{Ref: referenceTo(handle.Name, deleted), Action: Pruned, Object: deleted}
-		a.reporter.report(subject{handle: handle, owner: p.owner}, result, nil)
-		p.results = append(p.results, result)
+		p.reportResult(handle, Result{Action: Pruned, Object: deleted})
 	}
 	return deleted
 }
@@ -56,8 +54,7 @@ func (p *Pass) releaseChild(ctx context.Context, child children.Ref, seen client
 	if !p.owner.family.IsNear(child) || p.progress.OwnerIsStale {
 		return
 	}
-	a := p.config.Applier
-	handle, _ := a.store.Handle(seen) // which has a kind and a name
+	handle, _ := p.config.Applier.store.Handle(seen) // which has a kind and a name
 	result, err := store.Retry(ctx, func(from store.Source) (Result, error) {
 		live, err := handle.Read(ctx, from)
 		if live.Object == nil || p.progress.FateOf(p.owner.family, child, live.Object) != children.Kept {
@@ -67,12 +64,21 @@ func (p *Pass) releaseChild(ctx context.Context, child children.Ref, seen client
 		return Result{Action: Patched, Object: released, Before: live.Object, Changes: changes}, err
 	})
 	if err != nil {
-		err = fmt.Errorf("release %s: %w", handle.Name, err)
-		a.reporter.report(subject{handle: handle, owner: p.owner}, Result{}, err)
-		p.fail(err)
+		p.reportFailure(handle, fmt.Errorf("release %s: %w", handle.Name, err))
 	} else if result.Object != nil {
-		result.Ref = referenceTo(handle.Name, result.Object)
-		a.reporter.report(subject{handle: handle, owner: p.owner}, result, nil)
-		p.results = append(p.results, result)
+		p.reportResult(handle, result)
 	}
+}
+
+// reportResult takes what was done to a child that was not named.
+func (p *Pass) reportResult(handle *store.Handle, result Result) {
+	result.Ref = referenceTo(handle.Name, result.Object)
+	p.config.Applier.reporter.report(subject{handle: handle, owner: p.owner}, result, nil)
+	p.results = append(p.results, result)
+}
+
+// reportFailure takes the error of a write to such a child.
+func (p *Pass) reportFailure(handle *store.Handle, err error) {
+	p.config.Applier.reporter.report(subject{handle: handle, owner: p.owner}, Result{}, err)
+	p.fail(err)
 }

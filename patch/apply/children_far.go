@@ -13,15 +13,16 @@ import (
 
 // This file maintains what an owner holds for its far children: their list, a finalizer and a witness.
 
-// isListed reports whether the owner is ready to take a far child with it, as far as the operator's rights allow.
+// isListed reports whether the owner lists a far child and has the finalizer and the witness, so that the child
+// will be deleted with it. A witness that the operator has no right to create is not waited for.
 func (o *owner) isListed(child children.Ref) bool {
 	return o.far[child] && o.listing.List != "" && o.listing.HasFinalizer && !o.needsWitness()
 }
 
 func (o *owner) needsWitness() bool { return !o.family.HasWitness(o.listing) && o.witnessErr == nil }
 
-// list adds a far child to the owner's list.
-func (o *owner) list(ctx context.Context, child children.Ref) error {
+// addToList adds a far child to the owner's list.
+func (o *owner) addToList(ctx context.Context, child children.Ref) error {
 	longer, err := o.far.With(child)
 	if err != nil {
 		return err
@@ -34,7 +35,7 @@ func (o *owner) saveFar(ctx context.Context, far children.FarList) error {
 	if len(far) == 0 {
 		return o.unlistAll(ctx)
 	}
-	// The finalizer comes before the witness, so that there is always someone to delete that.
+	// The finalizer comes before the witness, so that the owner cannot go before we have deleted the witness.
 	if err := o.saveListing(ctx, o.listing.For(far)); err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (o *owner) addWitness(ctx context.Context) error {
 // there is still someone to delete the witness.
 func (o *owner) unlistAll(ctx context.Context) error {
 	if o.listing == (children.Listing{}) {
-		if len(o.far) > 0 && !o.isPreview { // a wiped list, of which nothing is left
+		if len(o.far) > 0 && !o.isPreview { // the list was only remembered
 			o.farLists.Forget(o.listName())
 		}
 		return nil
@@ -115,7 +116,8 @@ func (o *owner) saveListing(ctx context.Context, listing children.Listing) error
 	return nil
 }
 
-// rememberedList is an owner's list as we saw it last. It is remembered because kubectl replace wipes an owner's annotations.
+// rememberedList is an owner's list as we saw it last. It is remembered because kubectl replace wipes an owner's
+// annotations.
 type rememberedList struct{ text, version string }
 
 // listName tells apart the lives of an owner, and the Domains that it has lists under.

@@ -15,7 +15,9 @@ import (
 // judge takes a child that is stored. Err is the error of a later step of its call, or nil.
 func (p *Pass) judge(c *call, result Result, err error) (notReady error) {
 	if p.owner.isPreview && result.Action != Unchanged && err == nil {
-		return nil // it can never turn ready, and the preview is to get past the author's gates and to the prunes
+		// A write that is not stored can never turn ready. It counts as ready, so that the preview
+		// goes on to the children that the operator names after it, and to the pruning.
+		return nil
 	}
 	judged := children.Stored{Kind: c.kind(), Object: result.Object, Desired: c.object, Now: p.config.Applier.now()}
 	if root := c.schema.Comparer.Kinds.RootOf(result.Object); !root.BuiltIn {
@@ -40,7 +42,8 @@ func (p *Pass) judge(c *call, result Result, err error) (notReady error) {
 	return verdict
 }
 
-// isOrWraps is errors.Is along a plain chain, so that an error which is joined to the target is not overlooked.
+// isOrWraps is errors.Is, except that it does not look into joined errors. An error that Children.Health
+// joins to our verdict must not be overlooked.
 func isOrWraps(err, target error) bool {
 	for ; err != nil; err = errors.Unwrap(err) {
 		if err == target { //nolint:errorlint // as said above

@@ -17,7 +17,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// owner is the owner of a pass. This file holds the requests that a pass makes about the owner itself.
+// owner is the owner of a pass, and what the pass has done on its behalf.
+// This file holds the requests that a pass makes about the owner itself.
 type owner struct {
 	// object is the caller's. A pass changes in it only what it has changed on the server.
 	object client.Object
@@ -25,7 +26,8 @@ type owner struct {
 	family *children.Family
 	// adopt is Children.Adopt, and may be nil.
 	adopt func(owner, live client.Object) bool
-	// listing is what the server holds for the far children. Far is the list in it, or the one that was wiped from it.
+	// listing is what the server holds for the far children. Far is the list in it. If someone
+	// has wiped the owner's annotations, far is the list that we remember.
 	listing children.Listing
 	far     children.FarList
 	// witnessErr is the server's refusal to create the witness.
@@ -122,7 +124,8 @@ func (o *owner) prepareFor(ctx context.Context, child children.Ref, live store.R
 	}
 	needsListing := !isKept && o.family.MayList(child) && !o.isListed(child)
 	if live.Object == nil {
-		if needsListing && !live.FromServer { // it may be another's, or where we may not read, and must not be listed then
+		// The cache may hide an object that is another's, or that we may not read. Neither may go on the list.
+		if needsListing && !live.FromServer {
 			return store.StaleRead(errors.New("the cache may hide the object"))
 		}
 		// A newer owner may have had it deleted, and no garbage collector would take it again.
@@ -131,7 +134,7 @@ func (o *owner) prepareFor(ctx context.Context, child children.Ref, live store.R
 		}
 	}
 	if needsListing {
-		return o.list(ctx, child)
+		return o.addToList(ctx, child)
 	}
 	return nil
 }
@@ -158,4 +161,17 @@ func (o *owner) onlyMarked(result Result) bool {
 func (o *owner) noteWrite(handle *store.Handle) {
 	o.hasWritten = true
 	o.isPreview = o.isPreview || handle.DryRun
+}
+
+// ignorePreviewed returns nil for a create that the server refuses only because a preview has not stored an earlier
+// child, such as the Namespace of a ConfigMap or the Role of a RoleBinding. Outside a pass, o is nil.
+func (o *owner) ignorePreviewed(err error) error {
+	var answer apierrors.APIStatus
+	if o == nil || !apierrors.IsNotFound(err) || !errors.As(err, &answer) {
+		return err
+	}
+	if missing := answer.Status().Details; missing != nil && slices.Contains(o.previewed, missing.Name) {
+		return nil
+	}
+	return err
 }

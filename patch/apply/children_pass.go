@@ -2,10 +2,14 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/objectmatcher/objectmatcher/patch"
@@ -15,7 +19,8 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// Pass takes the children that an owner wants. It is for one goroutine, until the function that it was given to returns.
+// Pass takes the children that an owner wants. Use it from one goroutine, and only
+// until the function that it was given to returns.
 type Pass struct {
 	config Children
 	kinds  []prunableKind
@@ -31,14 +36,19 @@ type Pass struct {
 // Apply is Applier.Apply for a child, and also says whether the child is ready. It runs at once. It writes a copy of
 // desired that is marked as the owner's and, if desired gives no namespace, is in the owner's.
 //
-// A call that fails gives false and a Result without an Object, and Children.Reconcile returns its error. Later calls still run.
+// A call that fails gives false and a Result without an Object, and Children.Reconcile returns its error. Later calls
+// still run.
 // It is no error, only not ready, if the cluster does not serve the kind yet, or the cached owner is out of date.
-func (p *Pass) Apply(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (result Result, ready bool) {
+func (p *Pass) Apply(
+	ctx context.Context, desired client.Object, opts ...patch.CalculateOption,
+) (result Result, ready bool) {
 	return p.run(ctx, desired, opts, p.config.Applier.apply)
 }
 
 // Recreate is Pass.Apply through Applier.Recreate. ErrPending is no error here, only not ready.
-func (p *Pass) Recreate(ctx context.Context, desired client.Object, opts ...patch.CalculateOption) (result Result, ready bool) {
+func (p *Pass) Recreate(
+	ctx context.Context, desired client.Object, opts ...patch.CalculateOption,
+) (result Result, ready bool) {
 	return p.run(ctx, desired, opts, p.config.Applier.recreate)
 }
 
@@ -66,17 +76,22 @@ func (p *Pass) likeOf(kind kinds.Kind) client.Object {
 	return nil
 }
 
-func (p *Pass) run(ctx context.Context, desired client.Object, opts []patch.CalculateOption, write verb) (Result, bool) {
+func (p *Pass) run(
+	ctx context.Context, desired client.Object, opts []patch.CalculateOption, write verb,
+) (Result, bool) {
 	result := p.write(ctx, desired, opts, write)
 	var claims []Result
-	if p.config.GrowClaims && result.Object != nil && result.Ref.GroupVersionKind().GroupKind() == kinds.StatefulSet {
-		var err error
-		if claims, err = p.growClaims(ctx, result.Object); err != nil {
-			result.NotReady = err
-			p.noteClaimError(children.RefOf(kinds.StatefulSet, result.Object), err)
-		}
+	var err error
+	isSet := result.Object != nil && result.Ref.GroupVersionKind().GroupKind() == kinds.StatefulSet
+	if p.config.GrowClaims && isSet {
+		claims, err = p.growClaims(ctx, result.Object)
 	}
-	p.results = append(append(p.results, result), claims...)
+	if err != nil {
+		result.NotReady = err
+		p.noteClaimError(children.RefOf(kinds.StatefulSet, result.Object), err)
+	}
+	p.results = append(p.results, result)
+	p.results = append(p.results, claims...)
 	return result, result.NotReady == nil
 }
 
@@ -88,7 +103,7 @@ func (p *Pass) write(ctx context.Context, desired client.Object, opts []patch.Ca
 		p.reject(err)
 		unwritten.NotReady = err
 		return unwritten
-	case p.progress.OwnerIsStale: // what it wants may no longer be wanted
+	case p.progress.OwnerIsStale: // a newer owner may not want this child
 		unwritten.NotReady = p.noteError(child.ref, errStaleOwner)
 		return unwritten
 	case child.scopeErr != nil:
@@ -96,7 +111,8 @@ func (p *Pass) write(ctx context.Context, desired client.Object, opts []patch.Ca
 		return unwritten
 	}
 
-	a, r := p.config.Applier, request{verb: write, desired: child.object, options: opts, owner: p.owner}
+	a := p.config.Applier
+	r := request{verb: write, desired: child.object, options: opts, owner: p.owner}
 	c, _ := a.newCall(ctx, r) // nameChild has checked the object
 	result, err := a.carryOut(ctx, c, r)
 	if result.Object == nil {
@@ -118,15 +134,18 @@ func (p *Pass) write(ctx context.Context, desired client.Object, opts []patch.Ca
 // error gets its event here.
 func (p *Pass) fail(err error) {
 	if isRefusal(err) {
-		p.problems, p.progress.Erred = append(p.problems, err), true
+		p.problems = append(p.problems, err)
+		p.progress.Erred = true
 	} else {
 		p.warn(err)
 	}
 }
 
-// warn takes an error that has no event yet. The Report holds no error's text, so the event is how the owner's user learns it.
+// warn notes an error that has no event yet. The Ready message leaves out the text of errors, so the
+// event is how the owner's user learns of it.
 func (p *Pass) warn(err error) {
-	p.problems, p.progress.Erred = append(p.problems, err), true
+	p.problems = append(p.problems, err)
+	p.progress.Erred = true
 	if p.owner != nil {
 		message := refusal.WithoutValues(err)
 		p.config.Applier.reporter.event(subject{owner: p.owner}, corev1.EventTypeWarning, "Failed", message)
@@ -137,4 +156,46 @@ func (p *Pass) warn(err error) {
 func (p *Pass) reject(err error) {
 	p.warn(fmt.Errorf("children: %w", err))
 	p.progress.BadInput = true
+}
+
+// prunableKind is one of Children.Kinds that may be listed and deleted.
+type prunableKind struct {
+	schema.GroupVersionKind
+	like client.Object
+}
+
+// begin checks the owner and the settings, so that nothing is written on bad input.
+func (p *Pass) begin(owner client.Object) (err error) {
+	c := p.config
+	if c.Applier == nil {
+		return errors.New("the Applier is nil")
+	}
+	p.owner, err = c.newOwner(owner)
+	if err != nil {
+		return err
+	}
+	if problems := validation.IsDNS1123Subdomain(c.Domain); len(problems) > 0 {
+		return fmt.Errorf("the Domain %q is not like sites.example.com: %s", c.Domain, strings.Join(problems, "; "))
+	}
+	for i, like := range c.Kinds {
+		kind, err := c.Applier.kindOf(like)
+		if err != nil {
+			return fmt.Errorf("in Kinds[%d]: %w", i, err)
+		}
+		if !kinds.Of(kind.GroupKind()).HoldsData {
+			p.kinds = append(p.kinds, prunableKind{kind, like})
+		}
+	}
+	return nil
+}
+
+// nameChildren runs the function that names the children.
+func (p *Pass) nameChildren(name func(*Pass) (complete bool, err error)) {
+	complete, err := name(p)
+	p.progress.Complete = complete
+	if wait := asWaiting(err); wait != nil {
+		p.progress.NoteWait(wait.reason)
+	} else if err != nil {
+		p.warn(err)
+	}
 }

@@ -27,7 +27,7 @@ func (p *Pass) prune(ctx context.Context) {
 	rules := p.progress // a copy, so that trouble with one child does not hold up the others
 	near := p.nearLeftovers(ctx, &rules)
 	far, staying := p.farLeftovers(ctx, &rules, store.Cache)
-	if p.progress.Erred && !rules.Erred {
+	if p.progress.Erred && !rules.Erred { // one of those two reads has failed
 		rules.NoteUnseenLeftovers()
 	}
 	for _, left := range slices.Concat(near, far) {
@@ -37,7 +37,8 @@ func (p *Pass) prune(ctx context.Context) {
 		p.pruneChild(ctx, &rules, left.ref, left.object)
 	}
 	for _, left := range far {
-		if remains := p.pruneChild(ctx, &rules, left.ref, left.object); remains {
+		remains := p.pruneChild(ctx, &rules, left.ref, left.object)
+		if remains {
 			staying[left.ref] = true
 		}
 	}
@@ -52,7 +53,7 @@ func (p *Pass) nearLeftovers(ctx context.Context, rules *children.Progress) (fou
 			fate := rules.FateOf(p.owner.family, children.RefOf(kind.GroupKind(), obj), obj)
 			return fate != children.Wanted && fate != children.NotOurs
 		}
-		objects, err := p.config.Applier.store.ChildrenOf(ctx, p.owner.object, kind.like, p.owner.family.Label, isLeftOver)
+		objects, err := p.owner.store.ChildrenOf(ctx, p.owner.object, kind.like, p.owner.family.Label, isLeftOver)
 		if err != nil {
 			p.warn(fmt.Errorf("listing %s: %w", kind.Kind, err))
 		}
@@ -65,7 +66,9 @@ func (p *Pass) nearLeftovers(ctx context.Context, rules *children.Progress) (fou
 }
 
 // farLeftovers reads the far children that were not named. It also returns the entries that stay on the list anyway.
-func (p *Pass) farLeftovers(ctx context.Context, rules *children.Progress, from store.Source) (found []leftover, staying children.FarList) {
+func (p *Pass) farLeftovers(
+	ctx context.Context, rules *children.Progress, from store.Source,
+) (found []leftover, staying children.FarList) {
 	staying = children.FarList{}
 	unnamed := children.FarList{}
 	for child := range p.owner.far {
@@ -93,7 +96,9 @@ func (p *Pass) farLeftovers(ctx context.Context, rules *children.Progress, from 
 }
 
 // readFar returns a far child, or nil if there is no such child any more. Only the server can say that.
-func (p *Pass) readFar(ctx context.Context, rules *children.Progress, child children.Ref, from store.Source) (client.Object, error) {
+func (p *Pass) readFar(
+	ctx context.Context, rules *children.Progress, child children.Ref, from store.Source,
+) (client.Object, error) {
 	live, err := p.config.Applier.store.ReadByKey(ctx, p.likeOf(child.Kind), keyOf(child), from)
 	if live != nil && rules.FateOf(p.owner.family, child, live) != children.NotOurs {
 		return live, nil
@@ -109,7 +114,9 @@ func keyOf(child children.Ref) client.ObjectKey {
 }
 
 // pruneChild gives a child that was not named its fate, and reports whether a later pass must look at it again.
-func (p *Pass) pruneChild(ctx context.Context, rules *children.Progress, child children.Ref, live client.Object) (remains bool) {
+func (p *Pass) pruneChild(
+	ctx context.Context, rules *children.Progress, child children.Ref, live client.Object,
+) (remains bool) {
 	switch rules.FateOf(p.owner.family, child, live) {
 	case children.Delete:
 		deleted := p.deleteChild(ctx, rules, child, live)

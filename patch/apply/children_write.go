@@ -12,7 +12,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
-// This file holds a child's way to the server.
+// This file writes a named child: it marks the child as the owner's, or releases one that is kept.
 
 // writeChild is an attempt in a pass. It writes the object with the owner's marks.
 func (c *call) writeChild(ctx context.Context, write verb, live store.Reading) (Result, error) {
@@ -52,9 +52,10 @@ func (c *call) writeMarked(ctx context.Context, write verb, live store.Reading, 
 	return c.writeAndRelease(ctx, write, live)
 }
 
-// writeAndRelease writes a kept child that is still tied to the owner. The write comes first, since the reference shows
-// whose fields it inherits. But the merge removes only what we applied, and the reference endangers
-// a kept child whoever wrote it. So what is left of it goes next, even if the write has failed.
+// writeAndRelease writes a kept child that is still tied to the owner. The write comes first, because the
+// owner reference tells it which fields to take over. But the write removes that reference only if we applied it,
+// and the garbage collector takes the child whoever did. So a patch then removes what is left, even if the write
+// failed.
 func (c *call) writeAndRelease(ctx context.Context, write verb, live store.Reading) (Result, error) {
 	result, writeErr := write(ctx, c, live)
 	stored := cmp.Or(result.Object, live.Object)
@@ -68,7 +69,7 @@ func (c *call) writeAndRelease(ctx context.Context, write verb, live store.Readi
 	if result.Action == Unchanged {
 		result.Action, result.Before = Patched, live.Object
 	}
-	if !c.handle.DryRun { // whose second reply would lack the first write
+	if !c.handle.DryRun { // in a dry run the second reply lacks the first write
 		result.Object = released
 	}
 	result.Changes = append(result.Changes, changes...)
