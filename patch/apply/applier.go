@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -46,7 +45,8 @@ type Applier struct {
 	memories *store.Memories[decide.Memory]
 	// predecessors holds what Recreate has deleted and not yet replaced.
 	predecessors *store.Memories[decide.Predecessor]
-	idleClaims   *store.Memories[claims.IdleCall]
+	// idleClaims holds, for each StatefulSet, the last call of GrowClaims if that changed nothing.
+	idleClaims *store.Memories[claims.IdleCall]
 	// farLists holds the list of far children that each owner had last.
 	farLists *store.Memories[rememberedList]
 	quiet    quietObjects
@@ -88,12 +88,15 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 		return nil, errors.New("apply: the client is nil")
 	}
 	if strings.ContainsFunc(config.FieldManager, isUnprintable) {
-		return nil, fmt.Errorf("apply: the field manager %q has a character that cannot be printed", config.FieldManager)
+		const problem = "apply: the field manager %q has a character that cannot be printed"
+		return nil, fmt.Errorf(problem, config.FieldManager)
 	}
 	if config.MaxWait < 0 {
 		return nil, fmt.Errorf("apply: MaxWait is %v, and must not be negative", config.MaxWait)
 	}
-	comparer, err := compare.New(slices.Concat([]patch.Option{patch.WithAnnotator(patch.DefaultAnnotator)}, opts, []patch.Option{patch.WithScheme(c.Scheme())})...)
+	// The caller's options may replace the annotator, but not the scheme.
+	opts = append([]patch.Option{patch.WithAnnotator(patch.DefaultAnnotator)}, opts...)
+	comparer, err := compare.New(append(opts, patch.WithScheme(c.Scheme()))...)
 	if err != nil {
 		return nil, fmt.Errorf("apply: %w", err)
 	}
@@ -103,14 +106,14 @@ func NewWithConfig(c client.Client, config Config, opts ...patch.Option) (*Appli
 		client: c, manager: ownership.ManagerName(cmp.Or(config.FieldManager, programName()), string(key)), key: key,
 		maxWait: cmp.Or(config.MaxWait, defaultMaxWait), clock: clock.RealClock{},
 		memories: store.NewMemories[decide.Memory](), predecessors: store.NewMemories[decide.Predecessor](),
-		idleClaims: store.NewMemories[claims.IdleCall](),
+		idleClaims: store.NewMemories[claims.IdleCall](), farLists: store.NewMemories[rememberedList](),
 	}
-	a.farLists = store.NewMemories[rememberedList]()
 	a.otherNames = append([]string{programName(), config.FieldManager}, comparer.Takeover...)
 	a.store = store.New(c, orNil(config.Reader), a.manager, a.now)
 	a.reporter = reporter{store: a.store, recorder: orNil(config.Recorder)}
 	a.schemas = store.NewSchemas(orNil(config.OpenAPI), comparer, a.now)
-	if a.reporter.counters, err = newCounters(orNil(config.Metrics)); err != nil {
+	a.reporter.counters, err = newCounters(orNil(config.Metrics))
+	if err != nil {
 		return nil, fmt.Errorf("apply: metrics: %w", err)
 	}
 	return a, nil

@@ -48,15 +48,21 @@ func ConfigFor(manager Manager) (Config, error) {
 		return Config{}, fmt.Errorf("apply: %w", err)
 	}
 	config := Config{Reader: manager.GetAPIReader(), OpenAPI: schemas.OpenAPIV3(), Metrics: metrics.Registry}
-	// controller-runtime is going to remove this method. Its recorder is better than ours, since it stops with the manager.
-	if source, ok := manager.(interface {
-		GetEventRecorderFor(string) record.EventRecorder
-	}); ok {
+	if source, ok := manager.(recorderSource); ok {
 		config.Recorder = source.GetEventRecorderFor(programName())
-	} else if config.Recorder, err = newRecorder(manager.GetConfig(), manager.GetHTTPClient()); err != nil {
+		return config, nil
+	}
+	config.Recorder, err = newRecorder(manager.GetConfig(), manager.GetHTTPClient())
+	if err != nil {
 		return Config{}, fmt.Errorf("apply: %w", err)
 	}
 	return config, nil
+}
+
+// recorderSource is a manager that still has this method, which controller-runtime is going to remove.
+// Its recorder is better than ours, since it stops with the manager.
+type recorderSource interface {
+	GetEventRecorderFor(string) record.EventRecorder
 }
 
 func newRecorder(config *rest.Config, httpClient *http.Client) (record.EventRecorder, error) {

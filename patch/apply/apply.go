@@ -57,9 +57,9 @@ func (a *Applier) apply(ctx context.Context, c *call, live store.Reading) (Resul
 	return result, err
 }
 
-// explainImmutable returns the error for a plan that immutable fields block. Whoever hears "immutable" may
-// delete the object. That cures no typo, and the server calls a field immutable whatever its new value,
-// so it is asked about a new object too.
+// explainImmutable returns the error for a plan that immutable fields block. A caller who is told that may delete
+// the object. But the server calls a field immutable even if its new value is invalid, and deleting cures no typo.
+// So the server is first asked whether it would create the object anew.
 func explainImmutable(ctx context.Context, c *call, blocked *decide.Plan) error {
 	successor, err := blocked.Outcome.Replacement()
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/children"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/decide"
+	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/store"
 )
 
@@ -69,7 +70,8 @@ func (a *Applier) newCall(ctx context.Context, r request) (*call, error) {
 	if err != nil {
 		return nil, fmt.Errorf("apply %s: %w", client.ObjectKeyFromObject(r.desired), err)
 	}
-	return &call{object: r.desired, handle: handle, owner: r.owner, schema: a.schemas.For(ctx, handle.Name.Kind, r.desired)}, nil
+	schema := a.schemas.For(ctx, handle.Name.Kind, r.desired)
+	return &call{object: r.desired, handle: handle, owner: r.owner, schema: schema}, nil
 }
 
 // carryOut is the loop of Apply and of Recreate. It repeats an attempt that loses a race, and reports the outcome.
@@ -95,7 +97,8 @@ func (a *Applier) carryOut(ctx context.Context, c *call, r request) (result Resu
 func (c *call) begin(r request, manager string) error {
 	c.how.Manager = manager
 	if c.owner != nil {
-		c.how.Mark, c.how.Inherits = c.owner.family.ChildKey, true
+		c.how.Mark = c.owner.family.ChildKey
+		c.how.Inherits = true
 		if len(r.options) == 0 {
 			return nil // a child is encoded once it has its marks
 		}
@@ -123,7 +126,7 @@ func (c *call) setDesired(obj client.Object) (err error) {
 	return err
 }
 
-// end gives the memory of the comparisons back.
+// end returns the buffers of the call's comparisons to their pool.
 func (c *call) end() {
 	if c.desired != nil {
 		c.desired.Release()
@@ -152,11 +155,14 @@ func (a *Applier) attempt(ctx context.Context, c *call, r request, from store.So
 	return r.verb(ctx, c, live)
 }
 
-func (c *call) ref() children.Ref { return children.RefOf(c.handle.Name.Kind.GroupKind(), c.object) }
+func (c *call) kind() kinds.Kind { return c.handle.Name.Kind.GroupKind() }
+
+func (c *call) ref() children.Ref { return children.RefOf(c.kind(), c.object) }
 
 func (c *call) subject() subject { return subject{handle: c.handle, object: c.object, owner: c.owner} }
 
-// compare merges desired into a live object. The dropped blocks at goWhole go whoever else has written in them.
+// compare merges desired into a live object. GoWhole has the paths of blocks that desired has dropped, and
+// that are to be removed even if another writer has a member in them.
 func (c *call) compare(live client.Object, goWhole ...string) (*compare.Outcome, error) {
 	how := c.how
 	how.GoWhole = goWhole

@@ -17,14 +17,15 @@ import (
 // they stay the same, so does the verdict. An idle object takes 16 bytes here, and no room in any other memory.
 type quietObjects struct {
 	mu sync.Mutex
-	// When recent is full it takes the place of older, so the objects that are gone are forgotten.
+	// These map the digest of a name to that of the inputs. When recent is full it replaces older,
+	// so the objects that are gone are forgotten.
 	recent, older map[digest.Digest]digest.Digest
 }
 
 const quietLimit = 200_000
 
-// inputs stands for all that a comparison depends on. It is 0 where that may be more than
-// we can see: what a user's function does, or an object that a fake client gave no identity.
+// inputs returns the digest of all that a comparison depends on. It returns 0, which is never remembered, if there
+// may be more than we can see: a user's function may do anything, and a fake client's object may have no UID.
 func (c *call) inputs(live store.Reading) digest.Digest {
 	uid, version := live.Object.GetUID(), live.Object.GetResourceVersion()
 	if c.options.HasUsersOwn() || uid == "" || version == "" {
@@ -38,7 +39,10 @@ func (c *call) inputs(live store.Reading) digest.Digest {
 		options    digest.Digest
 		goType     reflect.Type
 		schemas    uint64
-	}{uid, version, live.FromServer, c.desiredDigest(), digestOf(c.options), reflect.TypeOf(c.object), c.schema.Comparer.Edition})
+	}{
+		uid, version, live.FromServer, c.desiredDigest(), digestOf(c.options),
+		reflect.TypeOf(c.object), c.schema.Comparer.Edition,
+	})
 }
 
 // desiredDigest leaves out the values that SetOnce guards in a Secret. Those are generated anew
@@ -71,6 +75,7 @@ func (c *call) desiredDigest() digest.Digest {
 	return digest.OfTexts(texts...)
 }
 
+// digestOf covers the paths of the options, in order. An option without paths does not affect a comparison by itself.
 func digestOf(options compare.Options) (sum digest.Digest) {
 	type link struct {
 		before digest.Digest

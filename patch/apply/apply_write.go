@@ -27,11 +27,12 @@ func (a *Applier) createDesired(ctx context.Context, c *call) (Result, error) {
 	return a.create(ctx, c, obj)
 }
 
-// create creates obj, which the caller gives up.
+// create creates obj, and overwrites it with the reply.
 func (a *Applier) create(ctx context.Context, c *call, obj client.Object) (Result, error) {
 	err := c.owner.ignorePreviewed(c.handle.Create(ctx, obj))
 	if err == nil {
-		if obj, err = c.handle.InGoType(obj); err != nil {
+		obj, err = c.handle.InGoType(obj)
+		if err != nil {
 			return Result{}, fmt.Errorf("the object was created, but the reply could not be read: %w", err)
 		}
 		return a.learn(ctx, c, Result{Action: Created, Object: obj}, nil)
@@ -71,7 +72,8 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 			}
 			reply, sendErr := send(ctx, c, plan)
 			if sendErr == nil {
-				result, err := a.learn(ctx, c, Result{Action: Patched, Object: reply, Before: live.Object, Changes: plan.Changes()}, plan)
+				patched := Result{Action: Patched, Object: reply, Before: live.Object, Changes: plan.Changes()}
+				result, err := a.learn(ctx, c, patched, plan)
 				return result, nil, err
 			}
 			if store.LostRace(sendErr) {
@@ -90,7 +92,7 @@ func (a *Applier) update(ctx context.Context, c *call, live store.Reading) (_ Re
 	return Result{}, nil, err
 }
 
-// checkMayPatch fails for a write that rests on too little, or would take an object from someone else.
+// checkMayPatch fails for a write that FromLive has filled from the cache, or would take an object from someone else.
 func (a *Applier) checkMayPatch(c *call, plan *decide.Plan) error {
 	if err := cmp.Or(c.checkFillIsFresh(), plan.CheckNoRival()); err != nil {
 		return err
@@ -113,14 +115,14 @@ func (a *Applier) plan(c *call, live store.Reading, goWhole ...string) (*decide.
 	if err != nil {
 		return nil, err
 	}
-	return decide.NewPlan(o, a.facts(c, live.FromServer)), decide.CheckController(o)
+	return decide.NewPlan(o, a.facts(c, live)), decide.CheckController(o)
 }
 
-func (a *Applier) facts(c *call, fromServer bool) decide.Facts {
-	kind := c.handle.Name.Kind.GroupKind()
+func (a *Applier) facts(c *call, live store.Reading) decide.Facts {
+	kind := c.kind()
 	return decide.Facts{
 		Kind: kind, Manager: a.manager, Immutable: c.schema.Comparer.Immutable[kind],
-		FromServer: fromServer, Memory: a.memories.Get(c.handle.Name), Now: a.now(),
+		FromServer: live.FromServer, Memory: a.memories.Get(c.handle.Name), Now: a.now(),
 	}
 }
 
@@ -141,14 +143,16 @@ func (a *Applier) noteUnchanged(c *call, plan *decide.Plan, inputs digest.Digest
 	}
 }
 
-// learn completes the result of a write from the server's reply. Sent is nil after a create.
+// learn completes the result of a write from the server's reply, and remembers what the server overrode.
+// Sent is the plan that was written, or nil after a create.
 func (a *Applier) learn(ctx context.Context, c *call, result Result, sent *decide.Plan) (Result, error) {
 	o, err := a.compareReply(ctx, c, result.Object)
 	if err != nil {
 		return Result{}, fmt.Errorf("the object was %s, but the reply could not be compared: %w", result.Action, err)
 	}
-	left := decide.AfterWrite(o, a.facts(c, true))
-	result.Overridden, result.Terminating = left.OverriddenAfter(sent), result.Object.GetDeletionTimestamp() != nil
+	left := decide.AfterWrite(o, a.facts(c, store.Reading{Object: result.Object, FromServer: true}))
+	result.Overridden = left.OverriddenAfter(sent)
+	result.Terminating = result.Object.GetDeletionTimestamp() != nil
 	if sent != nil { // judged by the reply, since admission may undo a change, or add one
 		result.RestartsPods = compare.Between(o.Root, sent.Outcome.Live, o.Live).RestartsPods()
 	}

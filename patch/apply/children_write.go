@@ -16,9 +16,9 @@ import (
 
 // writeChild is an attempt in a pass. It writes the object with the owner's marks.
 func (c *call) writeChild(ctx context.Context, write verb, live store.Reading) (Result, error) {
-	children.Adjust(c.ref().Kind, c.object) // in a pass the object is our own copy
+	children.Adjust(c.kind(), c.object) // in a pass the object is our own copy
 	isGenerated := c.isGenerated()
-	isKept := func(stored client.Object) bool { return children.IsKept(c.ref().Kind, c.object, stored, isGenerated) }
+	isKept := func(stored client.Object) bool { return children.IsKept(c.kind(), c.object, stored, isGenerated) }
 
 	wasKept := isKept(live.Object)
 	result, err := c.writeMarked(ctx, write, live, wasKept)

@@ -82,7 +82,8 @@ func immutableError(blocked *decide.Plan) error {
 
 // invalidAnew is the error for a change that neither a patch nor a new object can bring about.
 func invalidAnew(blocked *decide.Plan, err error) error {
-	return fmt.Errorf("the change to %s was refused, and so would a new object be: %w", strings.Join(blocked.ImmutableFields(), ", "), err)
+	fields := strings.Join(blocked.ImmutableFields(), ", ")
+	return fmt.Errorf("the change to %s was refused, and so would a new object be: %w", fields, err)
 }
 
 // stillDeleting is the error for an old object that has not gone yet.

@@ -22,9 +22,9 @@ import (
 //		return nil
 //	})
 //
-// Fill gets copies of both. Live is blank if there is no object, and is the deleted one while Recreate replaces it. Fill
-// may run several times in one call, and nothing is written unless it has run on a read past the cache. It may return
-// Waiting. It must not change desired's name, and T must be desired's Go type.
+// Fill gets copies of both. Live is blank if there is no object, and is the deleted one while Recreate replaces it.
+// Fill may run several times in one call, and nothing is written unless it has run on a read past the cache. It may
+// return Waiting. It must not change desired's name, and T must be desired's Go type.
 //
 // A Secret that is applied with it is never recreated, and in a pass it outlives its owner, as with patch.SetOnce.
 // Pass the option to Apply or Recreate itself. In CalculatePatch, or inside a function of yours, it is an error.
@@ -44,16 +44,17 @@ func FromLive[T client.Object](fill func(live, desired T) error) patch.Calculate
 	return option.Function()
 }
 
-// fillFromLive makes the call's desired object of the caller's and of what has been read.
+// fillFromLive runs the functions of FromLive on a copy of the caller's object, and makes that the one to apply.
 func (a *Applier) fillFromLive(ctx context.Context, c *call, given client.Object, live store.Reading) error {
 	c.filledFromCache = !live.FromServer
-	stored := live.Object
-	if stored == nil {
+	source := live.Object
+	if source == nil {
 		if c.filledFromCache { // a create is sure to follow
 			return store.StaleRead(errCacheMayStrip)
 		}
 		var err error
-		if stored, err = a.deletedOrBlank(ctx, c); err != nil {
+		source, err = a.deletedOrBlank(ctx, c)
+		if err != nil {
 			return err
 		}
 	}
@@ -66,7 +67,7 @@ func (a *Applier) fillFromLive(ctx context.Context, c *call, given client.Object
 		if option.Name != compare.FromLive {
 			continue
 		}
-		if err := option.Fill(stored.DeepCopyObject(), desired); err != nil {
+		if err := option.Fill(source.DeepCopyObject(), desired); err != nil {
 			return fmt.Errorf("FromLive: %w", err)
 		}
 	}

@@ -51,7 +51,8 @@ func (a *Applier) growClaims(
 	if len(set.Spec.VolumeClaimTemplates) == 0 {
 		return nil, nil
 	}
-	rules, versions := claims.Claims{Set: set, Manager: a.manager}, map[string]string{}
+	rules := claims.Claims{Set: set, Manager: a.manager}
+	versions := map[string]string{} // of all the set's claims in the cache, by name
 	due, err := a.store.ClaimsOf(ctx, set, func(obj client.Object) bool {
 		claim := obj.(*corev1.PersistentVolumeClaim)
 		if rules.TemplateOf(claim) == nil {
@@ -63,7 +64,7 @@ func (a *Applier) growClaims(
 	if err != nil {
 		return nil, fmt.Errorf("grow claims: %w", err)
 	}
-	mayBeHidden := rules.LacksAny(versions)
+	mayBeHidden := rules.LacksAny(versions) // a filtered cache may not show a claim
 	if len(due) == 0 && !mayBeHidden {
 		return nil, nil
 	}
@@ -148,7 +149,8 @@ func (w *claimWork) grow(ctx context.Context, claim *corev1.PersistentVolumeClai
 		}
 	}
 	if len(g.changes) > 0 {
-		result := Result{Ref: referenceTo(handle.Name, g.claim), Action: Patched, Object: g.claim, Before: g.before, Changes: g.changes}
+		result := Result{Action: Patched, Object: g.claim, Before: g.before, Changes: g.changes}
+		result.Ref = referenceTo(handle.Name, g.claim)
 		w.results = append(w.results, result)
 		w.reporter.report(about, result, nil)
 	}

@@ -34,7 +34,7 @@ func (a *Applier) Recreate(ctx context.Context, desired client.Object, opts ...p
 }
 
 func (a *Applier) recreate(ctx context.Context, c *call, live store.Reading) (Result, error) {
-	if _, err := c.options.Paths(compare.RecreateOnlyFor); err != nil { // now, and not on the day when it matters
+	if _, err := c.options.Paths(compare.RecreateOnlyFor); err != nil { // a bad path fails at once, not months later
 		return Result{}, err
 	}
 	c.needsRecord = c.kind() == kinds.StatefulSet
@@ -99,6 +99,7 @@ func (a *Applier) replace(ctx context.Context, c *call, blocked *decide.Plan, li
 	return a.createMissing(ctx, c)
 }
 
+// checkReplaceable fails unless the server would create the successor, and the rules allow deleting old.
 func (c *call) checkReplaceable(
 	ctx context.Context, blocked *decide.Plan, old client.Object, next *decide.Successor,
 ) error {
@@ -120,7 +121,8 @@ func notRecreated(blocked *decide.Plan, reason error) error {
 	return fmt.Errorf("it is not recreated, since %w: %w", reason, immutableError(blocked))
 }
 
-// holdCanary sends all but the immutable changes, or no canary could start, be fixed or be taken back.
+// holdCanary is for a StatefulSet that must not be replaced while its partition holds a rollout. It sends all but
+// the immutable changes, or no canary could start, be fixed or be taken back. It never returns nil.
 func (a *Applier) holdCanary(
 	ctx context.Context, c *call, blocked *decide.Plan, live store.Reading, partition int32,
 ) error {
@@ -137,7 +139,8 @@ func (a *Applier) holdCanary(
 	if err := a.replaceStuckPod(ctx, c, result.Object); err != nil { // or a bad canary could not be mended
 		return err
 	}
-	return waitingFor("the change to %s waits while partition %d holds a rollout", strings.Join(fields, ", "), partition)
+	paths := strings.Join(fields, ", ")
+	return waitingFor("the change to %s waits while partition %d holds a rollout", paths, partition)
 }
 
 // readWhole reads a judged object again, with the fields that its Go type or a cache may lack.

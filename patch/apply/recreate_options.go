@@ -45,7 +45,8 @@ func (a *Applier) checkOnlyFor(c *call, blocked *decide.Plan, live store.Reading
 // ignoring returns a copy of the call that leaves these paths as they are.
 func (c *call) ignoring(paths []string) *call {
 	narrower := *c
-	ignoring, _ := c.desired.ReadOptions([]compare.Filter{patch.IgnorePaths(paths...)}) // only a user's function can fail
+	// This cannot fail, since only a user's function can.
+	ignoring, _ := c.desired.ReadOptions([]compare.Filter{patch.IgnorePaths(paths...)})
 	narrower.setOptions(slices.Concat(c.options, ignoring))
 	return &narrower
 }

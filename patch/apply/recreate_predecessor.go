@@ -25,7 +25,7 @@ func (a *Applier) followUp(ctx context.Context, c *call, live store.Reading) (st
 	case old.Is(live.Object):
 		return live, a.checkIsNotLingering(ctx, c, old, live.Object)
 	case old.Object != nil || (c.hasRecord() && decide.IsIncomplete(live.Object)):
-		live.Object = a.complete(ctx, c, live.Object, withGiveBack)
+		live.Object = a.endReplacement(ctx, c, live.Object, withGiveBack)
 	}
 	return live, nil
 }
@@ -95,9 +95,11 @@ type giveBackStep bool
 
 const withGiveBack giveBackStep = true
 
-// complete ends a replacement: it gives the successor's fields back, and lets go of the predecessor. It returns the
+// endReplacement gives the successor's fields back, and lets go of the predecessor. It returns the
 // successor as it is then stored. A failure is no error, since the object is as desired. The next call tries again.
-func (a *Applier) complete(ctx context.Context, c *call, successor client.Object, step giveBackStep) client.Object {
+func (a *Applier) endReplacement(
+	ctx context.Context, c *call, successor client.Object, step giveBackStep,
+) client.Object {
 	if c.handle.DryRun {
 		a.predecessors.Forget(c.handle.Name)
 		return successor
@@ -107,7 +109,7 @@ func (a *Applier) complete(ctx context.Context, c *call, successor client.Object
 	}
 	old, record, err := a.predecessorOf(ctx, c)
 	isAboutToBeReplaced := old != nil && old.GetUID() != "" && old.GetUID() == successor.GetUID()
-	if isAboutToBeReplaced {
+	if isAboutToBeReplaced { // the predecessor is this very object, so it belongs to the next replacement
 		old, record = nil, nil
 	}
 	if err == nil && step == withGiveBack {
@@ -128,11 +130,11 @@ func (a *Applier) giveBack(
 ) (client.Object, error) {
 	// The new object's controller writes to it at once, so this often loses a race.
 	reply, err := store.Retry(ctx, func(store.Source) (client.Object, error) {
-		now, err := c.handle.Untyped().Read(ctx, store.Server)
-		if err != nil || now.Object == nil || now.Object.GetUID() != successor.GetUID() {
+		live, err := c.handle.Untyped().Read(ctx, store.Server)
+		if err != nil || live.Object == nil || live.Object.GetUID() != successor.GetUID() {
 			return nil, cmp.Or(err, errors.New("the successor is gone"))
 		}
-		body, err := decide.GiveBackPatch(a.manager, old, now.Object.(*unstructured.Unstructured))
+		body, err := decide.GiveBackPatch(a.manager, old, live.Object.(*unstructured.Unstructured))
 		if body == nil {
 			return successor, err
 		}

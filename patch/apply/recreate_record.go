@@ -20,8 +20,6 @@ import (
 // A record is a ControllerRevision that holds an old StatefulSet or Deployment while there is none, so that the process
 // may die half way. Counting pods would not give even its size, as some may be missing. See docs/formats.md.
 
-func (c *call) kind() kinds.Kind { return c.handle.Name.Kind.GroupKind() }
-
 func (c *call) recordFormat() kinds.RecordFormat { return kinds.Of(c.kind()).Record }
 
 func (c *call) hasRecord() bool { return kinds.Of(c.kind()).HasRecord() }
@@ -80,8 +78,10 @@ func (a *Applier) replaceRecord(ctx context.Context, c *call, old *unstructured.
 	}
 	if earlier != nil {
 		recorded := workloadIn(earlier)
-		isCurrent := recorded != nil && recorded.GetUID() == old.GetUID() && recorded.GetResourceVersion() == old.GetResourceVersion()
-		// There is no record between our delete and our create, so a workload that may go meanwhile keeps the one it has.
+		isSameObject := recorded != nil && recorded.GetUID() == old.GetUID()
+		isCurrent := isSameObject && recorded.GetResourceVersion() == old.GetResourceVersion()
+		// Replacing a record means deleting it first. A workload that is being deleted could go
+		// in that gap, so its record stays as it is.
 		if isCurrent || old.GetDeletionTimestamp() != nil {
 			return isCurrent, nil
 		}
@@ -115,16 +115,16 @@ func (a *Applier) deleteRecord(ctx context.Context, c *call, record client.Objec
 
 // workloadIn returns the workload in a record, or nil for a record of the size alone.
 func workloadIn(record *unstructured.Unstructured) *unstructured.Unstructured {
-	if set, found, _ := unstructured.NestedMap(record.Object, "data", "object"); found {
-		return &unstructured.Unstructured{Object: set}
+	if workload, found, _ := unstructured.NestedMap(record.Object, "data", "object"); found {
+		return &unstructured.Unstructured{Object: workload}
 	}
 	return nil
 }
 
 // recordedWorkload returns the object to merge desired into. For a record of the size alone, that is desired.
 func (c *call) recordedWorkload(record *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	set := workloadIn(record)
-	if set == nil {
+	workload := workloadIn(record)
+	if workload == nil {
 		desired, err := c.annotated()
 		if err != nil {
 			return nil, err
@@ -133,8 +133,8 @@ func (c *call) recordedWorkload(record *unstructured.Unstructured) (*unstructure
 		if err != nil {
 			return nil, err
 		}
-		set = c.untyped(jsondoc.MustParse(text))
+		workload = c.untyped(jsondoc.MustParse(text))
 	}
-	// A record that 91d00e5 has updated has the newer size in its revision alone.
-	return set, unstructured.SetNestedField(set.Object, record.Object["revision"], "spec", "replicas")
+	// An earlier release updated the size in the record's revision alone, so that counts.
+	return workload, unstructured.SetNestedField(workload.Object, record.Object["revision"], "spec", "replicas")
 }

@@ -50,7 +50,7 @@ func (a *Applier) createSuccessor(
 	if err != nil {
 		return Result{}, fmt.Errorf("the object was deleted, but not created anew: %w", err)
 	}
-	result.Object = a.complete(ctx, c, result.Object, giveBackStep(next.GivesBack))
+	result.Object = a.endReplacement(ctx, c, result.Object, giveBackStep(next.GivesBack))
 	stored, err := c.compare(reply) // admission may have changed the pod template
 	if err != nil {
 		return Result{}, err

@@ -19,14 +19,14 @@ func (a *Applier) awaitGone(ctx context.Context, c *call, old client.Object) err
 	}
 	timeUp := time.After(a.maxWait)
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		switch now, err := a.lookAtOld(ctx, c); {
+		switch live, err := a.lookAtOld(ctx, c); {
 		case err != nil && ctx.Err() == nil:
 			return fmt.Errorf("waiting for the deleted object to go: %w", err)
 		case err != nil: // the context has ended
-		case now == nil:
+		case live == nil:
 			return nil
 		default:
-			old = now
+			old = live
 		}
 		select {
 		case <-time.After(pause):
@@ -38,15 +38,17 @@ func (a *Applier) awaitGone(ctx context.Context, c *call, old client.Object) err
 	}
 }
 
-// lookAtOld returns the object that is being deleted, or nil once it is gone. The successor is to have its latest spec.
+// lookAtOld returns the object that is being deleted, or nil once it is gone.
+// If its spec has changed, that version is remembered, since the successor is to have the latest.
 func (a *Applier) lookAtOld(ctx context.Context, c *call) (client.Object, error) {
-	now, err := c.handle.Untyped().Read(ctx, store.Server)
+	live, err := c.handle.Untyped().Read(ctx, store.Server)
 	remembered := a.predecessors.Get(c.handle.Name)
-	if err != nil || !remembered.Is(now.Object) {
+	if err != nil || !remembered.Is(live.Object) {
 		return nil, err
 	}
-	if remembered.IsStale(now.Object) {
-		a.remember(c, decide.NewPredecessor(now.Object.(*unstructured.Unstructured), false, c.object, a.now()))
+	if remembered.IsStale(live.Object) {
+		const isRecorded = false // the record has the older spec
+		a.remember(c, decide.NewPredecessor(live.Object.(*unstructured.Unstructured), isRecorded, c.object, a.now()))
 	}
-	return now.Object, nil
+	return live.Object, nil
 }

@@ -66,8 +66,8 @@ func (r reporter) report(s subject, result Result, err error) {
 	}
 }
 
-// written emits the events of a write. Whoever may read events need not be allowed to read the object, so they name paths and never
-// values. They hold no counts either, since a text that repeats is stored as one event.
+// written emits the events of a write. Whoever may read events need not be allowed to read the object, so they name
+// paths and never values. They hold no counts either, since a text that repeats is stored as one event.
 func (r reporter) written(s subject, result Result) {
 	action := string(result.Action)
 	reason := strings.ToUpper(action[:1]) + action[1:]
@@ -77,17 +77,19 @@ func (r reporter) written(s subject, result Result) {
 		if contest.Unsettled {
 			contests = append(contests, contest.Path+" is written on every call, since desired itself keeps changing")
 		} else {
-			contests = append(contests, contest.Path+" keeps being changed back by "+cmp.Or(contest.Manager, "an unknown writer"))
+			writer := cmp.Or(contest.Manager, "an unknown writer")
+			contests = append(contests, contest.Path+" keeps being changed back by "+writer)
 		}
 	}
 	if contests != nil {
-		r.event(s, corev1.EventTypeWarning, "Contested", fmt.Sprintf("%s: %s", s.handle.Name, strings.Join(contests, ", ")))
+		r.event(s, corev1.EventTypeWarning, "Contested", s.handle.Name.String()+": "+strings.Join(contests, ", "))
 	}
 }
 
 func (r reporter) claimsDiffer(s subject, differences []string) {
 	if len(differences) > 0 && !s.handle.DryRun {
-		message := fmt.Sprintf("%s: %s. The claims that exist may differ from that.", s.handle.Name, strings.Join(differences, "; "))
+		list := strings.Join(differences, "; ")
+		message := fmt.Sprintf("%s: %s. The claims that exist may differ from that.", s.handle.Name, list)
 		r.event(s, corev1.EventTypeWarning, "ClaimsDiffer", message)
 	}
 }

@@ -14,7 +14,8 @@ func newCounters(registry prometheus.Registerer) (_ *counters, err error) {
 		return nil, nil
 	}
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		vec := prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: "objectmatcher", Name: name, Help: help}, labels)
+		opts := prometheus.CounterOpts{Namespace: "objectmatcher", Name: name, Help: help}
+		vec := prometheus.NewCounterVec(opts, labels)
 		problem := registry.Register(vec)
 		var twin prometheus.AlreadyRegisteredError
 		if errors.As(problem, &twin) {
@@ -26,9 +27,11 @@ func newCounters(registry prometheus.Registerer) (_ *counters, err error) {
 		return vec
 	}
 	c := &counters{
-		calls:      counter("calls_total", "Objects handled, by kind and by what was done.", "kind", "action"),
-		overridden: counter("overridden_fields_total", "Fields that the server would not store as sent, summed over calls.", "kind"),
-		contested:  counter("contested_fields_total", "Fields that another writer keeps changing back, summed over calls.", "kind"),
+		calls: counter("calls_total", "Objects handled, by kind and by what was done.", "kind", "action"),
+		overridden: counter("overridden_fields_total",
+			"Fields that the server would not store as sent, summed over calls.", "kind"),
+		contested: counter("contested_fields_total",
+			"Fields that another writer keeps changing back, summed over calls.", "kind"),
 	}
 	return c, err
 }

@@ -34,7 +34,8 @@ func (r Result) logged() logged {
 		l.Object = r.Ref.Kind + " " + path.Join(r.Ref.Namespace, r.Ref.Name)
 	} else if !gotype.IsNil(r.Object) {
 		// Typed clients clear the kind, which is then the name of the Go type.
-		kind := cmp.Or(r.Object.GetObjectKind().GroupVersionKind().Kind, gotype.Indirect(reflect.TypeOf(r.Object)).Name())
+		goType := gotype.Indirect(reflect.TypeOf(r.Object))
+		kind := cmp.Or(r.Object.GetObjectKind().GroupVersionKind().Kind, goType.Name())
 		l.Object = kind + " " + path.Join(r.Object.GetNamespace(), r.Object.GetName())
 	}
 	if r.NotReady != nil {
