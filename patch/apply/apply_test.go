@@ -160,3 +160,20 @@ func TestItWorksWithTheFakeClientOfUsersTests(t *testing.T) {
 		require.NoError(t, c.Delete(t.Context(), result.Object))
 	}
 }
+
+func TestAnOverrideOfAMaskedValueEndsWhenDesiredChanges(t *testing.T) {
+	applier, err := apply.New(fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
+		Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
+			obj.GetAnnotations()["settings"] = `{"a":1,"injected":true}`
+			return c.Create(ctx, obj, opts...)
+		},
+	}).Build())
+	require.NoError(t, err)
+	for i, want := range []apply.Action{apply.Created, apply.Unchanged, apply.Patched} {
+		secret := login("a")
+		secret.Annotations = map[string]string{"settings": fmt.Sprintf(`{"a":%d}`, max(1, i))}
+		result, err := applier.Apply(t.Context(), secret)
+		require.NoError(t, err)
+		require.Equal(t, want, result.Action)
+	}
+}

@@ -128,3 +128,23 @@ func TestARestoredClaimGrowsOnceItsSetExists(t *testing.T) {
 	require.Equal(t, "1Gi", results[0].Before.(*corev1.PersistentVolumeClaim).Spec.Resources.Requests.Storage().String())
 	require.Equal(t, "2Gi", results[0].Changes[0].New)
 }
+
+func TestAClaimThatAnAdminHasJustGrownDoesNotShrink(t *testing.T) {
+	s := withClaim(t)
+	a := s.start(t, Config{})
+	s.editClaim(t, `{"spec":{"resources":{"requests":{"storage":"5Gi"}}}}`)
+	results, err := a.GrowClaims(t.Context(), database("2Gi"))
+	require.NoError(t, err)
+	require.Empty(t, results)
+}
+
+func TestACacheThatStripsManagedFieldsDoesNotUndoAnAdminsTuning(t *testing.T) {
+	s := withClaim(t)
+	s.editClaim(t, `{"metadata":{"labels":{"example.com/tier":"tuned"},"managedFields":[{"manager":"admin",
+		"operation":"Update","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:labels":{"f:example.com/tier":{}}}}}]}}`)
+	s.stripsManagedFields = true
+	results, err := s.start(t, Config{}).GrowClaims(t.Context(), labelled("1Gi"))
+	require.NoError(t, err)
+	require.Empty(t, results)
+	require.Empty(t, s.taken())
+}

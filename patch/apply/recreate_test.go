@@ -325,3 +325,12 @@ func TestOnlySetOnceKeepsAnObjectFromBeingRecreated(t *testing.T) {
 		require.Equal(t, name == "SetOnce", err != nil, "%s: %v", name, err)
 	}
 }
+
+func TestOnlyTheVersionThatWasRefusedIsReplaced(t *testing.T) {
+	s := running(t)
+	s.edit(t, `{"metadata":{"managedFields":[{"manager":"a","operation":"Update","fieldsType":"FieldsV1","fieldsV1":{"f:spec":{"f:replicas":{}}}}]}}`) // or the cache is doubted anyway
+	a := s.start(t, Config{})
+	s.edit(t, `{"spec":{"volumeClaimTemplates":[{"metadata":{"name":"data"},"spec":{"resources":{"requests":{"storage":"2Gi"}}}}]}}`)
+	mustKeepAll(t, a, database("2Gi"), Unchanged)
+	require.Empty(t, s.taken())
+}

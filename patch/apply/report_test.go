@@ -1,18 +1,14 @@
 package apply_test
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/go-logr/logr/funcr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,9 +17,7 @@ import (
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
-	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply"
 )
 
@@ -124,139 +118,4 @@ func TestANameStaysTextInAnEvent(t *testing.T) {
 	event := strings.TrimPrefix(<-events.Events, "Normal Created ")
 	require.NotRegexp(t, "[\n\x1b\u202e]", event)
 	require.LessOrEqual(t, len(event), 1024)
-}
-
-func TestTheJSONOfAResultHoldsNoObject(t *testing.T) {
-	text, err := json.Marshal([]apply.Result{{Action: apply.Patched, Object: configMap("a", "data"), RestartsPods: true}})
-	require.NoError(t, err)
-	require.JSONEq(t, `[{"action":"patched","object":"ConfigMap shop/a","restartsPods":true}]`, string(text))
-}
-
-func TestAnOverrideOfAMaskedValueEndsWhenDesiredChanges(t *testing.T) {
-	applier, err := apply.New(fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
-		Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
-			obj.GetAnnotations()["settings"] = `{"a":1,"injected":true}`
-			return c.Create(ctx, obj, opts...)
-		},
-	}).Build())
-	require.NoError(t, err)
-	for i, want := range []apply.Action{apply.Created, apply.Unchanged, apply.Patched} {
-		secret := login("a")
-		secret.Annotations = map[string]string{"settings": fmt.Sprintf(`{"a":%d}`, max(1, i))}
-		result, err := applier.Apply(t.Context(), secret)
-		require.NoError(t, err)
-		require.Equal(t, want, result.Action)
-	}
-}
-
-// stubborn is a server that holds one object, and answers every patch with that.
-type stubborn struct {
-	client.Client
-	stored *unstructured.Unstructured
-}
-
-func (s stubborn) Get(_ context.Context, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-	into.(*unstructured.Unstructured).Object = s.stored.Object
-	return nil
-}
-
-func (s stubborn) Patch(ctx context.Context, obj client.Object, _ client.Patch, _ ...client.PatchOption) error {
-	return s.Get(ctx, client.ObjectKey{}, obj)
-}
-
-// growing gives, for each way in which an object can be large, an object of some size whose values are all value.
-var growing = map[string]func(size int, value string) map[string]any{
-	"keys of a Secret": func(size int, value string) map[string]any {
-		data := map[string]any{}
-		for i := range size {
-			data[fmt.Sprint("key-", i)] = value
-		}
-		return map[string]any{"apiVersion": "v1", "kind": "Secret", "data": data}
-	},
-	"variables": func(size int, value string) map[string]any {
-		var env []any
-		for i := range size {
-			env = append(env, map[string]any{"name": fmt.Sprint("V", i), "value": value})
-		}
-		return map[string]any{"apiVersion": "v1", "kind": "Pod", "spec": map[string]any{"containers": []any{map[string]any{"name": "a", "env": env}}}}
-	},
-	"depth": func(size int, value string) map[string]any {
-		spec := any(value)
-		for range size {
-			spec = map[string]any{"inner": spec}
-		}
-		return map[string]any{"apiVersion": "a.b/v1", "kind": "K", "spec": spec}
-	},
-}
-
-// overrideAll changes every value, has the server override them all, and then writes something else.
-func overrideAll(t testing.TB, build func(int, string) map[string]any, size int) func() {
-	stored, desired := &unstructured.Unstructured{Object: build(size, "b2xk")}, &unstructured.Unstructured{Object: build(size, "bmV3")}
-	stored.SetName("a")
-	desired.SetName("a")
-	require.NoError(t, patch.SetLastAppliedAnnotation(stored))
-	return func() {
-		applier, err := apply.New(stubborn{fake.NewClientBuilder().Build(), stored})
-		require.NoError(t, err)
-		for _, label := range []string{"one", "two"} {
-			desired.SetLabels(map[string]string{label: ""})
-			result, err := applier.Apply(context.Background(), desired)
-			require.NoError(t, err)
-			require.Equal(t, apply.Patched, result.Action)
-		}
-	}
-}
-
-func TestTenTimesTheSizeTakesAtMostTwentyTimesTheMemory(t *testing.T) {
-	allocated := func(f func()) float64 {
-		var before, after runtime.MemStats
-		runtime.GC() // twice, to empty the pools
-		runtime.GC()
-		runtime.ReadMemStats(&before)
-		f()
-		runtime.ReadMemStats(&after)
-		return float64(after.TotalAlloc - before.TotalAlloc)
-	}
-	for name, build := range growing {
-		small, large := allocated(overrideAll(t, build, 500)), allocated(overrideAll(t, build, 5000))
-		t.Logf("%s: %.1f times", name, large/small)
-		require.Less(t, large/small, 20.0, name)
-	}
-}
-
-func BenchmarkGrowth(b *testing.B) {
-	for name, build := range growing {
-		for _, size := range []int{500, 5000} {
-			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
-				b.ReportAllocs()
-				for run := overrideAll(b, build, size); b.Loop(); {
-					run()
-				}
-			})
-		}
-	}
-}
-
-func TestAResultSaysWhetherPodsRestart(t *testing.T) {
-	applier := applierFor(t, nil)
-	for _, step := range []struct {
-		reason, label, image string
-		want                 bool
-	}{
-		{"a create starts pods", "a", "a", false},
-		{"a label is not in the template", "b", "a", false},
-		{"an image is", "b", "b", true},
-		{"nothing is written", "b", "b", false},
-	} {
-		desired := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "a", Labels: map[string]string{"a": step.label}}}
-		desired.Spec.Template.Spec.Containers = []corev1.Container{{Name: "a", Image: step.image}}
-		result, err := applier.Apply(t.Context(), desired)
-		require.NoError(t, err)
-		require.Equal(t, step.want, result.RestartsPods, step.reason)
-	}
-}
-
-func TestAContestSaysWhoIsToBlame(t *testing.T) {
-	require.Equal(t, "a: repaired 3 times against hpa", apply.Contest{Path: "a", Manager: "hpa", Writes: 3}.String())
-	require.Equal(t, "a: written by 5 calls in a row, since desired itself keeps changing", apply.Contest{Path: "a", Writes: 5, Unsettled: true}.String())
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,11 +22,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/kubernetes/scheme"
 	clienttesting "k8s.io/client-go/testing"
+	clocktesting "k8s.io/utils/clock/testing"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
+	"github.com/objectmatcher/objectmatcher/patch"
 	"github.com/objectmatcher/objectmatcher/patch/apply/internal/kinds"
 )
 
@@ -217,4 +220,36 @@ func listedBefore(t *testing.T, s *server, list client.ObjectList, obj client.Ob
 		reflect.ValueOf(into).Elem().Set(reflect.ValueOf(list).Elem())
 		return nil
 	}})
+}
+
+func timed(t *testing.T, c client.Client, config Config) (*Applier, *clocktesting.FakeClock) {
+	a, err := NewWithConfig(c, config)
+	require.NoError(t, err)
+	clock := clocktesting.NewFakeClock(time.Unix(1e9, 0))
+	a.clock = clock
+	return a, clock
+}
+
+func settings(data map[string]string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "a"}, Data: data}
+}
+
+func mustApply(t *testing.T, a *Applier, desired client.Object, opts ...patch.CalculateOption) Result {
+	t.Helper()
+	result, err := a.Apply(t.Context(), desired, opts...)
+	require.NoError(t, err)
+	return result
+}
+
+// withUIDs is a fake client that, like a server, gives each object a UID. Prune removes a key from what is created.
+func withUIDs(prune string) client.Client {
+	created := 0
+	return fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
+		Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
+			created++
+			obj.SetUID(types.UID(fmt.Sprint(created)))
+			delete(obj.(*corev1.ConfigMap).Data, prune)
+			return c.Create(ctx, obj, opts...)
+		},
+	}).Build()
 }

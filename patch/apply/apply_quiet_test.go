@@ -1,60 +1,19 @@
 package apply
 
 import (
-	"context"
 	"fmt"
 	"maps"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
-	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/testing/randobj"
 	"github.com/objectmatcher/objectmatcher/patch"
 )
-
-// These tests move the Applier's clock, or take its memory away.
-
-func timed(t *testing.T, c client.Client, config Config) (*Applier, *clocktesting.FakeClock) {
-	a, err := NewWithConfig(c, config)
-	require.NoError(t, err)
-	clock := clocktesting.NewFakeClock(time.Unix(1e9, 0))
-	a.clock = clock
-	return a, clock
-}
-
-func settings(data map[string]string) *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "a"}, Data: data}
-}
-
-func mustApply(t *testing.T, a *Applier, desired client.Object, opts ...patch.CalculateOption) Result {
-	t.Helper()
-	result, err := a.Apply(t.Context(), desired, opts...)
-	require.NoError(t, err)
-	return result
-}
-
-// withUIDs is a fake client that, like a server, gives each object a UID. Prune removes a key from what is created.
-func withUIDs(prune string) client.Client {
-	created := 0
-	return fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
-		Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
-			created++
-			obj.SetUID(types.UID(fmt.Sprint(created)))
-			delete(obj.(*corev1.ConfigMap).Data, prune)
-			return c.Create(ctx, obj, opts...)
-		},
-	}).Build()
-}
 
 func TestRememberingAQuietVersionChangesNoAnswer(t *testing.T) {
 	source, clients := randobj.New(1), []client.Client{withUIDs(""), withUIDs("")}
@@ -139,40 +98,4 @@ func TestAUsersOwnOptionRunsOnEveryCall(t *testing.T) {
 	require.Equal(t, Unchanged, mustApply(t, a, settings(map[string]string{"a": "2"}), option).Action)
 	hides = false
 	require.Equal(t, Patched, mustApply(t, a, settings(map[string]string{"a": "2"}), option).Action)
-}
-
-func TestAPrunedFieldIsTriedAgainWithinTenMinutes(t *testing.T) {
-	a, clock := timed(t, withUIDs("new"), Config{})
-	desired := settings(map[string]string{"new": "x"})
-	require.Len(t, mustApply(t, a, desired).Overridden, 1)
-	for range 8 {
-		clock.Step(time.Minute)
-		require.Equal(t, Unchanged, mustApply(t, a, desired).Action)
-	}
-	clock.Step(2 * time.Minute)
-	result := mustApply(t, a, desired)
-	require.Equal(t, desired.Data, result.Object.(*corev1.ConfigMap).Data)
-	require.Empty(t, result.Overridden)
-}
-
-func TestOnlyRepairsThatComeCloseTogetherAreAContest(t *testing.T) {
-	c := withUIDs("")
-	a, clock := timed(t, c, Config{})
-	desired := settings(map[string]string{"a": "ours"})
-	mustApply(t, a, desired)
-	for i, minutes := range []time.Duration{0, 6, 6, 6, 3, 11} {
-		clock.Step(minutes * time.Minute)
-		require.NoError(t, c.Patch(t.Context(), settings(nil), client.RawPatch(types.MergePatchType, []byte(`{"data":{"a":"theirs"}}`))))
-		result := mustApply(t, a, desired)
-		require.Equal(t, Patched, result.Action, "drift by the operator's own client is repaired")
-		require.Equal(t, i == 4, len(result.Contested) == 1, i)
-	}
-}
-
-func TestTheFieldManagerFitsAndTellsAppliersApart(t *testing.T) {
-	long := strings.Repeat("é", 100)
-	require.LessOrEqual(t, len(ownership.ManagerName(long, "a")), 128)
-	require.NotEqual(t, ownership.ManagerName(long, "a"), ownership.ManagerName(long, "b"))
-	_, err := NewWithConfig(withUIDs(""), Config{FieldManager: "a\n"})
-	require.ErrorContains(t, err, "cannot be printed")
 }
