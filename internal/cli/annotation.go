@@ -19,9 +19,10 @@ func annotationFlag(cmd *cobra.Command, key *string) {
 func (a *app) annotateCommand() *cobra.Command {
 	var key string
 	cmd := &cobra.Command{
-		Use:     "annotate FILE...",
-		Short:   "Print the objects with their last-applied annotation",
-		Long:    "Print the objects with their last-applied annotation, ready to be created.\nThe output holds Secret values. The annotation does not.",
+		Use:   "annotate FILE...",
+		Short: "Print the objects with their last-applied annotation",
+		Long: "Print the objects with their last-applied annotation, ready to be created.\n" +
+			"The output holds Secret values. The annotation does not.",
 		Example: "  objectmatcher annotate manifests/ | kubectl create -f -",
 	}
 	annotationFlag(cmd, &key)
@@ -63,7 +64,8 @@ func (p *printer) yamlDocument(u *unstructured.Unstructured, first bool) error {
 	}
 	text, err := toYAML(u.Object)
 	if err == nil && !strings.ContainsFunc(text, isControl) {
-		if back, err := new(manifest.Reader).Parse("", []byte(text)); err == nil && len(back) == 1 && back[0].JSON.Is(string(exact)) {
+		back, err := new(manifest.Reader).Parse("", []byte(text))
+		if err == nil && len(back) == 1 && back[0].JSON.Is(string(exact)) {
 			if !first {
 				p.WriteString("---\n")
 			}

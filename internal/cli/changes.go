@@ -68,8 +68,9 @@ func asLines(value any) string {
 
 func (p *printer) lineDiff(before, after string) {
 	const context = 2
-	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), context) // its own edits are consistent
-	next := 1                                                                              // the first line of before that is not shown yet
+	// This cannot fail for edits that udiff has made itself.
+	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), context)
+	next := 1 // the first line of before that is not shown yet
 	skipTo := func(line int) {
 		if line > next {
 			p.line(faint, "        ...")

@@ -155,7 +155,8 @@ type format struct {
 func formatFlag(cmd *cobra.Command, choices ...string) *format {
 	f := &format{choices[0], choices}
 	cmd.Flags().VarP(f, "output", "o", "output format: "+strings.Join(choices, ", "))
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completions := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("output", completions) // the flag exists
 	return f
 }
 

@@ -43,7 +43,8 @@ send, {} if there is nothing to do, or the object to create. It holds Secret val
 	flags.addTo(cmd, "text", "json", "patch")
 	cmd.Flags().StringArrayVar(&flags.takeover, "takeover", nil,
 		"for an object without the annotation, count this field `manager`'s fields as last applied (repeatable)")
-	cmd.Flags().StringVarP(&flags.namespace, "namespace", "n", "", "the `namespace` of desired objects that leave it out")
+	cmd.Flags().StringVarP(&flags.namespace, "namespace", "n", "",
+		"the `namespace` of desired objects that leave it out")
 	return cmd
 }
 
@@ -53,7 +54,8 @@ func (f *diffFlags) addTo(cmd *cobra.Command, formats ...string) {
 	cmd.Flags().StringArrayVar(&f.ignore, "ignore", nil, "leave this `path` out of the comparison (repeatable)")
 	cmd.Flags().StringArrayVar(&f.crds, "crd", nil,
 		"read list keys and defaults from the CRDs or the OpenAPI v3 document in this `file` (repeatable)")
-	cmd.Flags().StringArrayVar(&f.exclusive, "exclusive", nil, "under this `path`, remove whatever desired does not set (repeatable)")
+	cmd.Flags().StringArrayVar(&f.exclusive, "exclusive", nil,
+		"under this `path`, remove whatever desired does not set (repeatable)")
 	annotationFlag(cmd, &f.key)
 }
 
@@ -95,7 +97,9 @@ func (a *app) judgeFor(flags diffFlags) (j judge, err error) {
 		j.filters = append(j.filters, patch.IgnorePaths(flags.ignore...))
 	}
 	opts := []patch.Option{
-		patch.WithAnnotator(patch.NewAnnotator(flags.key)), patch.WithExclusivePaths(flags.exclusive...), patch.WithTakeover(flags.takeover...),
+		patch.WithAnnotator(patch.NewAnnotator(flags.key)),
+		patch.WithExclusivePaths(flags.exclusive...),
+		patch.WithTakeover(flags.takeover...),
 	}
 	for _, name := range flags.crds {
 		objects, err := a.loadWith(manifest.Reader{OpenAPI: true}, name)

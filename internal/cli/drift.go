@@ -53,7 +53,8 @@ func (a *app) drift(objects []manifest.Object, flags diffFlags) error {
 		a.warn(errors.New("to see who wrote each value, get the objects with --show-managed-fields"))
 	}
 	if !slices.ContainsFunc(verdicts, func(v verdict) bool { return v.Action != actionSkip }) {
-		a.complain(exitTrouble, fmt.Errorf("no object has an annotation %s of its own; --annotation selects another key", flags.key))
+		err := fmt.Errorf("no object has an annotation %s of its own; --annotation selects another key", flags.key)
+		a.complain(exitTrouble, err)
 	}
 	return a.out.report(verdicts, flags.output.name)
 }
@@ -67,7 +68,8 @@ func (j judge) drift(v *verdict, live manifest.Object) error {
 		v.Action, v.Reason = actionSkip, "it has no annotation"
 		return nil
 	}
-	if kind, name := applied.Get("kind").Text(), applied.At("metadata", "name").Text(); kind != live.Kind || name != live.Name {
+	kind, name := applied.Get("kind").Text(), applied.At("metadata", "name").Text()
+	if kind != live.Kind || name != live.Name {
 		v.Action, v.Reason = actionSkip, fmt.Sprintf("its annotation is a copy of that of %s %s", kind, name)
 		return nil
 	}

@@ -93,7 +93,8 @@ func (f *fleet) adoptable(r *rollout.Rollout) (sets []manifest.Object) {
 	for _, o := range f.orphans[r.Namespace] {
 		// The metadata decides, so a set that is none of this rollout's business is never read in full.
 		var set appsv1.ReplicaSet
-		if utiljson.Unmarshal(o.JSON.Get("metadata").Raw(), &set.ObjectMeta) == nil && len(rollout.Orphans(r, []*appsv1.ReplicaSet{&set})) > 0 {
+		err := utiljson.Unmarshal(o.JSON.Get("metadata").Raw(), &set.ObjectMeta)
+		if err == nil && len(rollout.Orphans(r, []*appsv1.ReplicaSet{&set})) > 0 {
 			sets = append(sets, o)
 		}
 	}
@@ -125,7 +126,8 @@ func (f *fleet) read(o manifest.Object) (*rollout.Rollout, []*appsv1.ReplicaSet,
 	if o.Namespace == "" && len(owned) > 0 {
 		u.SetNamespace(owned[0].Namespace)
 	}
-	owned = slices.DeleteFunc(slices.Clone(owned), func(set manifest.Object) bool { return set.Namespace != u.GetNamespace() })
+	isElsewhere := func(set manifest.Object) bool { return set.Namespace != u.GetNamespace() }
+	owned = slices.DeleteFunc(slices.Clone(owned), isElsewhere)
 	var workload *unstructured.Unstructured
 	source, found := templateSource(o, f.index)
 	if found && source.JSON != o.JSON {
@@ -148,7 +150,8 @@ func (f *fleet) read(o manifest.Object) (*rollout.Rollout, []*appsv1.ReplicaSet,
 	}
 	sets := make([]*appsv1.ReplicaSet, len(owned))
 	for i, set := range owned {
-		if sets[i], err = readSet(set, r.Raw); err != nil {
+		sets[i], err = readSet(set, r.Raw)
+		if err != nil {
 			return nil, nil, set.Errorf("%w", err)
 		}
 	}
@@ -175,7 +178,8 @@ func (f *fleet) missingServices(o manifest.Object, namespace string) (missing []
 		return nil // without routing a Service protects no set
 	}
 	for _, name := range []jsondoc.Node{
-		blueGreen.Get("activeService"), blueGreen.Get("previewService"), canary.Get("stableService"), canary.Get("canaryService"),
+		blueGreen.Get("activeService"), blueGreen.Get("previewService"),
+		canary.Get("stableService"), canary.Get("canaryService"),
 	} {
 		if _, found := f.index[identity{"", "Service", namespace, name.Text()}]; !found && name.Text() != "" {
 			missing = append(missing, name.Text())
@@ -199,8 +203,9 @@ func (f *fleet) referenced(o manifest.Object, r *rollout.Rollout, sets []*appsv1
 			hashes = append(hashes, hash)
 		}
 	}
-	name := cmp.Or(strategy.Get("blueGreen").Get("activeService").Text(), strategy.Get("canary").Get("stableService").Text())
-	if hash := selectedHash(f.index[identity{"", "Service", r.Namespace, name}]); hash != "" && hash == r.Status.CurrentPodHash {
+	name := cmp.Or(strategy.At("blueGreen", "activeService").Text(), strategy.At("canary", "stableService").Text())
+	hash := selectedHash(f.index[identity{"", "Service", r.Namespace, name}])
+	if hash != "" && hash == r.Status.CurrentPodHash {
 		hashes = append(hashes, r.Status.ActiveSelector) // the set that the status names stays protected
 		r.Status.ActiveSelector = hash
 	}
@@ -213,8 +218,16 @@ func running(r *rollout.Rollout, sets []*appsv1.ReplicaSet) *appsv1.ReplicaSet {
 		return nil
 	}
 	rank := func(set *appsv1.ReplicaSet) int {
-		hash := rollout.PodHash(r, set)
-		return slices.Index([]bool{hash == r.Status.CurrentPodHash, hash == r.Status.StableRS, set.Status.Replicas > 0, true}, true)
+		switch hash := rollout.PodHash(r, set); {
+		case hash == r.Status.CurrentPodHash:
+			return 0
+		case hash == r.Status.StableRS:
+			return 1
+		case set.Status.Replicas > 0:
+			return 2
+		default:
+			return 3
+		}
 	}
 	return slices.MinFunc(sets, func(a, b *appsv1.ReplicaSet) int {
 		return cmp.Or(rank(a)-rank(b), b.CreationTimestamp.Compare(a.CreationTimestamp.Time))

@@ -44,7 +44,8 @@ so only -o json has that.`,
 		index, report := indexByIdentity(objects), make([]hashes, len(objects))
 		for i, o := range objects {
 			var err error
-			if report[i], err = hashesOf(o, index); err != nil {
+			report[i], err = hashesOf(o, index)
+			if err != nil {
 				return o.Errorf("%w", err)
 			}
 			if output.name == "text" {

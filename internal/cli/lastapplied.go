@@ -33,7 +33,8 @@ filled in. Secret values are masked. The exit status is 1 if an object has none.
 				a.complain(exitDifferent, o.Errorf("it has no annotation %s", key))
 				continue
 			}
-			if o.IsSecret() || applied.Get("kind").Text() == "Secret" { // a controller may have copied a Secret's annotations
+			// A controller may have copied a Secret's annotations.
+			if o.IsSecret() || applied.Get("kind").Text() == "Secret" {
 				applied = secret.Redact(nil, applied)
 			}
 			if printedSize(applied, 0) > maxObjectSize {

@@ -42,7 +42,8 @@ func pairUp(live, desired []manifest.Object, namespace string) ([]pair, error) {
 	}
 	pairs, seen := make([]pair, len(desired)), map[identity]string{}
 	for i, o := range desired {
-		if pairs[i].desired = o; o.Name == "" {
+		pairs[i].desired = o
+		if o.Name == "" {
 			if !o.JSON.Get("metadata").Get("generateName").Exists() {
 				return nil, o.Errorf("it has no metadata.name")
 			}
@@ -53,7 +54,8 @@ func pairUp(live, desired []manifest.Object, namespace string) ([]pair, error) {
 		match := cmp.Or(exact[id], exact[unscoped]) // the server drops the namespace of a cluster-scoped object
 		if candidates := anywhere[unscoped]; id.namespace == "" && match == nil && len(candidates) > 0 {
 			if len(candidates) > 1 {
-				return nil, o.Errorf("it has no namespace, and is live in %s; choose one with --namespace", namespacesOf(candidates))
+				const problem = "it has no namespace, and is live in %s; choose one with --namespace"
+				return nil, o.Errorf(problem, namespacesOf(candidates))
 			}
 			match = candidates[0]
 		}

@@ -39,7 +39,8 @@ func newPrinter(w io.Writer) *printer {
 }
 
 func printerFor(terminal bool) *printer {
-	return &printer{terminal: terminal, coloured: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	coloured := terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return &printer{terminal: terminal, coloured: coloured}
 }
 
 func (p *printer) line(c colour, format string, args ...any) {

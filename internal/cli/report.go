@@ -56,7 +56,8 @@ func (p *printer) summary(verdicts []verdict) {
 		}
 	}
 	writes := count[actionCreate] + count[actionPatch]
-	if compared := writes + count[actionNone]; writes == 0 {
+	compared := writes + count[actionNone]
+	if writes == 0 {
 		p.line(plain, "No write is needed (%d compared).", compared)
 	} else {
 		p.line(plain, "A write is needed for %d of %d.", writes, compared)

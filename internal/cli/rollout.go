@@ -62,13 +62,17 @@ A rollout that cannot be judged is reported beside the others, and makes the exi
 		f := newFleet(objects)
 		reports := make([]rolloutReport, len(f.rollouts))
 		for i, o := range f.rollouts {
-			reports[i] = rolloutReport{Namespace: o.Namespace, Name: o.Name, MatchedBy: rollout.ByNone, Twins: [][]string{}, Actions: []actionReport{}}
+			reports[i] = rolloutReport{
+				Namespace: o.Namespace, Name: o.Name, MatchedBy: rollout.ByNone,
+				Twins: [][]string{}, Actions: []actionReport{},
+			}
 			if err := f.judge(&reports[i], o, now); err != nil {
 				reports[i].Error = err.Error()
 				a.complain(exitTrouble, fmt.Errorf("%s: %w", o.Source, err))
 			}
 			for _, name := range f.missingServices(o, reports[i].Namespace) {
-				a.warn(o.Errorf("its Service %s is not in the input, so the set that it selects is not protected", name))
+				const problem = "its Service %s is not in the input, so the set that it selects is not protected"
+				a.warn(o.Errorf(problem, name))
 			}
 		}
 		if output.name == "json" {
@@ -103,7 +107,9 @@ func (f *fleet) judge(report *rolloutReport, o manifest.Object, now time.Time) e
 		report.Twins = append(report.Twins, names)
 	}
 	for _, action := range plan.Actions {
-		entry := actionReport{ReplicaSet: action.ReplicaSet.Name, Verb: action.Verb, Deadline: action.Deadline, Reason: action.Reason}
+		entry := actionReport{
+			ReplicaSet: action.ReplicaSet.Name, Verb: action.Verb, Deadline: action.Deadline, Reason: action.Reason,
+		}
 		if action.Verb == rollout.Scale {
 			entry.Replicas = &action.Replicas
 		}
@@ -119,7 +125,8 @@ func (p *printer) rollouts(reports []rolloutReport) {
 	}
 	rows := [][]string{{"NAMESPACE", "ROLLOUT", "CURRENT", "MATCHED BY", "REDEPLOY", "TWINS", "ACTIONS"}}
 	for _, r := range reports {
-		row := []string{r.Namespace, r.Name, "-", string(r.MatchedBy), "yes", fmt.Sprint(len(r.Twins)), fmt.Sprint(len(r.Actions))}
+		twins, actions := fmt.Sprint(len(r.Twins)), fmt.Sprint(len(r.Actions))
+		row := []string{r.Namespace, r.Name, "-", string(r.MatchedBy), "yes", twins, actions}
 		if r.Error != "" {
 			row = []string{r.Namespace, r.Name, "-", "-", "error", "-", "-"}
 		} else if r.Current != nil {

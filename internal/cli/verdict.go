@@ -53,7 +53,9 @@ const (
 )
 
 func newVerdict(o manifest.Object) verdict {
-	return verdict{objectName: nameOf(o), Changes: []patch.Change{}, title: o.String(), request: []byte(compare.EmptyPatch)}
+	return verdict{
+		objectName: nameOf(o), Changes: []patch.Change{}, title: o.String(), request: []byte(compare.EmptyPatch),
+	}
 }
 
 // listChanges adds as many changes as there is room for.
@@ -91,7 +93,8 @@ type judge struct {
 	ignored []string
 	// withRequests asks for the body of each write, which may fail where the verdict does not.
 	withRequests bool
-	// fromAnnotation says that desired is read from an annotation, which lacks its blanks if the older library wrote it.
+	// fromAnnotation says that desired is read from an annotation, which lacks its blanks if the older library wrote
+	// it.
 	fromAnnotation bool
 }
 
@@ -107,7 +110,8 @@ func (j judge) diff(v *verdict, p pair) error {
 }
 
 func (j judge) create(v *verdict, p pair) (err error) {
-	if v.Action = actionCreate; !j.withRequests {
+	v.Action = actionCreate
+	if !j.withRequests {
 		return nil
 	}
 	desired := p.desiredObject()

@@ -40,7 +40,8 @@ type splitter struct {
 func (s *splitter) split(content []byte) (documents []document, err *lineError) {
 	text, _, decodeErr := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), content)
 	if decodeErr != nil {
-		return nil, &lineError{1 + linesIn(text), "the file is not UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8"}
+		const cause = "the file is not UTF-8, nor UTF-16 with a byte-order mark; save it as UTF-8"
+		return nil, &lineError{1 + linesIn(text), cause}
 	}
 	if json.Valid(text) { // a dump of any size, which need not be copied again
 		return []document{{firstLine(text, 1), text}}, nil
@@ -58,7 +59,8 @@ func (s *splitter) split(content []byte) (documents []document, err *lineError) 
 			return nil, &lineError{line, `in the document that starts here, a "---" has more than a comment after it`}
 		}
 		if bytes.HasPrefix(section, []byte("---#")) {
-			section = section[len("---"):] // the reader leaves in a separator that ends nothing, and YAML would take this one for a key
+			// The reader leaves in a separator that ends nothing, and YAML would take this one for a key.
+			section = section[len("---"):]
 		}
 		found, err := s.section(section, line)
 		if err != nil {
@@ -87,7 +89,8 @@ func (s *splitter) section(text []byte, line int) ([]document, *lineError) {
 // firstLine returns the number of the first line of text that holds more than a comment or a separator.
 func firstLine(text []byte, line int) int {
 	for content := range bytes.Lines(text) {
-		if content = bytes.TrimSpace(content); len(content) > 0 && content[0] != '#' && !bytes.HasPrefix(content, []byte("---")) {
+		content = bytes.TrimSpace(content)
+		if len(content) > 0 && content[0] != '#' && !bytes.HasPrefix(content, []byte("---")) {
 			break
 		}
 		line++

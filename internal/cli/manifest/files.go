@@ -57,10 +57,11 @@ func list(root string) (files []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	size := info.Size()
-	if !info.IsDir() {
-		files = []string{root}
-	} else if files, size, err = walk(root); err != nil {
+	files, size := []string{root}, info.Size()
+	if info.IsDir() {
+		files, size, err = walk(root)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if size > maxInput {

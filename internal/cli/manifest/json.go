@@ -33,7 +33,8 @@ func splitJSON(text []byte, line int) (documents []document, _ *lineError) {
 			}
 			return documents, explain(text, line, &lineError{at, "invalid JSON: unexpected character"})
 		case err != nil:
-			return documents, &lineError{line + linesIn(bytes.TrimRight(text, "\n")), "invalid JSON: the text ends early"}
+			lastLine := line + linesIn(bytes.TrimRight(text, "\n"))
+			return documents, &lineError{lastLine, "invalid JSON: the text ends early"}
 		}
 		start := int(decoder.InputOffset()) - len(value)
 		at, counted = at+linesIn(text[counted:start]), start

@@ -90,8 +90,12 @@ func (r Reader) Parse(name string, content []byte) (objects []Object, err error)
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
 		if r.OpenAPI && root.Get("openapi").Exists() && !root.Get("kind").Exists() {
-			objects = append(objects, Object{Source: source, JSON: root, withNulls: root, TypeMeta: schema.TypeMeta{Kind: OpenAPIKind}})
-		} else if objects, err = flatten(objects, Object{Source: source, withNulls: root}); err != nil {
+			kind := schema.TypeMeta{Kind: OpenAPIKind}
+			objects = append(objects, Object{Source: source, JSON: root, withNulls: root, TypeMeta: kind})
+			continue
+		}
+		objects, err = flatten(objects, Object{Source: source, withNulls: root})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -121,7 +125,8 @@ func flatten(objects []Object, o Object) (_ []Object, err error) {
 		if itemKind != "" {
 			inner.APIVersion, inner.Kind = o.APIVersion, itemKind
 		}
-		if objects, err = flatten(objects, inner); err != nil {
+		objects, err = flatten(objects, inner)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -136,8 +141,11 @@ func isList(kind, name string, firstItem jsondoc.Node) bool {
 }
 
 func appendObject(objects []Object, o Object) (_ []Object, err error) {
-	if o.JSON = o.withNulls; len(o.JSON.Raw()) > jsondoc.MaxSize || o.JSON.Any(func(n jsondoc.Node) bool { return n.Kind() == jsondoc.Null }) {
-		if o.JSON, err = jsondoc.Parse(o.withNulls.Raw()); err != nil {
+	o.JSON = o.withNulls
+	isNull := func(n jsondoc.Node) bool { return n.Kind() == jsondoc.Null }
+	if len(o.JSON.Raw()) > jsondoc.MaxSize || o.JSON.Any(isNull) {
+		o.JSON, err = jsondoc.Parse(o.withNulls.Raw())
+		if err != nil {
 			return nil, o.Errorf("%w", err)
 		}
 	}

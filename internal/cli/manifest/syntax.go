@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 const unrendered = "this looks like an unrendered template ({{ ... }}); run helm template first"
@@ -13,8 +14,8 @@ var (
 	// harmlessWords matches the part of a library's message that is known not to come from the
 	// file. Several go on to quote a value, or an anchor that is the rest of an unquoted password.
 	harmlessWords = regexp.MustCompile(`^(?:yaml: |json: )?(?:line \d+: )?(` +
-		`(?:did not find|found|could not find|mapping|block sequence|control characters|map merge|exceeded|document contains|` +
-		`!!binary value|incomplete|invalid (?:leading|trailing|length|Unicode))[^\n]*|` +
+		`(?:did not find|found|could not find|mapping|block sequence|control characters|map merge|exceeded|` +
+		`document contains|!!binary value|incomplete|invalid (?:leading|trailing|length|Unicode))[^\n]*|` +
 		`unknown anchor|cannot decode|invalid map key|[uU]nsupported (?:map key|value))`)
 )
 
@@ -27,7 +28,7 @@ func syntaxError(text []byte, line int, err error) *lineError {
 	if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
 		n, _ := strconv.Atoi(match[1]) // they are digits
 		problem.line = line - 1 + n
-	} else if at := bytes.Index(text, []byte("{{")); at >= 0 && bytes.Contains([]byte(problem.cause), []byte("map key")) {
+	} else if at := bytes.Index(text, []byte("{{")); at >= 0 && strings.Contains(problem.cause, "map key") {
 		return &lineError{line + linesIn(text[:at]), unrendered} // which parses as a map inside a key
 	} else {
 		problem.cause += ", in the document that starts here"

@@ -52,7 +52,8 @@ func (s *splitter) inspect(text []byte, line int) *lineError {
 	var root tree.Node
 	decoder := tree.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&root); err != nil {
-		if bytes.ContainsRune(text, '&') && !errors.Is(err, io.EOF) { // it may have aliases, which must not go uncounted
+		// It may have aliases, which must not go uncounted.
+		if bytes.ContainsRune(text, '&') && !errors.Is(err, io.EOF) {
 			return syntaxError(text, line, err)
 		}
 		return nil
@@ -60,7 +61,8 @@ func (s *splitter) inspect(text []byte, line int) *lineError {
 	if !errors.Is(decoder.Decode(new(tree.Node)), io.EOF) {
 		s.warn(line-1+root.Content[0].Line, `only the first document here is read; is a "---" line missing?`)
 	}
-	if s.budget -= s.visit(&root, line-1, map[*tree.Node]int{}); s.budget < 0 {
+	s.budget -= s.visit(&root, line-1, map[*tree.Node]int{})
+	if s.budget < 0 {
 		return &lineError{firstLine(text, line), "YAML aliases expand to too much data"}
 	}
 	return nil
@@ -69,14 +71,16 @@ func (s *splitter) inspect(text []byte, line int) *lineError {
 // endsAfterOne reports whether text is one YAML document and no more.
 func endsAfterOne(text []byte) bool {
 	decoder := tree.NewDecoder(bytes.NewReader(text))
-	return len(text) <= maxYAML && decoder.Decode(new(tree.Node)) == nil && errors.Is(decoder.Decode(new(tree.Node)), io.EOF)
+	hasFirst := len(text) <= maxYAML && decoder.Decode(new(tree.Node)) == nil
+	return hasFirst && errors.Is(decoder.Decode(new(tree.Node)), io.EOF)
 }
 
 func (s *splitter) warn(line int, text string) {
 	s.warnings = append(s.warnings, &lineError{line, text})
 }
 
-// visit warns of what is odd in n, and returns about the size that n expands to. Sizes holds those of the anchors so far.
+// visit warns of what is odd in n, and returns about the size that n expands to. Sizes holds those of the anchors so
+// far.
 func (s *splitter) visit(n *tree.Node, linesBefore int, sizes map[*tree.Node]int) int {
 	if n.Kind == tree.AliasNode {
 		const perAlias = 16 // an alias of something small still costs a map or a slice
