@@ -121,7 +121,8 @@ func (a *Annotator) GetModifiedConfiguration(obj runtime.Object, annotate bool) 
 			return err
 		}
 		root, form := c.Kinds.RootOf(obj), c.Annotation
-		if object = root.AsSent(arena, object); annotate {
+		object = root.AsSent(arena, object)
+		if annotate {
 			object, err = form.Annotated(root, form.LastApplied(arena, root, object), object)
 		} else {
 			object = form.Without(object)
