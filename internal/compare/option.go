@@ -17,7 +17,9 @@ import (
 // options have more to say than a function of two documents can. Go cannot compare functions, and does not promise that
 // their code pointers differ. It does promise to tell a function who called it. So one of our options that is called by
 // callOption does no work, and hands over its description. When a user's function calls it, it is only a filter.
-// In the same way a SetOnce inside a user's function learns that it is being looked for.
+//
+// A SetOnce inside a user's function cannot hand over anything. So guardsValue runs that function, and the SetOnce,
+// which finds guardsValue among its callers, answers with an error.
 
 // OptionName names one of the library's own options, as users write it.
 type OptionName string
@@ -68,7 +70,8 @@ func (o *Option) hidesFrom(current, modified []byte) bool {
 
 var errWrapped = errors.New("must be passed to the call itself, and cannot run inside another function")
 
-// ParsePaths is left to those who need the paths, since an option is often made for each call, and an idle call does not.
+// ParsePaths parses the option's paths. That is not done when the option is made, since operators
+// often make one for each call, and an idle call does not need the paths.
 func (o *Option) ParsePaths() (paths []fieldpath.Path, _ error) {
 	for _, text := range o.Paths {
 		path, err := fieldpath.Parse(text)
@@ -117,12 +120,12 @@ func isLookedFor() bool {
 	}
 }
 
-// guardsValue looks for a SetOnce that guards a value of live. That says so by failing, and any error
-// counts, since a user's function may reword it.
+// guardsValue reports whether the filters include a SetOnce that guards a value of live. Such a SetOnce
+// fails when it is called from here. Any error counts, since a user's function may reword it.
 func guardsValue(filters []Filter, live, desired node) bool {
 	for _, filter := range filters {
 		_, _, err := filter(bytes.Clone(live.Raw()), bytes.Clone(desired.Raw()))
-		if err != nil && !errors.Is(err, errWrapped) { // which is all that ExclusivePaths has to say here
+		if err != nil && !errors.Is(err, errWrapped) { // ExclusivePaths always gives errWrapped here
 			return true
 		}
 	}
@@ -136,7 +139,7 @@ func (o *Outcome) HoldsSetOnce() bool {
 }
 
 // HasSetOnce reports whether there is a SetOnce among the options, or inside a function of the user's.
-// That one fails either way: it guards a value of d, or its path selects nothing.
+// The latter is found because it fails on d either way: it guards a value, or its path selects nothing.
 func (d *Desired) HasSetOnce(options Options) bool {
 	return options.Has(SetOnce) || (options.HasUsersOwn() && guardsValue(options.Filters(), d.Text, d.Text))
 }
@@ -144,12 +147,15 @@ func (d *Desired) HasSetOnce(options Options) bool {
 // Options are the options of one call, in the caller's order.
 type Options []*Option
 
-// ReadOptions finds out what the options of a call are. For that a user's function is called once, with d on both sides.
+// ReadOptions finds out what the options of a call are. For that a user's function is called once, with d on both
+// sides.
 func (d *Desired) ReadOptions(functions []Filter) (Options, error) {
 	var options Options
 	for _, function := range functions {
-		option, _, _, err := callOption(function, d.copyOfText(), d.copyOfText()) // a user's function may change them
-		if errors.Is(err, errWrapped) {                                           // any other error counts only if it comes up in the comparison too
+		// A user's function may change its arguments, so it gets copies.
+		option, _, _, err := callOption(function, d.copyOfText(), d.copyOfText())
+		// Any other error counts only if it comes up in the comparison too.
+		if errors.Is(err, errWrapped) {
 			return nil, err
 		}
 		if option == nil {
