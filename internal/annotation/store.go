@@ -16,7 +16,8 @@ import (
 
 var errNoMetadata = errors.New("it has no object metadata; a list must be handled item by item")
 
-// Get returns k's value in obj, or "".
+// Get returns k's value in obj, or "". It reads kubectl's annotation only if that is k. Falling back
+// to it would take a person's fields for ours, and delete them.
 func (k Key) Get(obj runtime.Object) (string, error) {
 	u, ok := obj.(runtime.Unstructured)
 	if !ok {

@@ -18,6 +18,7 @@ import (
 // order it reads them and sorts members by relinking pieces of that output, so
 // the work stays linear however deep the unsorted objects nest.
 type rewriter struct {
+	// json-iterator is archived, so only its tokenizer is used.
 	tokens *jsoniter.Iterator
 	out    []byte
 	pieces []piece

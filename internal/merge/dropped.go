@@ -40,6 +40,10 @@ func (m *merger) dropped(f *schema.Field, last, live node) bool {
 func (m *merger) nullForNil(f *schema.Field) bool { return f.NilIsNull() && m.w.Value(null) }
 
 // staysWhenDropped reports whether a value stays although we set it and no longer do.
+//
+// Any other dropped value goes, whoever has changed it. Leaving it could put a limit below its request, or
+// leave dnsPolicy: None without its config, and every write would then be refused. A list item goes whole,
+// since access that was revoked must not stay.
 func (m *merger) staysWhenDropped(f *schema.Field, last, live node) bool {
 	key := string(m.path[len(m.path)-1].Key)
 	placeholder := last.Is(`""`) || last.Is("[]") || key == "caBundle"

@@ -11,6 +11,7 @@ const zeroTime = `"0001-01-01T00:00:00Z"`
 
 // blanksTheirStatus reports whether desired, at m.path, is a Go zero that would overwrite another writer's
 // status. A caller who never filled in the status sends such zeros all the same.
+// Outside status a zero that is sent is a value, since an unset struct cannot be told from {public: false}.
 func (m *merger) blanksTheirStatus(t *schema.Type, desired, live node) bool {
 	if !m.rules.Typed || string(m.path[0].Key) != "status" {
 		return false

@@ -32,6 +32,7 @@ func Read(entries []Entry) *Tree {
 // reader reads FieldsV1 token by token. The server does not write it in canonical
 // order, and making it canonical first would take longer than the whole comparison.
 type reader struct {
+	// json-iterator is archived, so only its tokenizer is used.
 	tokens *jsoniter.Iterator
 	// writer is the author of the entry, in a slice that all the field sets which it alone owns can share.
 	writer []*Writer
