@@ -116,8 +116,7 @@ func (o *owner) saveListing(ctx context.Context, listing children.Listing) error
 	return nil
 }
 
-// rememberedList is an owner's list as we saw it last. It is remembered because kubectl replace wipes an owner's
-// annotations.
+// rememberedList is an owner's list as we saw it last. kubectl replace wipes an owner's annotations.
 type rememberedList struct{ text, version string }
 
 // listName tells apart the lives of an owner, and the Domains that it has lists under.

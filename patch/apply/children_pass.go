@@ -36,8 +36,8 @@ type Pass struct {
 // Apply is Applier.Apply for a child, and also says whether the child is ready. It runs at once. It writes a copy of
 // desired that is marked as the owner's and, if desired gives no namespace, is in the owner's.
 //
-// A call that fails gives false and a Result without an Object, and Children.Reconcile returns its error. Later calls
-// still run.
+// A call that fails gives false and a Result without an Object, and Children.Reconcile returns its error.
+// Later calls still run.
 // It is no error, only not ready, if the cluster does not serve the kind yet, or the cached owner is out of date.
 func (p *Pass) Apply(
 	ctx context.Context, desired client.Object, opts ...patch.CalculateOption,

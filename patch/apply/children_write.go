@@ -54,8 +54,7 @@ func (c *call) writeMarked(ctx context.Context, write verb, live store.Reading, 
 
 // writeAndRelease writes a kept child that is still tied to the owner. The write comes first, because the
 // owner reference tells it which fields to take over. But the write removes that reference only if we applied it,
-// and the garbage collector takes the child whoever did. So a patch then removes what is left, even if the write
-// failed.
+// and the garbage collector takes the child whoever did. So a patch removes the rest, even if the write failed.
 func (c *call) writeAndRelease(ctx context.Context, write verb, live store.Reading) (Result, error) {
 	result, writeErr := write(ctx, c, live)
 	stored := cmp.Or(result.Object, live.Object)

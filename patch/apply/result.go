@@ -22,8 +22,7 @@ const (
 	Patched Action = "patched"
 	// Unchanged means that the object is as it was.
 	Unchanged Action = "unchanged"
-	// Recreated means that the object was created in place of one that Recreate deleted, in this call or an earlier
-	// one.
+	// Recreated means that the object replaces one that Recreate deleted, in this call or an earlier one.
 	Recreated Action = "recreated"
 	// Pruned means that a pass deleted a child that was no longer named.
 	Pruned Action = "pruned"
@@ -35,11 +34,11 @@ type Result struct {
 	// Ref names the object, also where a call of a pass has stored nothing and Object is nil.
 	Ref    corev1.ObjectReference
 	Action Action
-	// Object is the object as stored, in desired's Go type. It is the caller's own, unless the cache has
-	// UnsafeDisableDeepCopy.
+	// Object is the object as stored, in desired's Go type.
+	// The caller may change it, unless the cache has UnsafeDisableDeepCopy.
 	Object client.Object
-	// Before is the object that was patched or replaced, also by a Recreate that an earlier call began. Otherwise it
-	// is nil.
+	// Before is the object that was patched or replaced, also by a Recreate that an earlier call began.
+	// Otherwise it is nil.
 	Before client.Object
 	// Changes are the reasons for a patch. It is empty for a patch that only
 	// refreshed the last-applied annotation.

@@ -20,8 +20,7 @@ func (f *Family) isCopy(live metav1.Object) bool {
 		namesAnother(metadata.Get("namespace"), live.GetNamespace())
 }
 
-// namesAnother is false where either name is missing, since a client may fill in a namespace and the server may drop
-// one.
+// namesAnother is false if either name is missing. A client may fill in a namespace, and the server may drop one.
 func namesAnother(applied jsondoc.Node, name string) bool {
 	isUnknown := applied.IsBlank() || name == "" || applied.Text() == secret.Placeholder
 	return !isUnknown && !annotation.Matches(applied, jsondoc.MustParse(jsondoc.AppendString(nil, name)))

@@ -23,8 +23,7 @@ func (p *Progress) NoteOptions(child Ref, desired, stored metav1.Object) {
 	p.withOptions = append(p.withOptions, withOptions{child, desired, stored})
 }
 
-// lingeringUserOf returns a named child whose stored spec still refers to a leftover, although its desired spec does
-// not.
+// lingeringUserOf returns a named child that refers to a leftover in its stored spec, and not in its desired one.
 func (p *Progress) lingeringUserOf(child Ref) (user Ref, isInUse bool) {
 	if !kinds.Of(child.Kind).UsedByPods {
 		return Ref{}, false

@@ -81,15 +81,13 @@ func (p *Progress) NoteWait(reason string) {
 // NoteGoing takes a child that was not named, and is being deleted.
 func (p *Progress) NoteGoing(child Ref) { p.going = append(p.going, describe(child)) }
 
-// NoteInDoubt takes a far child that was not named and does not exist, but that a write without an answer may yet
-// create.
+// NoteInDoubt takes an unnamed far child that does not exist, but that an unanswered write may yet create.
 func (p *Progress) NoteInDoubt(child Ref) {
 	p.InDoubt = true
 	p.superseded = append(p.superseded, describe(child)+" (a write to it has had no answer)")
 }
 
-// NoteSpared takes a child that was not named, and cannot be pruned yet. Sake is zero unless it stays for one child's
-// sake.
+// NoteSpared takes a leftover that cannot be pruned yet. Sake is the named child that it stays for, or zero.
 func (p *Progress) NoteSpared(child, sake Ref) {
 	text := describe(child)
 	if sake != (Ref{}) {
@@ -142,8 +140,7 @@ func (p *Progress) Condition(owner metav1.Object) metav1.Condition {
 	return c
 }
 
-// sentence sorts its items, since a message that differs causes a write of the status, and that write causes another
-// pass.
+// sentence sorts its items, since a new order would cause a write of the status, and so another pass.
 func sentence(title string, items []string) string {
 	if len(items) == 0 {
 		return ""

@@ -20,8 +20,7 @@ type Spares uint8
 const (
 	// All is every child.
 	All Spares = iota + 1
-	// OlderServing is the serving children that are clearly older. One of the same age came with it, and is no
-	// predecessor.
+	// OlderServing is the serving children that are clearly older. One of the same age is no predecessor.
 	OlderServing
 	// Addressed is the children that have an address.
 	Addressed

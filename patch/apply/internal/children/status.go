@@ -89,8 +89,7 @@ func hasAddress(object jsondoc.Node) bool {
 	return status.At("loadBalancer", "ingress").Len() > 0 || status.Get("addresses").Len() > 0
 }
 
-// isServing reports whether someone may be relying on an object right now. A ConfigMap or a finished Job does not
-// serve.
+// isServing reports whether someone may be relying on an object now. A ConfigMap or a finished Job does not serve.
 func isServing(object jsondoc.Node) bool {
 	status := object.Get("status")
 	hasPods := number(status.Get("availableReplicas"), 0) > 0 || number(status.Get("numberAvailable"), 0) > 0

@@ -111,8 +111,7 @@ func memberAt(fields *ownership.FieldSet, keys ...string) *ownership.FieldSet {
 	return fields
 }
 
-// isTuned reports whether a value belongs to anyone but us and the claim's creator, who took it from an earlier
-// template.
+// isTuned reports whether a value has a manager besides us and the claim's creator, who took it from a template.
 func (c Claims) isTuned(managedFields *ownership.FieldSet, keys []string) bool {
 	accessModes := memberAt(managedFields, "spec", "accessModes")
 	return memberAt(managedFields, keys...).OwnedBy(func(w *ownership.Writer) bool {

@@ -45,8 +45,7 @@ func (c IdleCall) Answers(inputs digest.Digest, now time.Time) bool {
 	return c.inputs == inputs && now.Before(c.until)
 }
 
-// Inputs stands for all that a call depends on. Cached gives the resourceVersion of each of the set's claims in the
-// cache.
+// Inputs stands for all that a call depends on. Cached has the resourceVersions of the set's cached claims.
 func (c Claims) Inputs(cached map[string]string) digest.Digest {
 	spec := c.Set.Spec
 	inputs := []any{spec.VolumeClaimTemplates, spec.Replicas, spec.Ordinals, spec.Selector, cached}

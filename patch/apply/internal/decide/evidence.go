@@ -58,8 +58,7 @@ func (p *Plan) stillOwns(d *difference) bool {
 	if !d.asApplied || !hasBothValues || o.Owners() == nil {
 		return false
 	}
-	// Reordering a keyed list, or adding to it, leaves its owner as it was. So only a value that is owned whole will
-	// do.
+	// Reordering a keyed list, or adding to it, leaves its owner as it was. So the value must be owned whole.
 	fields := o.Owners().Covering(d.Path)
 	return fields.IsWhole() && fields.OwnedBy(func(w *ownership.Writer) bool {
 		return p.isUs(w) && (p.mayRestartPods(d) || !p.isOutOfStep(w))

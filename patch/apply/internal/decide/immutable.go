@@ -107,8 +107,7 @@ func (p *Plan) mayBeTemporary(r refusal.Refusal) bool {
 	})
 }
 
-// isOfImmutableField reports whether a cause comes from the rule self == oldSelf, whatever message its author gave
-// that.
+// isOfImmutableField reports whether a cause comes from the rule self == oldSelf, whatever its message.
 func (p *Plan) isOfImmutableField(c refusal.Cause) bool {
 	return slices.ContainsFunc(p.differences, func(d difference) bool {
 		part := p.Outcome.Root.Type.ImmutablePart(d.Path)

@@ -83,8 +83,7 @@ func mayHaveOtherWriters(o *compare.Outcome) bool {
 }
 
 // withPinnedValues gives an object that is made from desired the scalars that the merge keeps in the pod template: a
-// pinned tag, and the defaults that came with it. Anything larger may be the very item that a webhook adds on each
-// create.
+// pinned tag, and the defaults that came with it. Anything larger may be what a webhook adds on each create.
 func withPinnedValues(object jsondoc.Node, o *compare.Outcome) jsondoc.Node {
 	anew, merged := *o, schema.NewFinder(o.Merged)
 	anew.Merged = object
@@ -120,6 +119,7 @@ func (s *Successor) fromMerged() jsondoc.Node {
 		object = jsondoc.With(object, wanted.Get("subjects").Raw(), "subjects")
 	}
 	// Nobody can add a key to an immutable ConfigMap or Secret, so it has no keys of other writers to carry over.
+	// A key that desired lacks can only come from a copy that someone has put in its place.
 	if s.merge.Live.Get("immutable").Is("true") && wanted.Get("immutable").Is("true") {
 		for _, key := range []string{"data", "binaryData"} {
 			object = jsondoc.With(object, wanted.Get(key).Raw(), key)

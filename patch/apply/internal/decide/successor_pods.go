@@ -132,9 +132,8 @@ func wantedOrRunning(set *appsv1.StatefulSet) int32 {
 	return max(ptr.Deref(set.Spec.Replicas, 1), set.Status.Replicas)
 }
 
-// selectsPodsOf reports whether a selector is sure to select every pod of a workload, given their number. Only the
-// count of updated pods shows that they all have the template's labels. Equal revisions do not: every new set has
-// those.
+// selectsPodsOf reports whether a selector is sure to select all of a workload's pods. Only the count of updated
+// pods shows that they all have the template's labels. Equal revisions do not, since every new set has those.
 func selectsPodsOf(workload *appsv1.StatefulSet, pods int32, selector *metav1.LabelSelector) bool {
 	before, errBefore := metav1.LabelSelectorAsSelector(workload.Spec.Selector)
 	after, errAfter := metav1.LabelSelectorAsSelector(selector)
@@ -144,7 +143,7 @@ func selectsPodsOf(workload *appsv1.StatefulSet, pods int32, selector *metav1.La
 	if workload.Status.UpdatedReplicas >= pods && !isUnobserved(workload) {
 		return after.Matches(labels.Set(workload.Spec.Template.Labels))
 	}
-	// In the middle of an update some pods lack the template's labels, and all that is known of them is the old
+	// During an update some pods lack the template's labels, and all that is known of them is the old
 	// selector.
 	known, _ := before.Requirements()
 	asked, _ := after.Requirements()

@@ -40,8 +40,7 @@ type Facts struct {
 	// UsedByPods is true if a pod that names the object cannot start without it.
 	UsedByPods bool
 	// MadeFromDesired is true if Recreate must not make the new object from the old one, as it does for other built-in
-	// kinds. What desired does not name may be true of the old object alone, such as a Pod's sidecar or a Job's
-	// selector.
+	// kinds. What desired does not name may be true of the old object alone, as a Job's selector is.
 	MadeFromDesired bool
 	// Record is zero unless Recreate saves the old object in the cluster until the new one exists.
 	Record RecordFormat

@@ -16,8 +16,7 @@ type part struct {
 	field      *schema.Field
 	linked     *schema.Type
 	sent, live jsondoc.Node
-	// ours is what our Apply entry lists for it, and others what all other entries do. Each is nil if they do not
-	// mention it.
+	// ours is what our Apply entry lists for it, and others what all other entries do. Either may be nil.
 	ours, others *ownership.FieldSet
 }
 
@@ -50,8 +49,7 @@ func (w walk) member(parent, p part) bool {
 	if hides(parent.linked, key) {
 		return false
 	}
-	// A struct's member is owned only through what it holds, if it holds anything. An entry of a map is owned itself
-	// too.
+	// A struct's member is owned only through what it holds, unless it is empty. A map's entry is owned itself too.
 	isEntry := t.Kind != schema.Struct || !p.field.Known()
 	switch {
 	case w.isGranular(p):

@@ -48,8 +48,7 @@ var (
 	admissionWording = regexp.MustCompile(`admission webhook "|AdmissionPolicy '`)
 	// otherThan finds the fields that a refusal of a whole spec exempts.
 	otherThan = regexp.MustCompile(`(?:other than|except) (.*)`)
-	// rareException finds an exemption that holds only for a value which no valid object has, such as a negative
-	// grace period.
+	// rareException finds an exemption for a value that no valid object has, such as a negative grace period.
 	rareException = regexp.MustCompile("`[^`]+` \\(allow it to be set to [^)]*\\)")
 	fieldNames    = regexp.MustCompile("['`]([^'`]+)['`]|([\\w.]+)")
 	selectors     = regexp.MustCompile(`\[[^]]*\]`)

@@ -11,8 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// aboutCaller matches the part of a refusal that is about the caller's rights or quota, and holds no value of the
-// object.
+// aboutCaller matches the part of a refusal on the caller's rights or quota, which holds no value of the object.
 var aboutCaller = regexp.MustCompile(`is forbidden: (User "[^"]*" cannot \w+ resource "[^"]*"|exceeded quota)`)
 
 // WithoutValues returns the text of an error, with a summary in place of each answer of the server's in it.
@@ -51,8 +50,7 @@ func summary(err error, status metav1.Status) string {
 	return "the server answered " + Reason(err) + strings.Join(slices.Compact(causes), ",")
 }
 
-// Reason returns the one word in which the server gave the reason for an error. A webhook may put a whole message
-// there.
+// Reason returns the server's reason for an error, if that is one word. A webhook may put a whole message there.
 func Reason(err error) string {
 	reason := string(apierrors.ReasonForError(err))
 	if reason == "" || strings.ContainsFunc(reason, func(r rune) bool { return !unicode.IsLetter(r) }) {

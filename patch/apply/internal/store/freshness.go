@@ -20,8 +20,7 @@ type freshness struct {
 	floor string
 	// begun counts our writes, and open those that have not returned.
 	begun, open int32
-	// inDoubt is true after a write that failed, deleted, or overlapped another. Only the server can then say what it
-	// holds.
+	// inDoubt is true after a write that failed, deleted, or overlapped another. The server must then be asked.
 	inDoubt bool
 	// doubtUntil is the Unix time until which a write that got no answer may still land.
 	doubtUntil int64

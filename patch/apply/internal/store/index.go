@@ -82,8 +82,7 @@ func (s *Store) ChildrenOf(
 	return found, err
 }
 
-// ClaimsOf is ChildrenOf for the claims in a set's namespace. It may leave out those that are not named
-// TEMPLATE-SET-ORDINAL.
+// ClaimsOf is ChildrenOf for the claims in a set's namespace. It may leave out any not named TEMPLATE-SET-ORDINAL.
 func (s *Store) ClaimsOf(ctx context.Context, set *appsv1.StatefulSet, matches Matcher) ([]client.Object, error) {
 	var keys []string
 	for _, template := range set.Spec.VolumeClaimTemplates {
@@ -93,8 +92,7 @@ func (s *Store) ClaimsOf(ctx context.Context, set *appsv1.StatefulSet, matches M
 	return s.lookUp(ctx, new(corev1.PersistentVolumeClaim), set.Namespace, slices.Compact(keys), nil, matches)
 }
 
-// lookUp lists what the cache's index has under keys. Without the index, or from the server, it lists all that has
-// the labels.
+// lookUp lists what the cache's index has under keys. Where there is no index, it lists all that has the labels.
 func (s *Store) lookUp(
 	ctx context.Context, like client.Object, namespace string, keys []string, labels map[string]string, matches Matcher,
 ) (found []client.Object, _ error) {

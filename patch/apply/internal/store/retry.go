@@ -21,8 +21,7 @@ func LostRace(err error) bool {
 	return err != nil && (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || errors.As(err, new(staleRead)))
 }
 
-// Retry calls try until it no longer loses a race, ten times at most. From the second time on, try is to read past
-// the cache.
+// Retry calls try until it no longer loses a race, ten times at most. Each try but the first reads the Server.
 func Retry[T any](ctx context.Context, try func(from Source) (T, error)) (result T, err error) {
 	backoff := wait.Backoff{Duration: time.Millisecond, Factor: 2, Jitter: 1, Steps: 10}
 	from := Cache

@@ -6,8 +6,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Unwatched returns a handle of the same object for a kind that the operator need not watch, such as
-// ControllerRevision.
+// Unwatched returns a handle for a kind that the operator need not watch, such as ControllerRevision.
 // Under controller-runtime's EnableReadYourWritesConsistency, a write would otherwise wait for an informer of that
 // kind, which the operator may have no right to start. Read such an object from the Server only.
 func (h *Handle) Unwatched() *Handle {
