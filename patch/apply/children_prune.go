@@ -21,7 +21,7 @@ type leftover struct {
 
 // prune deals with the children that were not named.
 func (p *Pass) prune(ctx context.Context) {
-	if !p.progress.MayPrune() {
+	if !p.progress.MayLookForLeftovers() {
 		return
 	}
 	rules := p.progress // a copy, so that trouble with one child does not hold up the others

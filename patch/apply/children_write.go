@@ -18,7 +18,7 @@ import (
 func (c *call) writeChild(ctx context.Context, write verb, live store.Reading) (Result, error) {
 	children.Adjust(c.kind(), c.object) // in a pass the object is our own copy
 	isGenerated := c.isGenerated()
-	isKept := func(stored client.Object) bool { return children.IsKept(c.kind(), c.object, stored, isGenerated) }
+	isKept := func(obj client.Object) bool { return children.IsKept(c.kind(), c.object, obj, isGenerated) }
 
 	wasKept := isKept(live.Object)
 	result, err := c.writeMarked(ctx, write, live, wasKept)

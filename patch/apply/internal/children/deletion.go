@@ -64,5 +64,5 @@ func (p *Progress) isDue(kind kinds.Kind) bool {
 		return true
 	}
 	revokesAccess := kinds.Of(kind).GrantsAccess && p.isWhole()
-	return p.MayPrune() && (p.isReady() || revokesAccess || slices.Contains(p.Early, kind))
+	return p.MayLookForLeftovers() && (p.isReady() || revokesAccess || slices.Contains(p.Early, kind))
 }

@@ -98,15 +98,15 @@ func (p *Progress) NoteSpared(child, sake Ref) {
 	}
 }
 
-// MayPrune reports whether the pass may look for children to prune. After bad input, or for
+// MayLookForLeftovers reports whether it is safe to look for children to prune. After bad input, or for
 // a stale owner, the named children say nothing about what the owner wants.
-func (p *Progress) MayPrune() bool { return !p.BadInput && !p.OwnerIsStale }
+func (p *Progress) MayLookForLeftovers() bool { return !p.BadInput && !p.OwnerIsStale }
 
 // isWhole reports whether the operator has named all that it wants, and nothing has gone wrong.
 func (p *Progress) isWhole() bool { return p.Complete && !p.Erred && !p.OperatorWaits }
 
 func (p *Progress) isReady() bool {
-	return p.MayPrune() && p.isWhole() && len(p.unready) == 0
+	return p.MayLookForLeftovers() && p.isWhole() && len(p.unready) == 0
 }
 
 // Condition returns the Ready condition of an owner, which may be nil.

@@ -27,19 +27,19 @@ type Apply struct {
 
 // MustBeSent reports whether only the server may answer the request, whatever it answered before.
 func (a Apply) MustBeSent() bool {
-	sent, stored := a.Body.Get("metadata"), a.Live.Get("metadata")
+	sent, live := a.Body.Get("metadata"), a.Live.Get("metadata")
 	hasPrecondition := !sent.Get("resourceVersion").IsBlank()
-	return hasPrecondition || stored.Get("deletionTimestamp").Exists() || !a.namesLive()
+	return hasPrecondition || live.Get("deletionTimestamp").Exists() || !a.namesLive()
 }
 
 // namesLive is false for a body that the server would refuse as one for another object.
 func (a Apply) namesLive() bool {
-	sent, stored := a.Body.Get("metadata"), a.Live.Get("metadata")
-	agrees := func(key string) bool { return sent.Get(key).IsBlank() || sent.Get(key).Equal(stored.Get(key)) }
+	sent, live := a.Body.Get("metadata"), a.Live.Get("metadata")
+	agrees := func(key string) bool { return sent.Get(key).IsBlank() || sent.Get(key).Equal(live.Get(key)) }
 	sameKind := a.Body.Get("apiVersion").Text() == a.Root.APIVersion && a.Body.Get("kind").Text() == a.Root.Kind
 	// The server clears the namespace of a kind that has none.
-	sameNamespace := agrees("namespace") || stored.Get("namespace").IsBlank()
-	return sameKind && sameNamespace && sent.Get("name").Equal(stored.Get("name")) && agrees("uid")
+	sameNamespace := agrees("namespace") || live.Get("namespace").IsBlank()
+	return sameKind && sameNamespace && sent.Get("name").Equal(live.Get("name")) && agrees("uid")
 }
 
 // ChangesNothing reports whether the server is sure to store what it has, unless admission steps in.

@@ -87,14 +87,14 @@ func (s *Skipper) judge(
 		}
 		return true, inputs
 	}
-	stored, err := json.Marshal(live)
+	liveJSON, err := json.Marshal(live)
 	if err != nil {
 		return false, 0
 	}
 	arena := jsondoc.NewArena()
 	defer arena.Release()
 	question := noop.Apply{
-		Manager: manager, Body: parse(arena, body), Live: parse(arena, stored),
+		Manager: manager, Body: parse(arena, body), Live: parse(arena, liveJSON),
 		Entries: entries, Root: s.rootOf(ctx, k), Linked: k.linked(),
 	}
 	if question.MustBeSent() {
