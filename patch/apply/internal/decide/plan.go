@@ -199,7 +199,7 @@ func (p *Plan) doubtsCache() bool {
 		return true
 	case p.Outcome.IsTLSSecret() && slices.ContainsFunc(p.differences, difference.writesEmptyData):
 		return true // it is a placeholder if the server has a value there
-	default: // an option such as SetOnce would have kept a value that the cache does not show
+	default: // an option such as SetOnce would have left alone a value that the cache does not show
 		return len(p.Outcome.Call.Filters) > 0 && slices.ContainsFunc(p.differences, difference.fillsGap)
 	}
 }

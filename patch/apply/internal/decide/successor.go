@@ -82,7 +82,7 @@ func mayHaveOtherWriters(o *compare.Outcome) bool {
 	return o.Owners() == nil || o.Owners().TouchedBy(isAnother)
 }
 
-// withPinnedValues gives an object that is made from desired the scalars that the merge keeps in the pod template: a
+// withPinnedValues gives an object that is made from desired the scalars that the merge leaves in the pod template: a
 // pinned tag, and the defaults that came with it. Anything larger may be what a webhook adds on each create.
 func withPinnedValues(object jsondoc.Node, o *compare.Outcome) jsondoc.Node {
 	anew, merged := *o, schema.NewFinder(o.Merged)

@@ -50,7 +50,7 @@ func (w walk) storesMember(parent, p part) bool {
 	case parent.field.Type.Kind != schema.Struct || !f.Known():
 		return w.stores(f.Type, p.sent, p.live)
 	case f.Type.Kind == schema.Bytes && p.live.Exists():
-		return false // the server keeps empty bytes apart from a null
+		return false // the server tells empty bytes from a null
 	case f.ServerSide.Stamp.Exists():
 		// Live may lack it, as protobuf does not carry a nested apiVersion or kind.
 		isStamped := func(n jsondoc.Node) bool { return isMissing(n) || n.IsEmpty() || n.Equal(f.ServerSide.Stamp) }

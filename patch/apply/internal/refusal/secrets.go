@@ -25,7 +25,7 @@ var (
 )
 
 // WithoutSecrets returns the server's answer to a write of a Secret in a form that quotes none of it.
-// It keeps only words that are known to be the server's own, since a webhook's can hold anything.
+// It repeats only words that are known to be the server's own, since a webhook's can hold anything.
 func WithoutSecrets(err error) error {
 	var answer apierrors.APIStatus
 	if !errors.As(err, &answer) {

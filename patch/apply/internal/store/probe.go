@@ -21,7 +21,7 @@ func OptionsOf(options PatchOptions) Options {
 }
 
 // Probe is a write option that sets nothing. A client cannot be asked whether a wrapper around it makes
-// every write a dry run, or names a field manager. So a probe goes along with the write, keeps hold of
+// every write a dry run, or names a field manager. So a probe goes along with the write, holds on to
 // the options that the client collects, and reads them once the write has returned.
 type Probe struct{ read func() Options }
 

@@ -17,7 +17,7 @@ import (
 const (
 	// oldestSchema is the age at which a document is fetched again.
 	oldestSchema = 5 * time.Minute
-	// doubtPause keeps a webhook, whose every reply casts doubt on the schema, from causing a fetch for each write.
+	// doubtPause stops a webhook, whose every reply casts doubt on the schema, from causing a fetch for each write.
 	doubtPause = 30 * time.Second
 	// longestFetch is how long a call waits before it goes on with what it has.
 	longestFetch = 10 * time.Second
