@@ -442,7 +442,7 @@ func (h *siteHistory) leftovers() (left []string) {
 			isOrphan := h.mayStay[identityOf(obj)] && len(obj.GetOwnerReferences()) == 0
 			mayStay = !isIngress || stored.Spec.Host != "" || isOrphan
 		default:
-			mayStay = h.mayStay[identityOf(obj)] && !(isRole && h.roleMustGo)
+			mayStay = h.mayStay[identityOf(obj)] && (!isRole || !h.roleMustGo)
 		}
 		if !mayStay {
 			left = append(left, "left over: "+identityOf(obj))
