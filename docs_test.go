@@ -36,7 +36,8 @@ func TestTheDocsShowRealCodeAndRealOutput(t *testing.T) {
 	checked := 0
 	for page, text := range filesEndingIn(t, ".md") {
 		for _, block := range regexp.MustCompile("(?s)```(go|console)\n(.*?)```").FindAllStringSubmatch(text, -1) {
-			if checked++; block[1] == "go" {
+			checked++
+			if block[1] == "go" {
 				require.True(t, strings.Contains(compiled, squeeze(block[2])), "%s: no Go file has\n%s", page, block[2])
 				continue
 			}
