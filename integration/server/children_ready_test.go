@@ -204,6 +204,33 @@ func (f *family) testOnDelete() {
 	f.requireExist(false, old)
 }
 
+func (f *family) testDaemonSet() {
+	// The node has no kubelet, and so is tainted as not ready.
+	agent := func(strategy, image string) client.Object {
+		return f.child("apps/v1, kind: DaemonSet", fmt.Sprintf(`spec: {updateStrategy: {type: %s},
+			selector: {matchLabels: {a: a}}, template: {metadata: {labels: {a: a}},
+			spec: {tolerations: [{operator: Exists}], containers: [{name: app, image: %s}]}}}`, strategy, image))
+	}
+	first, second := f.settings("first"), f.settings("second")
+	f.children.Kinds = append(f.children.Kinds, agent("RollingUpdate", "one"))
+	f.until("Ready", naming(agent("RollingUpdate", "one"), first))
+	require.EqualValues(f.t, 1, f.field(agent("RollingUpdate", "one"), "/status/numberAvailable"))
+
+	eventually(f.t, "the pod that never starts", func() bool {
+		return strings.Contains(f.until("Progressing", naming(agent("RollingUpdate", "missing"))), "(waiting for its pods)")
+	})
+	f.requireExist(true, first)
+	f.until("Ready", naming(agent("RollingUpdate", "two"), second))
+	f.requireExist(false, first)
+
+	onDelete := agent("OnDelete", "three")
+	require.Contains(f.t, f.until("Ready", naming(onDelete)), "On hold: DaemonSet")
+	f.requireExist(true, second)
+	require.NoError(f.t, f.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(f.owner.Namespace)))
+	eventually(f.t, "the prune", func() bool { return len(f.must(naming(onDelete)).Results) == 2 })
+	f.requireExist(false, second)
+}
+
 func (f *family) testCronJob() {
 	nightly := f.child("batch/v1, kind: CronJob", "spec: {schedule: '@daily', jobTemplate: {"+jobWith("app")+"}}")
 	mounted, service := f.settings("mounted"), f.child(serviceKind, "spec: {ports: [{port: 80}]}")

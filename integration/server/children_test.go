@@ -194,8 +194,9 @@ func TestChildren(t *testing.T) {
 	) []func(context.Context) {
 		core := from.Core().V1()
 		manager := replication.NewReplicationManager(t.Context(), core.Pods(), core.ReplicationControllers(), all, 10)
-		return []func(context.Context){func(ctx context.Context) { manager.Run(ctx, 1) }}
+		return []func(context.Context){func(ctx context.Context) { manager.Run(ctx, 1) }, daemonSetController(t, all, from)}
 	})
+	c.setUp(t, object(t, `{apiVersion: v1, kind: Node, metadata: {name: only}}`))
 	tests := map[string]func(*family){
 		"old configuration outlasts the old pods":  (*family).testRollout,
 		"a set outlasts the Job before it":         (*family).testJob,
@@ -204,6 +205,7 @@ func TestChildren(t *testing.T) {
 		"the conditions of a custom kind":          (*family).testConditions,
 		"a balancer without an address":            (*family).testBalancers,
 		"an OnDelete set":                          (*family).testOnDelete,
+		"a DaemonSet":                              (*family).testDaemonSet,
 		"a running CronJob":                        (*family).testCronJob,
 		"what is older than a child on standby":    (*family).testOlderServing,
 		"whose an object is":                       (*family).testOwnership,

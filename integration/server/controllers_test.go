@@ -18,7 +18,9 @@ import (
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/controller-manager/pkg/informerfactory"
+	"k8s.io/kubernetes/pkg/controller/daemon"
 	"k8s.io/kubernetes/pkg/controller/deployment"
 	"k8s.io/kubernetes/pkg/controller/garbagecollector"
 	"k8s.io/kubernetes/pkg/controller/job"
@@ -42,6 +44,14 @@ func statefulSetController(t *testing.T, clientset kubernetes.Interface, factory
 	core, apps := factory.Core().V1(), factory.Apps().V1()
 	controller := statefulset.NewStatefulSetController(t.Context(), core.Pods(), apps.StatefulSets(), core.PersistentVolumeClaims(), apps.ControllerRevisions(), clientset)
 	return func(ctx context.Context) { controller.Run(ctx, 2) }
+}
+
+func daemonSetController(t *testing.T, clientset kubernetes.Interface, factory informers.SharedInformerFactory) func(context.Context) {
+	core, apps := factory.Core().V1(), factory.Apps().V1()
+	controller, err := daemon.NewDaemonSetsController(t.Context(), apps.DaemonSets(), apps.ControllerRevisions(),
+		core.Pods(), core.Nodes(), clientset, flowcontrol.NewBackOff(time.Second, time.Minute))
+	require.NoError(t, err)
+	return func(ctx context.Context) { controller.Run(ctx, 1) }
 }
 
 // runStatefulCluster runs the real StatefulSet controller and garbage collector, and plays the kubelet and a storage driver.

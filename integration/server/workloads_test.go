@@ -21,8 +21,6 @@ import (
 	appsinformers "k8s.io/client-go/informers/apps/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/flowcontrol"
-	"k8s.io/kubernetes/pkg/controller/daemon"
 	"k8s.io/kubernetes/pkg/controller/deployment"
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -210,12 +208,8 @@ func TestAgainstTheControllersThatKeepRevisions(t *testing.T) {
 	c := start(t)
 	var apps appsinformers.Interface
 	runControllers(t, c.config, func(clientset kubernetes.Interface, factory informers.SharedInformerFactory) []func(context.Context) {
-		core := factory.Core().V1()
 		apps = factory.Apps().V1()
-		daemons, err := daemon.NewDaemonSetsController(t.Context(), apps.DaemonSets(), apps.ControllerRevisions(), core.Pods(), core.Nodes(), clientset,
-			flowcontrol.NewBackOff(time.Second, time.Minute))
-		require.NoError(t, err)
-		return []func(context.Context){statefulSetController(t, clientset, factory), func(ctx context.Context) { daemons.Run(ctx, 1) }}
+		return []func(context.Context){statefulSetController(t, clientset, factory), daemonSetController(t, clientset, factory)}
 	})
 	listed := func(namespace string) []*appsv1.ControllerRevision {
 		var list appsv1.ControllerRevisionList
