@@ -163,15 +163,16 @@ func (c *cluster) testOtherControllers(t *testing.T) {
 			require.Empty(t, r.settle(t, workload(t, namespace, fmt.Sprint("app:", 2+i%2), ""), apply.Patched).Contested, "changing our mind is no fight")
 		}
 	})
-	t.Run("two appliers with one annotation", func(t *testing.T) {
+	// Neither removes a field of the other's. If they did, one would get ErrOwned, as testRival shows.
+	t.Run("two appliers with one annotation want two values", func(t *testing.T) {
 		namespace, appliers := c.namespace(t), []reconciler{c.reconciler(t, nil), c.reconciler(t, nil)}
 		var result apply.Result
 		for i := range 7 {
 			var err error
-			result, err = appliers[i%2].Apply(ctx, named(t, mapKind, namespace, fmt.Sprintf("data: {key%d: x}", i%2)))
+			result, err = appliers[i%2].Apply(ctx, named(t, mapKind, namespace, fmt.Sprintf("data: {key: x%d}", i%2)))
 			require.NoError(t, err)
 		}
-		require.Equal(t, []apply.Contest{{Path: "data.key0", Writes: 3}, {Path: "data.key1", Writes: 3}}, result.Contested)
+		require.Equal(t, []apply.Contest{{Path: "data.key", Writes: 3}}, result.Contested)
 	})
 	t.Run("why a Secret cannot be created", func(t *testing.T) {
 		terminating := c.namespace(t)
