@@ -132,7 +132,7 @@ func TestOnlyAListMayPassTheLimitOnYAML(t *testing.T) {
 	half := "- {apiVersion: v1, kind: Pod, a: " + strings.Repeat("x", maxYAML/2) + "}\n"
 	for reason, text := range map[string]string{
 		"another kind with items":     "apiVersion: a/v1\nkind: Menu\nitems:\n" + half + half,
-		"its kind comes last":         "apiVersion: a/v1\nitems:\n" + strings.Repeat("- "+strings.Repeat("a", 61)+"\n", 1<<19) + "kind: Menu\n",
+		"its kind comes last":         "apiVersion: a/v1\nitems:\n" + strings.Repeat("- "+strings.Repeat("a", 61)+"\n", 2*maxYAML/64) + "kind: Menu\n",
 		"a kind named like a list":    "apiVersion: a/v1\nkind: AllowList\nmetadata: {name: a}\nitems:\n- a\n" + half + half,
 		"items further in":            "apiVersion: a/v1\nkind: Menu\nspec:\n items:\n " + half + " " + half,
 		"one item of a List":          "kind: List\nitems:\n- a: " + strings.Repeat("x", maxYAML) + "\n",
