@@ -185,7 +185,7 @@ func (o *Outcome) lastForMerge() node {
 	case o.Original == nil:
 		return o.inherited()
 	default:
-		return o.last
+		return withoutCoOwners(o.last, o.Desired)
 	}
 }
 

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
@@ -60,7 +59,7 @@ func (o *Outcome) formerController(owners *ownership.Tree) *ownership.Writer {
 }
 
 func controllerReference(object node) node {
-	for reference := range object.At("metadata", "ownerReferences").Only(jsondoc.List).Children {
+	for reference := range ownerReferences(object).Children {
 		if schema.IsController(reference) {
 			return reference
 		}

@@ -77,7 +77,7 @@ func (o *Outcome) listsSameFields(fresh []byte) bool {
 	if !bytes.Equal(fresh, o.unfoldedDesired.Raw()) {
 		fields = o.fold(o.arena.Index(fresh))
 	}
-	return o.rules().SameShape(o.LastApplied(), fields)
+	return o.rules().SameShape(withoutCoOwners(o.LastApplied(), fields), fields)
 }
 
 // AnnotationKey returns the key of the last-applied annotation.

@@ -10,9 +10,6 @@ import (
 // keyedList writes a list merged item by item, and reports whether it has any.
 func (m *merger) keyedList(t *schema.Type, last, desired, live node) bool {
 	last = last.Only(jsondoc.List)
-	if t.SentByPeers(last, desired) {
-		last = node{} // another owner of the object applied these items, so we have not dropped them
-	}
 	m.w.Open('[')
 	if inStep(t, last, desired, live) {
 		was, want := last.First(), desired.First()

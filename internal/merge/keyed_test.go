@@ -38,37 +38,6 @@ func TestWhenTheOrderOfEnvCounts(t *testing.T) {
 }
 
 // The references of last-applied are those that live has.
-func TestWhenAnotherOwnersReferenceStays(t *testing.T) {
-	const (
-		a, b     = "{kind: Site, name: a, uid: a},", "{kind: Site, name: b, uid: b},"
-		aAnew    = "{kind: Site, name: a, uid: a2},"
-		controls = "{kind: Site, name: c, uid: c, controller: true},"
-	)
-	for _, row := range []struct {
-		reason, last, desired, want string
-		sameShape                   bool
-	}{
-		{"each owner sends its own reference", a, b, b + a, true},
-		{"an operator that lists all owners drops one", a + b, b, b, false},
-		{"an owner that was made anew replaces its old reference", a, aAnew, aAnew, false},
-		{"desired has a controller", a, controls, controls, false},
-		{"last-applied had one", controls, b, b, false},
-		{"desired wants no owner", a, "", "", false},
-	} {
-		object := func(references string) node {
-			if references == "" {
-				return parse(t, "metadata: {name: x}")
-			}
-			return parse(t, "metadata: {name: x, ownerReferences: ["+references+"]}")
-		}
-		rules, last, desired := Rules{Root: rootOf(t, "v1 ConfigMap")}, object(row.last), object(row.desired)
-		var w jsondoc.Writer
-		rules.Merge(&w, last, desired, last, new(witness))
-		require.Equal(t, string(object(row.want).Raw()), string(w.Buf), row.reason)
-		require.Equal(t, row.sameShape, rules.SameShape(last, desired), row.reason)
-	}
-}
-
 // Each list is written as the names of its containers, one letter each.
 func TestWhichItemsOfAKeyedListStayAndInWhatOrder(t *testing.T) {
 	containers := func(names string) string {

@@ -21,8 +21,7 @@ func (r Rules) sameShape(t *schema.Type, a, b node) bool {
 	case a.Kind() != b.Kind():
 		return false
 	case a.Kind() == jsondoc.List:
-		// Owners that share an object each send their own reference, and must not take turns to rewrite the annotation.
-		return t.SentByPeers(a, b) || r.sameItems(t, a.Items(), b.Items())
+		return r.sameItems(t, a.Items(), b.Items())
 	}
 	for j := jsondoc.NewJoin(a, b); j.Next(); {
 		f := t.Member(j.Key)

@@ -220,7 +220,7 @@ func fieldRules() []rule {
 			{"core/v1.ServiceSpec", "clusterIPs", func(f *Field) { f.Irremovable = staysHeadless }},
 			{"meta/v1.ObjectMeta", "ownerReferences", func(f *Field) {
 				rules := f.listRules()
-				rules.StoredOnce, rules.Succeeds, rules.sentByPeers = true, sameController, areCoOwners
+				rules.StoredOnce, rules.Succeeds = true, sameController
 			}},
 		})
 	for _, row := range listKeys {
@@ -256,17 +256,6 @@ func SameOwner(a, b jsondoc.Node) bool {
 // sameController lets a reference to the controller replace its older one, as an object can have only one.
 func sameController(a, b jsondoc.Node) bool {
 	return IsController(a) && IsController(b) && SameOwner(a, b)
-}
-
-// areCoOwners reports whether two lists of owner references come from different owners that share an object. An
-// operator that lists all the owners, and drops one, still has some in common. A controller does not share.
-func areCoOwners(a, b []jsondoc.Node) bool {
-	if len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, IsController) || slices.ContainsFunc(b, IsController) {
-		return false
-	}
-	return !slices.ContainsFunc(a, func(ours jsondoc.Node) bool {
-		return slices.ContainsFunc(b, func(theirs jsondoc.Node) bool { return SameOwner(ours, theirs) })
-	})
 }
 
 // IsController reports whether an owner reference names the object's controller.

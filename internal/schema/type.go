@@ -80,8 +80,6 @@ type ListRules struct {
 	StoredOnce bool
 	// Succeeds reports whether an item takes the place of an older one with another key.
 	Succeeds func(item, older jsondoc.Node) bool
-	// sentByPeers is behind SentByPeers.
-	sentByPeers func(a, b []jsondoc.Node) bool
 	// ServerAdds recognises the items that Kubernetes itself puts in the list.
 	ServerAdds func(item jsondoc.Node) bool
 
@@ -219,12 +217,6 @@ func (t *Type) Keyed() bool { return t.Set || len(t.Keys) > 0 }
 // OrderCounts reports whether the order of these items of a keyed list has a meaning.
 func (t *Type) OrderCounts(items []jsondoc.Node) bool {
 	return t.Ordered && (t.orderedWhen == nil || t.orderedWhen(items))
-}
-
-// SentByPeers reports whether two lists are the parts that different callers have in one
-// list, so that sending one of them does not drop the items of the other.
-func (t *Type) SentByPeers(a, b jsondoc.Node) bool {
-	return t.sentByPeers != nil && t.sentByPeers(a.Items(), b.Items())
 }
 
 // Lacks reports whether a value that a server stored has a member that t says it would prune.
