@@ -28,7 +28,9 @@ func areCoOwners(a, b []node) bool {
 		return false
 	}
 	return !slices.ContainsFunc(a, func(ours node) bool {
-		return slices.ContainsFunc(b, func(theirs node) bool { return schema.SameOwner(ours, theirs) })
+		return slices.ContainsFunc(b, func(theirs node) bool {
+			return schema.SameOwner(ours, theirs) || ours.Get("uid").Equal(theirs.Get("uid"))
+		})
 	})
 }
 

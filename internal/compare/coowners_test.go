@@ -11,6 +11,7 @@ func TestWhenAnotherOwnersReferenceStays(t *testing.T) {
 		a, b     = "{kind: Site, name: a, uid: a},", "{kind: Site, name: b, uid: b},"
 		aAnew    = "{kind: Site, name: a, uid: a2},"
 		controls = "{kind: Site, name: c, uid: c, controller: true},"
+		typo     = "{kind: Sit, name: a, uid: a},"
 	)
 	owned := func(references string) string { return "metadata: {name: x, ownerReferences: [" + references + "]}" }
 	for _, row := range []struct {
@@ -21,6 +22,7 @@ func TestWhenAnotherOwnersReferenceStays(t *testing.T) {
 		{"an option that hides ours does not drop the other", a, b, "metadata.ownerReferences[uid=b]", a, false},
 		{"an operator that lists all owners drops one", a + b, b, "", b, true},
 		{"an owner that was made anew replaces its old reference", a, aAnew, "", aAnew, true},
+		{"a reference that was misspelled is no other owner's", typo + b, a, "", a, true},
 		{"desired has a controller", a, controls, "", controls, true},
 		{"last-applied had one", controls, b, "", b, true},
 		{"desired wants no owner", a, "", "", "", true},
