@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -41,6 +43,8 @@ func TestAChangeThatWasHeldBackShipsLater(t *testing.T) {
 		}
 		desired := random()
 		stored := mustApply(t, a, desired).Object.(*appsv1.Deployment)
+		byName := func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) }
+		slices.SortFunc(stored.Spec.Template.Spec.Containers[0].Env, byName) // without a $(NAME), their order does not count
 		require.True(t, equality.Semantic.DeepEqual(desired.Spec, stored.Spec), "seed %d:\n%v\n%v", seed, desired.Spec.Template.Spec, stored.Spec.Template.Spec)
 		require.Equal(t, desired.Labels, stored.Labels, "seed %d", seed)
 	}
