@@ -24,7 +24,8 @@ type cached struct {
 
 func (c *cached) Get(_ context.Context, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(c.live.DeepCopyObject()).Elem())
-	if c.reads++; c.versions != nil {
+	c.reads++
+	if c.versions != nil {
 		into.SetResourceVersion(c.versions[c.reads%len(c.versions)])
 	}
 	return nil
@@ -59,6 +60,9 @@ func (s subject) getAndHash(c *cached) func() {
 func (s subject) applyRows(name string) (all []row) {
 	ignoring := func() patch.CalculateOption { return patch.IgnorePaths("spec.replicas") }
 	settingOnce := func() patch.CalculateOption { return patch.SetOnce("spec.selector") }
+	changed := s.changed()
+	changedPath := must(patch.CalculatePatch(changed.live, changed.desired)).Changes()[0].Path
+	hiding := func() patch.CalculateOption { return patch.IgnorePaths(changedPath) }
 	for _, state := range []struct {
 		name     string
 		versions []string
@@ -67,7 +71,8 @@ func (s subject) applyRows(name string) (all []row) {
 		all = append(all,
 			row{"Apply, " + state.name, name, s.idleApply(c, nil), s.getAndHash(c)},
 			row{"Apply with IgnorePaths, " + state.name, name, s.idleApply(c, ignoring), s.idleApply(c, nil)},
-			row{"Apply with SetOnce, " + state.name, name, s.idleApply(c, settingOnce), s.idleApply(c, nil)})
+			row{"Apply with SetOnce, " + state.name, name, s.idleApply(c, settingOnce), s.idleApply(c, nil)},
+			row{"Apply with an ignored difference, " + state.name, name, changed.idleApply(c, hiding), s.idleApply(c, nil)})
 	}
 	return all
 }
