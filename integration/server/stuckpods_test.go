@@ -47,11 +47,29 @@ type healing struct {
 	connection *mortal
 	applier    *apply.Applier
 	evictions  int
+	lastErr    error
 }
 
 func (c *cluster) newHealing(t *testing.T, spec string, faults *randobj.Source) *healing {
 	desired := inForm(t, "typed", named(t, setKind, c.namespace(t), setWith("data", "1Gi", spec))).(*appsv1.StatefulSet)
-	return &healing{cluster: c, t: t, desired: desired, faults: faults, connection: &mortal{dead: true}}
+	h := &healing{cluster: c, t: t, desired: desired, faults: faults, connection: &mortal{dead: true}}
+	t.Cleanup(func() {
+		if t.Failed() {
+			h.logState()
+		}
+	})
+	return h
+}
+
+// logState shows what a history has stalled on. That depends on timing, so its seed alone may not bring it back.
+func (h *healing) logState() {
+	h.t.Logf("desired has %s, and the last call gave %v", h.desired.Spec.Template.Spec.Containers[0].Image, h.lastErr)
+	for _, pod := range h.podsIn(h.t, h.desired.Namespace) {
+		h.t.Logf("%s: image %s, revision %s, %s, ready %t, controller %v", pod.Name, pod.Spec.Containers[0].Image,
+			pod.Labels[appsv1.ControllerRevisionHashLabelKey], pod.Status.Phase, podutil.IsPodReady(&pod), metav1.GetControllerOf(&pod))
+	}
+	set := h.read(h.t, h.desired).(*appsv1.StatefulSet)
+	h.t.Logf("set %s wants %d pods at generation %d: %+v", set.UID, *set.Spec.Replicas, set.Generation, set.Status)
 }
 
 // restart gives the operator a new process, in which each eviction is checked against the pod as the server holds it.
@@ -103,9 +121,10 @@ func (h *healing) until(what string, holds func([]corev1.Pod) bool) {
 		}
 		_, growErr := h.applier.GrowClaims(ctx, h.desired)
 		result, err := h.applier.Recreate(ctx, h.desired, apply.ReplacePods())
-		require.NotErrorIs(h.t, errors.Join(growErr, err), apply.ErrImmutable)
-		require.NotErrorIs(h.t, errors.Join(growErr, err), apply.ErrOwned)
-		return growErr == nil && err == nil && result.Action == apply.Unchanged && holds(h.podsIn(h.t, h.desired.Namespace))
+		h.lastErr = errors.Join(growErr, err)
+		require.NotErrorIs(h.t, h.lastErr, apply.ErrImmutable)
+		require.NotErrorIs(h.t, h.lastErr, apply.ErrOwned)
+		return h.lastErr == nil && result.Action == apply.Unchanged && holds(h.podsIn(h.t, h.desired.Namespace))
 	})
 }
 
