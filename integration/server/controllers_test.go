@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -108,7 +109,9 @@ func (c *cluster) awaitCollector(t *testing.T) {
 // A pod whose image is called missing never starts, and one whose image is called crashing is never ready.
 func (c *cluster) playNodes(ctx context.Context) {
 	setStatus := func(obj client.Object, status string) {
-		_ = c.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
+		// Without the version, a pod that has just taken this one's name would get its status.
+		body := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":%s}`, obj.GetResourceVersion(), status)
+		_ = c.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, body))
 	}
 	var pods corev1.PodList
 	var claims corev1.PersistentVolumeClaimList
