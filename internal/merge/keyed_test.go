@@ -37,7 +37,6 @@ func TestWhenTheOrderOfEnvCounts(t *testing.T) {
 	}
 }
 
-// The references of last-applied are those that live has.
 // Each list is written as the names of its containers, one letter each.
 func TestWhichItemsOfAKeyedListStayAndInWhatOrder(t *testing.T) {
 	containers := func(names string) string {
