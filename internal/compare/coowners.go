@@ -3,7 +3,6 @@ package compare
 import (
 	"slices"
 
-	"github.com/objectmatcher/objectmatcher/internal/jsondoc"
 	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
@@ -15,10 +14,10 @@ import (
 // Those then stay, and the owners do not take turns to rewrite the annotation. Desired must not have been through
 // the filters, which may hide the reference that shows whose it is.
 func withoutCoOwners(last, desired node) node {
-	if !areCoOwners(ownerReferences(last).Items(), ownerReferences(desired).Items()) {
+	if !areCoOwners(schema.OwnerReferences(last).Items(), schema.OwnerReferences(desired).Items()) {
 		return last
 	}
-	return with(last, ownerReferences(desired), "metadata", "ownerReferences")
+	return with(last, schema.OwnerReferences(desired), "metadata", "ownerReferences")
 }
 
 // areCoOwners reports whether two lists of references come from different owners. An operator that lists
@@ -32,8 +31,4 @@ func areCoOwners(a, b []node) bool {
 			return schema.SameOwner(ours, theirs) || ours.Get("uid").Equal(theirs.Get("uid"))
 		})
 	})
-}
-
-func ownerReferences(object node) node {
-	return object.At("metadata", "ownerReferences").Only(jsondoc.List)
 }

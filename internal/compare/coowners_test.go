@@ -4,8 +4,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
+// The references of last-applied are those that live has.
 func TestWhenAnotherOwnersReferenceStays(t *testing.T) {
 	const (
 		a, b     = "{kind: Site, name: a, uid: a},", "{kind: Site, name: b, uid: b},"
@@ -33,7 +36,7 @@ func TestWhenAnotherOwnersReferenceStays(t *testing.T) {
 				hidden: row.hidden,
 			}.compare(t)
 			var uids, wanted []string
-			for reference := range ownerReferences(o.Merged).Children {
+			for reference := range schema.OwnerReferences(o.Merged).Children {
 				uids = append(uids, reference.Get("uid").Text())
 			}
 			for _, reference := range object(t, configMapKind, owned(row.want)).GetOwnerReferences() {

@@ -50,19 +50,10 @@ func (o *Outcome) formerController(owners *ownership.Tree) *ownership.Writer {
 	if !o.Call.Inherits || o.Original != nil {
 		return nil
 	}
-	wanted, stored := controllerReference(o.Desired), controllerReference(o.Live)
+	wanted, stored := schema.ControllerOf(o.Desired), schema.ControllerOf(o.Live)
 	namesAnother := wanted.Exists() && !wanted.Get("uid").Equal(stored.Get("uid"))
 	if !stored.Exists() || namesAnother {
 		return nil
 	}
 	return owners.Member([]byte("metadata")).Member([]byte("ownerReferences")).Item(stored).SoleOwner()
-}
-
-func controllerReference(object node) node {
-	for reference := range ownerReferences(object).Children {
-		if schema.IsController(reference) {
-			return reference
-		}
-	}
-	return node{}
 }

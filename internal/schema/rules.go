@@ -260,3 +260,18 @@ func sameController(a, b jsondoc.Node) bool {
 
 // IsController reports whether an owner reference names the object's controller.
 func IsController(reference jsondoc.Node) bool { return reference.Get("controller").Is("true") }
+
+// OwnerReferences returns an object's list of owner references, or the zero Node.
+func OwnerReferences(object jsondoc.Node) jsondoc.Node {
+	return object.At("metadata", "ownerReferences").Only(jsondoc.List)
+}
+
+// ControllerOf returns an object's reference to its controller, or the zero Node.
+func ControllerOf(object jsondoc.Node) jsondoc.Node {
+	for reference := range OwnerReferences(object).Children {
+		if IsController(reference) {
+			return reference
+		}
+	}
+	return jsondoc.Node{}
+}

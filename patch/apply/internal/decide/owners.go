@@ -19,19 +19,6 @@ import (
 // ErrOwned is apply.ErrOwned.
 var ErrOwned = errors.New("the object belongs to another owner")
 
-func ownerReferences(object jsondoc.Node) jsondoc.Node {
-	return object.At("metadata", "ownerReferences")
-}
-
-func controllerOf(object jsondoc.Node) jsondoc.Node {
-	for ref := range ownerReferences(object).Children {
-		if ref.Get("controller").Is("true") {
-			return ref
-		}
-	}
-	return jsondoc.Node{}
-}
-
 func ownedBy(ref jsondoc.Node) error {
 	return fmt.Errorf("%w: %s %s", ErrOwned, ref.Get("kind").Text(), ref.Get("name").Text())
 }
@@ -39,8 +26,8 @@ func ownedBy(ref jsondoc.Node) error {
 // CheckController gives ErrOwned if desired names another controller than the live object has.
 // Otherwise one owner could take another's object, and the object would be deleted with the wrong owner.
 func CheckController(o *compare.Outcome) error {
-	if ours := controllerOf(o.Desired); ours.Exists() {
-		if theirs := controllerOf(o.Live); theirs.Exists() && !schema.SameOwner(ours, theirs) {
+	if ours := schema.ControllerOf(o.Desired); ours.Exists() {
+		if theirs := schema.ControllerOf(o.Live); theirs.Exists() && !schema.SameOwner(ours, theirs) {
 			return ownedBy(theirs)
 		}
 	}
@@ -49,8 +36,8 @@ func CheckController(o *compare.Outcome) error {
 
 // checkSoleOwner fails if the object has any owner that desired does not name.
 func checkSoleOwner(o *compare.Outcome) error {
-	ours := ownerReferences(o.Desired).Items()
-	for theirs := range ownerReferences(o.Live).Children {
+	ours := schema.OwnerReferences(o.Desired).Items()
+	for theirs := range schema.OwnerReferences(o.Live).Children {
 		if !slices.ContainsFunc(ours, func(ref jsondoc.Node) bool { return schema.SameOwner(ref, theirs) }) {
 			return ownedBy(theirs)
 		}
@@ -66,9 +53,9 @@ func (p *Plan) ownerToRead() jsondoc.Node {
 	if !o.Live.At("metadata", "uid").Exists() { // a fake client's, whose owners are often not stored
 		return jsondoc.Node{}
 	}
-	for ref := range ownerReferences(o.Desired).Children {
+	for ref := range schema.OwnerReferences(o.Desired).Children {
 		uid := ref.Get("uid")
-		live, applied := ownerReferences(o.Live), ownerReferences(o.LastApplied())
+		live, applied := schema.OwnerReferences(o.Live), schema.OwnerReferences(o.LastApplied())
 		// On a shared object last-applied may list only another owner's reference, which was removed along with ours.
 		wasRemoved := !refersTo(live, uid) && (refersTo(applied, uid) || (live.Len() == 0 && applied.Len() > 0))
 		if wasRemoved && !slices.Contains(p.ownersRead, uid.Text()) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/objectmatcher/objectmatcher/internal/compare"
 	"github.com/objectmatcher/objectmatcher/internal/ownership"
+	"github.com/objectmatcher/objectmatcher/internal/schema"
 )
 
 // CheckNotAStrangers gives ErrOwned for an object that nothing ties to this program, such as a Secret that a user made
@@ -13,7 +14,7 @@ import (
 // OurNames are the field managers of this program's other writes, and those of patch.WithTakeover.
 func CheckNotAStrangers(o *compare.Outcome, ourNames []string) error {
 	isOnFakeClient := !o.Live.At("metadata", "uid").Exists()
-	if isOnFakeClient || o.Original != nil || ownerReferences(o.Live).Len() > 0 {
+	if isOnFakeClient || o.Original != nil || schema.OwnerReferences(o.Live).Len() > 0 {
 		return nil
 	}
 	isUs := func(w *ownership.Writer) bool {
@@ -28,4 +29,4 @@ func CheckNotAStrangers(o *compare.Outcome, ourNames []string) error {
 }
 
 // GivesAnOwner reports whether desired has an owner reference, with which the garbage collector may delete the object.
-func GivesAnOwner(o *compare.Outcome) bool { return ownerReferences(o.Desired).Len() > 0 }
+func GivesAnOwner(o *compare.Outcome) bool { return schema.OwnerReferences(o.Desired).Len() > 0 }
